@@ -38,6 +38,7 @@ _TYPED = {
     " provider_overloaded provider_unavailable",
     Status.ACCOUNT_BLOCKED: "insufficient_quota credit_balance_exhausted invalid_api_key"
     " project_spend_limit_exceeded enforced_spend_limit_reached billing_hard_limit_reached"
+    " organization_spend_limit_exceeded organization_usage_limit_exceeded"
     " api_key_invalid authentication_error account_deactivated failed_precondition",
     Status.MODEL_UNAVAILABLE: "model_not_found free_variant_ended privacy_restricted"
     " model_decommissioned deploymentnotfound",
@@ -63,7 +64,7 @@ _NO_MODEL = _any(
     r"not a valid model|no endpoints found|(?:unknown|invalid|no such) model",
     r"\bmodel\b[^\n]{0,120}(?:not found|does not exist)",
 )
-_MODERATED = _any(r"flagged|moderation|content (?:management )?policy")
+_MODERATED = _any(r"flagged|moderation|content (?:management )?policy|request blocked")
 _UNFIT = _any(r"context (?:length|window|size)|request too large|handle the requested parameters")
 _RELAYED = _any(r"provider returned error|upstream|\bDEGRADED\b")
 
@@ -98,7 +99,7 @@ def classify(
         doubtful = code // 100 == 4 and code != 429 and (relayed or (code == 400 and not error))
         status = Status.PASSING_FAULT if doubtful else _by_code(code)
     if status is Status.RATE_LIMITED:
-        status = _kind_of_limit(said)
+        status = _kind_of_limit(code, said)
     elif status is not Status.QUOTA_SPENT and table(error.get("availability")).get("retryable"):
         status = Status.PASSING_FAULT
 
@@ -166,7 +167,9 @@ def _by_code(code: int) -> Status:
     return Status.PASSING_FAULT
 
 
-def _kind_of_limit(said: str) -> Status:
+def _kind_of_limit(code: int, said: str) -> Status:
+    if code == 402:  # Gemini gives spent credit the same type as a limit
+        return Status.ACCOUNT_BLOCKED
     if _NO_ACCESS.search(said):
         return Status.MODEL_UNAVAILABLE
     if "request too large" in said.lower():

@@ -65,7 +65,7 @@ def read_reply(http_status: int, headers: Mapping[str, str], raw: str, now: floa
         provider=_words(top.get("provider")),
         tokens_in=tokens_in,
         tokens_out=tokens_out,
-        cost=_amount(usage.get("cost")),
+        cost=_cost(usage),
     )
 
 
@@ -122,6 +122,15 @@ def _words(value: Any) -> str | None:
 
 def _amount(value: Any) -> float | None:
     return float(value) if type(value) in (int, float) and 0 <= value < 1e15 else None
+
+
+def _cost(usage: dict[str, Any]) -> float | None:
+    """With the user's own key for a host, OpenRouter's `cost` is only its fee."""
+    cost = _amount(usage.get("cost"))
+    if cost is None or usage.get("is_byok") is not True:
+        return cost
+    hosts = _amount(table(usage.get("cost_details")).get("upstream_inference_cost"))
+    return None if hosts is None else cost + hosts
 
 
 def _tokens(value: Any) -> int | None:

@@ -145,7 +145,7 @@ def write_batch(
         )
     if written and (written.total() > _BATCH_ASKS or file.stat().st_size > _BATCH_BYTES):
         context.warn(
-            f"hosted batch services take at most {_BATCH_ASKS:,} asks and 200 MB to a file. "
+            f"OpenAI's batch service takes at most {_BATCH_ASKS:,} asks and 200 MB to a file. "
             "Write fewer with --limit N, and the rest once their results are imported."
         )
     return BatchFile(str(file) if written else None, written.total(), dict(written))

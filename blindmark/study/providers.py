@@ -36,17 +36,16 @@ AZURE = Provider(f"https://{UNNAMED_RESOURCE}.openai.azure.com/openai/v1", "AZUR
 PROVIDERS = {
     "openai": OPENAI,
     "anthropic": ANTHROPIC,
-    "gemini": Provider(
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        "GEMINI_API_KEY",
-        {"temperature": 0},
-    ),
-    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", batch_price=1),
+    "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
+    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
     "ollama": Provider(
         "http://127.0.0.1:11434/v1",
         None,
         {"temperature": 0, "max_tokens": 4096},
-        ("max_completion_tokens", "num_ctx"),
+        (
+            *("max_completion_tokens", "num_ctx", "options", "think"),
+            *("top_k", "min_p", "repeat_penalty", "logit_bias"),
+        ),
         batch_price=1,
     ),
     "azure": AZURE,

@@ -42,6 +42,7 @@ CLASSES = {
         Canned({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}),
         error(400, metadata={"error_type": "refusal", **RELAYED}),
         error(403, "Your input was flagged for violence"),
+        error(403, "Request blocked: prompt injection patterns detected"),
     ],
     "cut_off": [
         completion("It is am", "length"),
@@ -101,6 +102,8 @@ CLASSES = {
         Canned("Unauthorized", 401),
         error(403, "Key limit exceeded"),
         error(429, type="insufficient_quota"),
+        error(429, code="organization_spend_limit_exceeded"),
+        Canned([{"error": {"code": 402, "status": "RESOURCE_EXHAUSTED"}}], 402),
         error(429, type="rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}),
         error(400, "Your credit balance is too low", type="invalid_request_error"),
         Canned([{"error": {"details": [{"reason": "API_KEY_INVALID"}]}}], 400),
@@ -250,6 +253,14 @@ def test_reasoning_that_was_cut_off_is_no_answer(wrapper):
 def test_a_count_or_cost_that_is_not_one_is_unknown(value):
     reply = read(completion(usage={"prompt_tokens": value, "cost": value}))
     assert (reply.tokens_in, reply.tokens_out, reply.cost) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("own_key", "hosts", "cost"), [(True, 2, 2.25), (True, None, None), (False, 2, 0.25)]
+)
+def test_a_cost_includes_what_the_users_own_key_was_charged(own_key, hosts, cost):
+    usage = {"cost": 0.25, "is_byok": own_key, "cost_details": {"upstream_inference_cost": hosts}}
+    assert read(completion(usage=usage)).cost == cost
 
 
 @pytest.mark.parametrize(

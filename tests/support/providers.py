@@ -64,7 +64,8 @@ def gemini(seen):
         return invalid("Please pass a valid API key" if sent else "Missing Authorization header.")
     if not seen.raw:
         return listing("models/gemini-2.5-flash")
-    for name in seen.body.keys() - {"model", "messages", "temperature", "max_tokens"}:
+    known = {"model", "messages", "temperature", "max_tokens", "response_format"}
+    for name in seen.body.keys() - known:
         return invalid(f'Invalid JSON payload received. Unknown name "{name}": Cannot find field.')
     usage = {"prompt_tokens": 10, "completion_tokens": 1, "total_tokens": 111}
     return completion("1", model=seen.model, usage=usage)
