@@ -4,7 +4,10 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from blindmark.db import chain
 from blindmark.db.items import current_items
@@ -14,7 +17,7 @@ from blindmark.study.conditions import listed_options, shuffle_options
 UNKNOWN_MODEL = "unknown"
 
 
-class Attempt(NamedTuple):
+class Attempt(Struct, frozen=True):
     """One try at an ask, in the order of `chain.COLUMNS`. Whatever is unknown is None.
 
     `version` is the item as it was asked. `options` is a JSON list of the options as shown, and
@@ -63,7 +66,7 @@ def ask_id(item: str, model: str, condition: str, repetition: int) -> str:
 def add_attempts(store: Store, attempts: Iterable[Attempt]) -> range:
     """Append attempts, and return their primary keys."""
     salt = store.salt
-    return chain.append(store, "attempts", ((salt(each.item), each) for each in attempts))
+    return chain.append(store, "attempts", ((salt(each.item), astuple(each)) for each in attempts))
 
 
 def distinct(store: Store, column: Literal["model", "maker", "condition", "item"]) -> list[str]:

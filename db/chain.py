@@ -14,6 +14,7 @@ from typing import Any
 from msgspec.json import encode
 
 from blindmark.db.store import Store
+from blindmark.files.sqlite import insert
 
 # table: (public columns, private columns)
 COLUMNS = {
@@ -56,11 +57,7 @@ def append(store: Store, table: str, rows: Iterable[tuple[str, Sequence[Any]]]) 
         last = before
         while batch := list(islice(rows, _BATCH)):
             columns = _linked(table, batch, last + 1, link)
-            store.conn.executemany(
-                f"INSERT INTO {table} ({', '.join(columns)})"
-                f" VALUES ({', '.join('?' * len(columns))})",
-                zip(*columns.values(), strict=True),
-            )
+            insert(store.conn, table, list(columns), zip(*columns.values(), strict=True))
             last, link = columns["pk"][-1], columns["link"][-1]
         if last > before:
             store.conn.execute("REPLACE INTO heads VALUES (?, ?, ?)", (table, last, link))

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from blindmark.db.events import Kind, history
 from blindmark.db.marks import Verdict
 from blindmark.db.pairs import PairRow, row_of
@@ -107,7 +109,8 @@ def compared(store: Store, verdict: Verdict, through: int) -> tuple[Novelty, Ver
     mark, answers, note, flagged, _ = rows[-1]
     if answers:
         whole = _said(mark, answers) | given
-        verdict = verdict._replace(
+        verdict = replace(
+            verdict,
             mark=verdict.mark or mark,
             answers=packed(whole),
             note=verdict.note or note,

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 from operator import attrgetter
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from blindmark.db import chain
 from blindmark.db.changes import Rubrics, note_wording, rubrics_of
@@ -10,7 +12,7 @@ from blindmark.db.events import Kind, latest
 from blindmark.db.store import Store
 
 
-class Verdict(NamedTuple):
+class Verdict(Struct, frozen=True):
     """A reader's verdict on a row. `slips` and `answers` are JSON, or None when there are none."""
 
     attempt: int
@@ -41,7 +43,7 @@ def add_verdicts(store: Store, verdicts: Iterable[Verdict], rubrics: Rubrics | N
     verdicts = list(verdicts)
     with store.writing():
         if (look := latest(store, Kind.LOOK)) and (shown := look.data["marks"]):
-            verdicts = [v._replace(late=v.late or _was_shown(store, v, shown)) for v in verdicts]
+            verdicts = [replace(v, late=v.late or _was_shown(store, v, shown)) for v in verdicts]
         rows = zip(map(store.salt, map(_ITEM, verdicts)), map(_CHAINED, verdicts), strict=True)
         if added := chain.append(store, "marks", rows):
             note_wording(store, rubrics or rubrics_of(store.study), after=added.start - 1)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from blindmark.db.marks import Verdict
 from blindmark.errors import BadInput
 from blindmark.sheets.rows import packed
@@ -52,10 +54,10 @@ class Answers:
         """Each with the first row that it came from."""
         for draft in self._drafts:
             mark, answers = draft.rubric.mark_of(draft.answers), packed(draft.answers)
-            yield draft.number, draft.verdict._replace(mark=mark, answers=answers), draft.rubric
+            yield draft.number, replace(draft.verdict, mark=mark, answers=answers), draft.rubric
 
 
 def _with_remarks(held: Verdict, new: Verdict) -> Verdict:
     notes = (held.note,) if (new.note or "") in (held.note or "") else (held.note, new.note)
     note = "\n".join(filter(None, notes)) or None
-    return held._replace(note=note, flagged=held.flagged or new.flagged)
+    return replace(held, note=note, flagged=held.flagged or new.flagged)

@@ -107,7 +107,8 @@ class Intake:
                 yield row
                 if is_plain and len(self._numbers) > taken and self._waiting:
                     last = self._waiting[-1]
-                    items[item_in(cells)], models[model_in(cells)] = last[2:4], last[4:7]
+                    items[item_in(cells)] = last.item, last.version
+                    models[model_in(cells)] = last.model, last.maker, last.condition
                 continue
             self._numbers.append(number)
             ask = (id, 1, *item, *by, repetition)

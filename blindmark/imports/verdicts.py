@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from operator import itemgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from blindmark.db.blindfold import has_handed_in
 from blindmark.db.events import Kind, log
@@ -157,7 +158,8 @@ class Verdicts:
                     f'a slip is not one of the side facts of item "{verdict.item}"',
                     fix="Give each slip in the item's own words, one to a line.",
                 )
-        return verdict._replace(
+        return replace(
+            verdict,
             note=row.get("note", "").strip().replace("\r\n", "\n") or None,
             flagged=bool(self._mapping.read(row, "flagged", as_flag)),
             slips=json.dumps([facts[fold(slip)] for slip in slips]) if slips else None,

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from blindmark.db.attempts import Attempt, add_attempts, ask_id
 from blindmark.db.items import decode_item
 from blindmark.db.store import Store
@@ -120,7 +122,7 @@ def record_attempts(store: Store, attempts: Sequence[Attempt]) -> int:
             last = lasts.get(ask)
             if not (last and last.is_response(store)):
                 id, number = (last.id, last.number + 1) if last else (ask_id(*ask), 1)
-                fresh.append(each._replace(id=id, number=number))
+                fresh.append(replace(each, id=id, number=number))
                 lasts[ask] = Last(id, number, each.status, each.origin, each.text is not None)
         return len(add_attempts(store, fresh))
 
