@@ -3,7 +3,7 @@
 import logging
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,10 +33,12 @@ from blindmark.db.qualification import Qualification
 from blindmark.files.safe_csv import write_csv
 from blindmark.files.tables.frames import frame_table
 from blindmark.imports.options import Options
+from blindmark.progress import OnProgress
 from blindmark.proof.evidence import Verification
 from blindmark.proof.export import Exported
 from blindmark.results.mark_table import agreement_of_frame
 from blindmark.results.pilots import Pilot
+from blindmark.results.selection import Selection
 from blindmark.results.study import Results
 from blindmark.results.tables import TableResult, VersusResult
 from blindmark.stats.agreement import Agreement
@@ -46,7 +48,6 @@ from blindmark.study.study_file import load_study
 __all__ = ["Agreement", "OpenStudy", "Progress", "Results", "agree", "create_study", "open_study"]
 
 File = str | os.PathLike[str]
-OnProgress = Callable[[str, int, int], None]
 
 
 class OpenStudy:
@@ -123,18 +124,17 @@ class OpenStudy:
         self, reader: str, out: File | None = None, *, sample: str | float | None = None
     ) -> sheets.Issued:
         """Write a reader's blind sheet, in the format that the ending of `out` names."""
-        file = None if out is None else _path(out)
-        return sheets.issue_sheet(self._context, reader, file, sample=sample)
+        return sheets.issue_sheet(self._context, reader, _path_if(out), sample=sample)
 
     def guess(
         self, reader: str, out: File | None = None, *, rows: int = 40
     ) -> guesses.IssuedGuesses:
         """Write the blinding check of a reader who has handed in. `collect` takes it back."""
-        return guesses.guess(self._context, reader, None if out is None else _path(out), rows=rows)
+        return guesses.guess(self._context, reader, _path_if(out), rows=rows)
 
     def issue_sheets(self, folder: File | None = None, kind: str = "sheet") -> list[sheets.Issued]:
         """Write a sheet, xlsx or html file for each person who has rows to hand in."""
-        return sheets.issue_sheets(self._context, None if folder is None else _path(folder), kind)
+        return sheets.issue_sheets(self._context, _path_if(folder), kind)
 
     def collect(self, *files: File, prefer: bool = False) -> sheets.Collection:
         """Take back marked sheets, or folders of them."""
@@ -176,16 +176,8 @@ class OpenStudy:
         out: File | None = None,
     ) -> TableResult:
         """One figure for each model, maker, condition, tag or value of a kept column."""
-        return tables.table(
-            self._context,
-            _names(by),
-            rate=rate,
-            criterion=criterion,
-            condition=condition,
-            assist=assist,
-            out=None if out is None else _path(out),
-            early=self._early,
-        )
+        selection = Selection(_names(by), rate, criterion, condition, assist)
+        return tables.table(self._context, selection, out=_path_if(out), early=self._early)
 
     def versus(
         self,
@@ -198,17 +190,8 @@ class OpenStudy:
         out: File | None = None,
     ) -> VersusResult:
         """Models compared on the questions that they share. With none named, every pair."""
-        return tables.versus(
-            self._context,
-            models,
-            by=_names(by),
-            rate=rate,
-            criterion=criterion,
-            condition=condition,
-            assist=assist,
-            out=None if out is None else _path(out),
-            early=self._early,
-        )
+        selection = Selection(_names(by), rate, criterion, condition, assist)
+        return tables.versus(self._context, models, selection, out=_path_if(out), early=self._early)
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Each table that `blindmark stats --all` prints, by id, with raw values."""
@@ -244,8 +227,7 @@ class OpenStudy:
 
     def verify(self, folder: File | None = None, *, report: File | None = None) -> Verification:
         """Check the study, or an export of it. A failure is in `passed`, and is not raised."""
-        place, page = (None if each is None else _path(each) for each in (folder, report))
-        return proof.verify(self._context, place, report=page)
+        return proof.verify(self._context, _path_if(folder), report=_path_if(report))
 
 
 def open_study(
@@ -271,7 +253,7 @@ def create_study(
         if isinstance(items, pd.DataFrame):
             table, items = frame_table(items), Path(scratch, "items.csv")
             write_csv(items, table.headers, (cells for _, cells in table.rows))
-        start.init(context, items=None if items is None else _path(items), settings=settings)
+        start.init(context, items=_path_if(items), settings=settings)
     return open_study(folder, on_progress=on_progress)
 
 
@@ -296,6 +278,10 @@ def agree(
 
 def _path(file: File) -> Path:
     return Path(file).expanduser()
+
+
+def _path_if(file: File | None) -> Path | None:
+    return None if file is None else _path(file)
 
 
 def _names(given: str | Sequence[str]) -> Sequence[str]:

@@ -16,6 +16,7 @@ from blindmark.db.kept import MESSAGES, kept_column, kept_names, name_of
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import COUNTED, Store
 from blindmark.errors import BadInput
+from blindmark.progress import OnProgress, unheard
 from blindmark.sheets.rows import answers_from
 from blindmark.study.criteria import MARK, SLIPS, Criterion, as_text
 from blindmark.study.rubrics import LEFT, RIGHT, TIE
@@ -23,7 +24,6 @@ from blindmark.study.scans.scores import Chosen, OpenScanner, Scanned, score_cho
 
 ReadChoice = Callable[[str, Sequence[str]], int | None]
 # Told the name of a step, how much of it is done, and how much there is.
-OnProgress = Callable[[str, int, int], None]
 
 _CHUNK = 20_000
 _RESPONSE = {
@@ -103,7 +103,7 @@ def read_frames(
     scan: bool = True,
 ) -> Frames:
     """Without `scan`, no open response's text is read, so there is no screen, hedge or citation."""
-    store, tell = seen.store, on_progress or (lambda *_: None)
+    store, tell = seen.store, on_progress or unheard
     scanner = OpenScanner(store.study)
     rows = _response_rows(store, read_choice, scanner if scan else None)
     total = store.length("attempts")

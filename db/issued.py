@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
+from blindmark.files.sqlite import insert
 from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import entry_from_values
 
@@ -122,8 +123,7 @@ def held_rows(store: Store, reader: str) -> set[tuple[int, str]]:
 
 
 def add_issues(store: Store, issues: Iterable[Issue]) -> None:
-    columns, places = ", ".join(Issue._fields), ", ".join("?" * len(Issue._fields))
-    store.conn.executemany(f"INSERT INTO issued ({columns}) VALUES ({places})", issues)
+    insert(store.conn, "issued", Issue._fields, issues)
 
 
 def unsent_batches(store: Store, reader: str) -> list[dict[str, Any]]:

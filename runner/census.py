@@ -1,12 +1,13 @@
 """Finding out which models an endpoint lists, which really answer, and what each refuses."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
+from blindmark.progress import OnProgress, unheard
 from blindmark.runner.client import Client, Network, is_local
 from blindmark.runner.failures import table
 from blindmark.runner.lanes import Request, RequestGroup, Stop
@@ -97,7 +98,7 @@ def survey(
 
 
 def probe(
-    findings: list[tuple[Model, Finding]], study: Study, progress: Callable[[str, int, int], None]
+    findings: list[tuple[Model, Finding]], study: Study, progress: OnProgress
 ) -> list[tuple[Model, Stop]]:
     """Put one small question to each model, with its own parameters, and note what came of it."""
     stops = []
@@ -199,7 +200,7 @@ def _request(
 def _ask(
     trials: list[tuple[Model, str]],
     run: Run,
-    progress: Callable[[str, int, int], None] = lambda *_: None,
+    progress: OnProgress = unheard,
 ) -> list[tuple[Reply | None, Stop | None]]:
     replies: dict[int, Reply] = {}
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from blindmark.progress import OnProgress
 from blindmark.runner.lanes import Stop
 from blindmark.runner.sender import Try, send_each
 from blindmark.runner.verdicts import read_verdict
@@ -79,7 +80,7 @@ def read_rows(
     sheet: Sheet,
     model: Reserve,
     run: Run,
-    progress: Callable[[str, int, int], None],
+    progress: OnProgress,
     *,
     wait: bool,
     on_pause: Callable[[Model, Stop], None],

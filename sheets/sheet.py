@@ -12,7 +12,7 @@ import msgspec
 
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
-from blindmark.files.sqlite import plain_errors, transaction
+from blindmark.files.sqlite import insert, plain_errors, transaction
 from blindmark.sheets.rows import Entry, Row, answers_from, packed, panes_from
 from blindmark.study.rubrics import Rubric
 from blindmark.text import now
@@ -157,11 +157,8 @@ class Sheet:
             self._read_about()
 
     def _insert(self, table: str, columns: str, rows: Iterable[tuple[object, ...]]) -> None:
-        width = columns.count(",") + 1
-        self._conn.executemany(
-            f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})",
-            (values[:width] for values in rows),
-        )
+        names = columns.split(",")
+        insert(self._conn, table, names, (values[: len(names)] for values in rows))
 
     def __len__(self) -> int:
         return int(self._one("SELECT coalesce(max(position), 0) FROM rows"))

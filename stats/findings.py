@@ -1,12 +1,13 @@
 """The whole analysis of one study, from its frames."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from blindmark.errors import BadInput
+from blindmark.progress import OnProgress, unheard
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.coverage import (
     ConditionResult,
@@ -17,7 +18,7 @@ from blindmark.stats.coverage import (
 )
 from blindmark.stats.criteria import CriterionResult, agreement_on, criteria_of, rates_of
 from blindmark.stats.headline import Grounds, Headline, figures_by_name, headline_of
-from blindmark.stats.layout import Layout, Paired, Scores, layout_of, mask
+from blindmark.stats.layout import Layout, Paired, Scores, mask
 from blindmark.stats.misses import ModelMisses, misses_of
 from blindmark.stats.options import Slots, slot_audit
 from blindmark.stats.paired import figures_of
@@ -74,18 +75,15 @@ class Findings:
 
 
 def findings_of(
-    frame: pd.DataFrame,
+    layout: Layout,
     asks: pd.DataFrame,
     items: Mapping[str, Item],
-    study: Study,
     *,
     problems: Mapping[str, str],
-    pairs: pd.DataFrame | None = None,
-    paired: Sequence[str] | None = None,
-    on_progress: Callable[[str, int, int], None] = lambda *_: None,
+    on_progress: OnProgress = unheard,
 ) -> Findings:
-    """The frames and `problems` are those of `blindmark.db.frames.Frames`."""
-    layout = layout_of(frame, study, paired, pairs)
+    """`asks` and `problems` are those of `blindmark.db.frames.Frames`."""
+    frame, study = layout.frame, layout.study
     marking, readers = layout.marking, layout.readers
     shared = layout.marked_by(marking)
     tagged = {

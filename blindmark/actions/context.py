@@ -6,25 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from blindmark.progress import OnProgress, unheard
+
 if TYPE_CHECKING:
     from blindmark.db.store import Store
 
 
-def _ignore(*_: object) -> None:
-    pass
-
-
 @dataclass(frozen=True)
 class Context:
-    """`progress` is told the name of a step, how much of it is done, and how much there is.
-
-    `note` is given a label and news that is no warning, such as that the work is waiting.
-    """
+    """`note` is given a label and news that is no warning, such as that the work is waiting."""
 
     folder: Path = Path()
-    warn: Callable[[str], None] = _ignore
-    progress: Callable[[str, int, int], None] = _ignore
-    note: Callable[[str, str], None] = _ignore
+    warn: Callable[[str], None] = unheard
+    progress: OnProgress = unheard
+    note: Callable[[str, str], None] = unheard
 
     @contextmanager
     def store(self, *, hold_to_plan: bool = True, collect: bool = True) -> Iterator["Store"]:

@@ -9,6 +9,7 @@ from blindmark.actions.results import check_output
 from blindmark.db.blindfold import Unblinded, unblind
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.results.selection import Selection
 from blindmark.study.study_file import items_path
 
 if TYPE_CHECKING:
@@ -18,23 +19,14 @@ _ENDINGS = (".tex", ".md", ".csv", ".pdf", ".svg", ".png")
 
 
 def table(
-    context: Context,
-    by: Sequence[str] = ("model",),
-    *,
-    rate: str | None = None,
-    criterion: str | None = None,
-    condition: str | None = None,
-    assist: str | None = None,
-    out: Path | None = None,
-    early: bool = False,
+    context: Context, selection: Selection, *, out: Path | None, early: bool
 ) -> "TableResult":
     """`out` is also written: a table or a plot, by its ending."""
     with context.store() as store:
         seen = _gate(store, out, early)
         from blindmark.report.paper import write_for_paper
-        from blindmark.results.tables import Selection, table_result
+        from blindmark.results.tables import table_result
 
-        selection = Selection(by, rate, criterion, condition, assist)
         found = table_result(seen, selection, context.progress)
     if out:
         write_for_paper(found, out)
@@ -42,23 +34,13 @@ def table(
 
 
 def versus(
-    context: Context,
-    models: Sequence[str] = (),
-    *,
-    by: Sequence[str] = (),
-    rate: str | None = None,
-    criterion: str | None = None,
-    condition: str | None = None,
-    assist: str | None = None,
-    out: Path | None = None,
-    early: bool = False,
+    context: Context, models: Sequence[str], selection: Selection, *, out: Path | None, early: bool
 ) -> "VersusResult":
     with context.store() as store:
         seen = _gate(store, out, early)
         from blindmark.report.paper import write_for_paper
-        from blindmark.results.tables import Selection, versus_result
+        from blindmark.results.tables import versus_result
 
-        selection = Selection(by, rate, criterion, condition, assist)
         found = versus_result(seen, models, selection, context.progress)
     if out:
         write_for_paper(found, out)

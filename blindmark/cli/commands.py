@@ -1,6 +1,5 @@
 """Which module holds each command, and the options that come before it."""
 
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -130,11 +129,4 @@ def _blindmark(
 
 
 def run_command(arguments: list[str]) -> None:
-    # With no option there is nothing to parse, and Typer would take a quarter of a second over it.
-    if arguments[2 * (arguments[:1] == ["-C"]) :] == ["run"]:
-        from blindmark.cli.run import run
-
-        FOLDER.set(Path(*arguments[1:-1]))
-        run()
-        sys.exit(0)
     typer.main.get_command(app).main(arguments, prog_name="blindmark")

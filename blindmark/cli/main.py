@@ -9,7 +9,7 @@ import sys
 from glob import glob
 
 from blindmark.cli.common import complain
-from blindmark.cli.mark import mark_at_once
+from blindmark.cli.shortcuts import run_at_once
 from blindmark.errors import BlindmarkError, CannotSave
 from blindmark.files.sqlite import explain
 
@@ -48,7 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = expanded(sys.argv[1:]) if windows else sys.argv[1:]
     arguments = _folder_first(arguments)
     try:
-        if mark_at_once(arguments):
+        if run_at_once(arguments):
             sys.exit(0)
         from blindmark.cli.commands import run_command
 

@@ -2,29 +2,9 @@
 
 from pathlib import Path
 
-from blindmark.cli.common import FOLDER, say, say_next
+from blindmark.cli.common import say, say_next
 from blindmark.errors import BadInput
 from blindmark.text import count
-
-
-def mark_at_once(arguments: list[str]) -> bool:
-    """Run the two plain forms of `mark`, and say whether the arguments were one of them.
-
-    Through Typer, which loads pydantic, the first row takes 1.6 times a bare Textual app, not 1.2.
-    """
-    if len(arguments) > 2 and arguments[0] == "-C":
-        folder, arguments = Path(arguments[1]), arguments[2:]
-    else:
-        folder = Path()
-    FOLDER.set(folder)
-    match arguments:
-        case ["mark", "--reader" | "-r", reader]:
-            run_mark(None, reader)
-        case ["mark", file] if not file.startswith("-"):
-            run_mark(Path(file), None)
-        case _:
-            return False
-    return True
 
 
 def run_mark(file: Path | None, reader: str | None) -> None:

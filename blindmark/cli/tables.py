@@ -8,6 +8,7 @@ import typer
 from blindmark.cli.common import console, print_json, say
 from blindmark.cli.options import Early, Json
 from blindmark.cli.progress import working
+from blindmark.results.selection import Selection
 
 if TYPE_CHECKING:
     from blindmark.report.document import Section
@@ -56,17 +57,9 @@ def table(
     """
     from blindmark.actions import tables
 
+    selection = Selection(by or ["model"], rate, criterion, condition, assist)
     with working("Working out the table") as context:
-        found = tables.table(
-            context,
-            by or ["model"],
-            rate=rate,
-            criterion=criterion,
-            condition=condition,
-            assist=assist,
-            out=out,
-            early=early,
-        )
+        found = tables.table(context, selection, out=out, early=early)
     if json:
         return print_json(found)
     from blindmark.report.sections.tables import table_sections
@@ -94,18 +87,9 @@ def versus(
     """
     from blindmark.actions import tables
 
+    selection = Selection(by or (), rate, criterion, condition, assist)
     with working("Comparing the models") as context:
-        found = tables.versus(
-            context,
-            models or (),
-            by=by or (),
-            rate=rate,
-            criterion=criterion,
-            condition=condition,
-            assist=assist,
-            out=out,
-            early=early,
-        )
+        found = tables.versus(context, models or (), selection, out=out, early=early)
     if json:
         return print_json(found)
     from blindmark.report.sections.tables import versus_sections

@@ -10,13 +10,14 @@ import tomlkit
 
 from blindmark.db.attempts import outdated_choices
 from blindmark.db.blindfold import is_unblinded, unblind, waiting_for
-from blindmark.db.frames import Frames, OnProgress
+from blindmark.db.frames import Frames
 from blindmark.db.records import TABLES, Record, Records
 from blindmark.db.sealed import secrets_of
 from blindmark.db.seals import file_name, file_text, fixings
 from blindmark.db.store import Store
 from blindmark.files.atomic import new_folder, replacing, write_text
 from blindmark.files.safe_csv import write_csv
+from blindmark.progress import OnProgress
 from blindmark.proof.evidence import SCANNED, as_data, manifest_of, scanned_rows
 from blindmark.proof.export_data import write_data
 from blindmark.proof.export_tables import write_tables

@@ -13,6 +13,7 @@ from blindmark.db.records import Record, Records
 from blindmark.db.seals import changes_since_fixed
 from blindmark.db.snapshot import snapshot
 from blindmark.errors import BlindmarkError
+from blindmark.progress import unheard
 from blindmark.proof.afresh import Reanalysis
 from blindmark.proof.evidence import Verification, as_data, manifest_of, scanned_rows
 from blindmark.proof.first_format.reanalysis import FirstFormat
@@ -85,7 +86,5 @@ def _study(folder: Path, report: Path | None) -> Record:
 
         manifest, reveal = manifest_of(store, store.secret), is_unblinded(store)
         # A study stores no results, so those that it gives are fresh already.
-        exhibits = Exhibits(
-            folder, manifest, rows, results, False, reveal, changes, afresh=lambda *_: None
-        )
+        exhibits = Exhibits(folder, manifest, rows, results, False, reveal, changes, afresh=unheard)
         return verify(exhibits, *_of_report(report, page))

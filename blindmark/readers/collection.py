@@ -18,7 +18,7 @@ from blindmark.sheets.browser.marks_file import SavedMarks, read_marks_file
 from blindmark.sheets.rows import Entry, packed
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.rubrics import Rubric
-from blindmark.text import count
+from blindmark.text import count, some
 
 _REISSUE = "Nothing was collected. Use the reader's unaltered copy, or issue a new one with --out."
 
@@ -198,8 +198,7 @@ def rows_named(numbers: Sequence[int]) -> str:
     >>> rows_named([3]), rows_named(range(1, 14))
     ('row 3', 'rows 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 and 3 more')
     """
-    more = f" and {len(numbers) - 10:,} more" * (len(numbers) > 10)
-    return f"row{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers[:10]))}{more}"
+    return f"row{'s' * (len(numbers) > 1)} {some([*map(str, numbers)], 10)}"
 
 
 def _verdict(entry: Entry, reader: str, row: IssuedRow) -> Verdict:

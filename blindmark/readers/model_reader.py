@@ -9,6 +9,7 @@ from blindmark.db.attempts import distinct
 from blindmark.db.qualification import qualifications
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.progress import OnProgress
 from blindmark.runner.judge import Pass, read_rows
 from blindmark.runner.lanes import Stop
 from blindmark.runner.stops import pause_line
@@ -35,7 +36,7 @@ def have_read(
     store: Store,
     sheet: Sheet,
     model: Reserve,
-    progress: Callable[[str, int, int], None],
+    progress: OnProgress,
     note: Callable[[str, str], None],
     *,
     wait: bool,

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from blindmark.db.blindfold import Unblinded
-from blindmark.db.frames import OnProgress
 from blindmark.files.atomic import write_text
+from blindmark.progress import OnProgress, unheard
 from blindmark.report.document import Section
 from blindmark.report.outline import worth_reading
 from blindmark.report.panels import Panels
@@ -17,7 +17,7 @@ from blindmark.report.sections.summary import key_figures
 from blindmark.results.study import Results, frames_of, results_of
 
 
-def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = lambda *_: None) -> None:
+def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard) -> None:
     """The suffix chooses the format."""
     frames = frames_of(seen, on_progress)
     results = results_of(seen, frames, on_progress=on_progress)

@@ -10,7 +10,6 @@ import pandas as pd
 from blindmark.db.attempts import response_lengths, responses
 from blindmark.db.blindfold import Unblinded, progress
 from blindmark.db.events import Kind, history
-from blindmark.db.frames import Frames
 from blindmark.db.imports import is_random_sample
 from blindmark.db.marks import looked_between
 from blindmark.db.sealed import secrets_of
@@ -20,7 +19,7 @@ from blindmark.results.limits import Limit
 from blindmark.stats.judges.assisted import Assisted, Helper, assisted
 from blindmark.stats.judges.leans import RowTraits, leans_of
 from blindmark.stats.judges.substitution import Substitution, substitution_of
-from blindmark.stats.layout import Layout, Names, layout_of, mask
+from blindmark.stats.layout import Layout, Names, mask
 from blindmark.stats.resampling import Counts, Floats
 from blindmark.stats.sides.preference import sides_of, wins_of
 from blindmark.stats.tables.breakdown import Scored
@@ -47,7 +46,6 @@ class Panel:
         """Why the record does not show this person's rows to be a fair sample, read alone."""
         store, info = self._seen.store, self._readers[person]
         shares = [each.data["sample"] for each in history(store, Kind.BATCH, reader=person)]
-        done = next(each for each in progress(store) if each.reader == person)
         if info.imported:
             if info.imported < info.marks:
                 return f"some of {person}'s marks were imported, and others given on a sheet"
@@ -60,13 +58,17 @@ class Panel:
             return f"{person}'s rows are not a sample that blindmark drew"
         elif shares[-1] < max(share for share in shares if share < 1):
             return f"{person}'s sample shrank, so later rows had less chance of being in it"
-        elif not done.handed_in or done.marked < done.rows:
+        elif not self._has_finished(person):
             return f"{person} has not finished their sample"
         if looked_between(store, judge, person):
             return f"{judge}'s marks could be seen before {person} had finished"
         if looked_between(store, person, judge):
             return f"{person}'s marks could be seen, and used to tune {judge}, before it finished"
         return None
+
+    def _has_finished(self, person: str) -> bool:
+        done = next(each for each in progress(self._seen.store) if each.reader == person)
+        return done.handed_in and done.marked >= done.rows
 
     def assisted(self) -> dict[str, Assisted]:
         """For each person who read only some of the rows."""
@@ -107,8 +109,8 @@ class Panel:
 
     def substitution(self) -> dict[str, Substitution]:
         layout, found = self._layout, {}
-        measure = measure_of(layout.study, layout.part)
         for judge in self.judges if self.people else ():
+            measure = measure_of(layout.study, layout.part)
             rows, judged = self._rows(judge), self._values(judge)
             leans = {
                 person: leans_of(judged, self._values(person), rows, measure.ends, layout.estimator)
@@ -182,17 +184,3 @@ class Panel:
         return RowTraits(
             layout.items.codes[at], models, kin[models.codes], lengths > others, shorter, first
         )
-
-
-def judges_of(
-    seen: Unblinded, frames: Frames, readers: Mapping[str, ReaderInfo], limits: list[Limit]
-) -> tuple[dict[str, Assisted], dict[str, Substitution], list[Limit]]:
-    """The assisted estimates, the tests of the judges, and the study's limits in their light."""
-    if not any(each.model_labelled for each in readers.values()):
-        return {}, {}, limits
-    panel = Panel(seen, layout_of(frames.responses, seen.store.study, pairs=frames.pairs), readers)
-    found = panel.assisted()
-    if any(each.value is not None for each in found.values()):
-        # The rows outside a sample await no second read.
-        limits = [limit for limit in limits if limit.id != "second-read-pending"]
-    return found, panel.substitution(), [*limits, *panel.limits(found)]

@@ -31,11 +31,12 @@ def limits_of(
     problems: Mapping[str, str],
     *,
     exploratory: bool,
+    sampled: bool = False,
 ) -> list[Limit]:
-    """Serious ones first."""
+    """Serious ones first. If a judge carries a `sampled` reading to all rows, none is pending."""
     limits = [
         *limits_of_history(history),
-        *_of_the_marks(findings),
+        *_of_the_marks(findings, sampled),
         *_of_the_answers(findings, study),
     ]
     if exploratory:
@@ -135,9 +136,9 @@ def _of_the_records(history: History) -> Iterator[Limit]:
         yield Limit("reworded-items", text)
 
 
-def _of_the_marks(findings: Findings) -> Iterator[Limit]:
+def _of_the_marks(findings: Findings, sampled: bool) -> Iterator[Limit]:
     second = findings.second_reading
-    if second.pending:
+    if second.pending and not sampled:
         text = f"Second read pending for {second.pending:,} of {count(second.rows, 'open answer')}."
         yield Limit("second-read-pending", text, serious=True)
     if findings.own_rows and not findings.pool:

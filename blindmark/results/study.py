@@ -9,15 +9,16 @@ import pandas as pd
 from blindmark.db.attempts import unscored_responses
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.changes import as_if_scored
-from blindmark.db.frames import Frames, OnProgress, read_frames
+from blindmark.db.frames import Frames, read_frames
 from blindmark.db.guesses import guesses_of
 from blindmark.db.store import Store
 from blindmark.display import Brief
+from blindmark.progress import OnProgress, unheard
 from blindmark.results.blinding import blinding_by_reader, blinding_limits
 from blindmark.results.change_limits import late_unscored, limits_of_changes, unscored_limit
 from blindmark.results.doubts import doubts_of
 from blindmark.results.history import History, history_of
-from blindmark.results.judges import judges_of
+from blindmark.results.judges import Panel
 from blindmark.results.limits import Limit, limits_of
 from blindmark.results.quotes import Question, Quote, QuotedPair, Quoter
 from blindmark.stats.blinding import Blinding
@@ -25,6 +26,7 @@ from blindmark.stats.choices import read_choice
 from blindmark.stats.findings import Findings, findings_of
 from blindmark.stats.judges.assisted import Assisted
 from blindmark.stats.judges.substitution import Substitution
+from blindmark.stats.layout import Layout, layout_of
 from blindmark.stats.misses import ModelMisses
 from blindmark.stats.sides.preference import ids_of
 from blindmark.study.registration import Plan
@@ -87,7 +89,7 @@ def results_of(
     *,
     paired: Sequence[str] | None = None,
     most_quoted: int | None = MOST_QUOTED,
-    on_progress: OnProgress = lambda *_: None,
+    on_progress: OnProgress = unheard,
 ) -> Results:
     """Pass `frames` if they have been read. `paired` overrides the study's two conditions."""
     with seen.store.one_moment():
@@ -105,19 +107,14 @@ def _results(
     frame, study = frames.responses, seen.store.study
     quoter = Quoter(seen, frame)
 
-    def analysed(frames: Frames) -> Findings:
-        return findings_of(
-            frames.responses,
-            frames.asks,
-            quoter.items,
-            study,
-            problems={name: quoter.public(why) for name, why in frames.problems.items()},
-            pairs=frames.pairs,
-            paired=paired,
-            on_progress=on_progress,
+    def analysed(frames: Frames) -> tuple[Layout, Findings]:
+        layout = layout_of(frames.responses, study, paired, frames.pairs)
+        problems = {name: quoter.public(why) for name, why in frames.problems.items()}
+        return layout, findings_of(
+            layout, frames.asks, quoter.items, problems=problems, on_progress=on_progress
         )
 
-    findings = analysed(frames)
+    layout, findings = analysed(frames)
     findings = replace(findings, misses=_public_misses(findings.misses, quoter))
     history = _public_history(history_of(seen, frames), quoter)
     lists = _lists(seen.store, frame)
@@ -128,12 +125,17 @@ def _results(
     quoted.append(frame.index[frame["id"].isin({*disputed, *sides})])
     quotes = quoter.quotes(dict.fromkeys(pk for pks in quoted for pk in pks.tolist()))
     asked = {*frame["item"].cat.categories, *(quote.item for quote in quotes)}
-    limits = limits_of(findings, history, study, frames.problems, exploratory=bool(paired))
+    panel = Panel(seen, layout, history.readers)
+    assisted = panel.assisted()
+    sampled = any(each.value is not None for each in assisted.values())
+    limits = limits_of(
+        findings, history, study, frames.problems, exploratory=bool(paired), sampled=sampled
+    )
     limits += limits_of_changes(history)
     if unscored := late_unscored(history, quoter.items):
         with as_if_scored(seen, unscored):
-            limits.append(unscored_limit(unscored, findings, analysed(frames_of(seen))))
-    assisted, substitution, limits = judges_of(seen, frames, history.readers, limits)
+            limits.append(unscored_limit(unscored, findings, analysed(frames_of(seen))[1]))
+    limits += panel.limits(assisted)
     blinding = blinding_by_reader(guesses := guesses_of(seen), study)
     limits += blinding_limits(guesses, blinding)
     return Results(
@@ -143,7 +145,7 @@ def _results(
         seed=study.seed,
         quoted_pairs=pairs or None,
         assisted=assisted,
-        substitution=substitution,
+        substitution=panel.substitution(),
         blinding=blinding,
         limits=sorted([*limits, *doubts_of(findings)], key=lambda limit: not limit.serious),
         listed=Listed(**{name: ids.tolist() for name, ids in lists.items()}),

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from blindmark.db.blindfold import Unblinded
-from blindmark.db.frames import OnProgress
 from blindmark.db.items import current_items
 from blindmark.display import Brief
 from blindmark.errors import BadInput
+from blindmark.progress import OnProgress
 from blindmark.results.history import history_of
 from blindmark.results.judges import Panel
 from blindmark.results.limits import Limit, limits_of_history
+from blindmark.results.selection import Selection
 from blindmark.results.study import frames_of
 from blindmark.stats.judges.assisted import Helper, assisted_breakdown, assisted_versus
 from blindmark.stats.layout import Layout, layout_of
@@ -25,17 +26,6 @@ from blindmark.stats.tables.breakdown import (
 )
 from blindmark.stats.tables.scope import scored_of
 from blindmark.stats.tables.versus import Versus, versus_of
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which figure, on which rows. Each field is the option of that name."""
-
-    by: Sequence[str] = ()
-    rate: str | None = None
-    criterion: str | None = None
-    condition: str | None = None
-    assist: str | None = None
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.filters import Filter
-from blindmark.db.frames import OnProgress
 from blindmark.db.items import current_items
+from blindmark.progress import OnProgress
 from blindmark.report.document import decimal
 from blindmark.results.pairs import Pairs, pairs_of
 from blindmark.results.study import Results, frames_of, results_of

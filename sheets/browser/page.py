@@ -1,6 +1,5 @@
 """Writing a sheet as one HTML file, which asks nothing of any server."""
 
-import base64
 import hashlib
 import zlib
 from collections.abc import Iterable, Mapping
@@ -11,6 +10,7 @@ from string import Template
 import msgspec
 
 from blindmark.files.atomic import write_text
+from blindmark.files.web import policy_source
 from blindmark.sheets.browser.marks_file import FORMAT, saved_name
 from blindmark.sheets.rows import Entry, Row
 from blindmark.study.rubrics import Rubric
@@ -49,9 +49,9 @@ def write_page(
     page = Template(_template("sheet.html")).substitute(
         store=hashlib.sha256(msgspec.json.encode([study, reader])).hexdigest()[:32],
         style=style,
-        style_hash=_hash(style),
+        style_hash=policy_source(style),
         scripts="\n".join(f"<script>{script}</script>" for script in scripts),
-        script_hashes=" ".join(map(_hash, scripts)),
+        script_hashes=" ".join(map(policy_source, scripts)),
         check=zlib.crc32(data),
         data=data.decode(),
     )
@@ -88,7 +88,3 @@ def _row(row: Row) -> dict[str, object]:
 
 def _template(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -9,6 +9,7 @@ from itertools import combinations, product
 import numpy as np
 
 from blindmark.errors import BadInput, suggest
+from blindmark.progress import OnProgress, unheard
 from blindmark.stats.estimates import Ends, Gap
 from blindmark.stats.layout import Layout
 from blindmark.stats.resampling import Counts, Floats, settled
@@ -76,7 +77,7 @@ def versus_of(
     scored: Scored,
     groups: Groups,
     named: Sequence[str] = (),
-    on_progress: Callable[[str, int, int], None] = lambda *_: None,
+    on_progress: OnProgress = unheard,
     compare: Compare | None = None,
 ) -> Versus:
     """Every pair of the `named` models, or of all, within each group. Holm's is over them all."""

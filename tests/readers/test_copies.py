@@ -78,7 +78,7 @@ def test_the_latest_marks_stand_and_the_conflict_is_named(study, cli, order):
     mark(Path("one.sheet"), "checked", [1, 3, 4])
     mark(Path("two.sheet"), None, [3])
     cli("collect", f"{order[0]}.sheet")
-    assert "other marks on rows 1, 3." in cli("collect", f"{order[1]}.sheet").out
+    assert "other marks on rows 1 and 3." in cli("collect", f"{order[1]}.sheet").out
     assert standing(study) == ["checked", "myth", "checked", "checked"]
     results = cli("stats", "--json", "--early").json
     assert [(c["reader"], c["rows"], c["preferred"]) for c in results["conflicts"]] == [

@@ -1,7 +1,5 @@
 """Sections as one self-contained web page."""
 
-import base64
-import hashlib
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -12,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from blindmark import __version__
+from blindmark.files.web import policy_source
 from blindmark.report.document import Cell, Grid, Paragraph, Section, rest_in_export
 from blindmark.report.render.axis import Axis
 from blindmark.text import inert
@@ -28,8 +27,8 @@ def render_page(title: str, sections: list[Section], figures: Mapping[str, str])
     """
     style, script = (_asset(name) for name in ("page.css", "page.js"))
     policy = (
-        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
-        "img-src data:; base-uri 'none'; form-action 'none'"
+        f"default-src 'none'; style-src {policy_source(style)}; "
+        f"script-src {policy_source(script)}; img-src data:; base-uri 'none'; form-action 'none'"
     )
     return render(
         "page.html",
@@ -66,10 +65,6 @@ def _templates() -> Environment:
 
 def _asset(name: str) -> str:
     return (files("blindmark.report.render") / "templates" / name).read_text(encoding="utf-8")
-
-
-def _source(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
 def opening(section: Section) -> int:
