@@ -9,15 +9,15 @@ from pathlib import Path
 
 import pytest
 
-import blindmark
-
 ROOT = Path(__file__).parents[2]
 TOP = ("db", "marker", "runner", "sheets", "stats")
-MODULES = [
+# A clone on Windows has small files in place of the links to those five.
+MODULES = {
     module.name
-    for module in pkgutil.walk_packages(blindmark.__path__, "blindmark.")
+    for package in ("blindmark", *(f"blindmark.{name}" for name in TOP))
+    for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}.")
     if not module.name.endswith("__main__")
-]
+}
 
 
 def loaded_by(code):
@@ -50,7 +50,7 @@ def test_the_wheel_holds_every_file_and_its_demo_runs_elsewhere(tmp_path):
     expected = {
         path.relative_to(source).as_posix().removeprefix("blindmark/")
         for path in source.rglob("*")
-        if path.is_file()
+        if path.is_file() and path.name not in TOP
     }
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
