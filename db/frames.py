@@ -272,7 +272,7 @@ def _pairs(store: Store, responses: pd.DataFrame) -> pd.DataFrame:
         given == RIGHT, first.map({"a": "b", "b": "a"})
     )
     marks["verdict"] = pd.Categorical(verdicts, ["a", "b", TIE])
-    marks["first"] = pd.Categorical(first.where(verdicts.notna()), ["a", "b"])
+    marks["first"] = first.where(verdicts.notna()).astype(marks["verdict"].dtype)  # so they compare
     for reader in store.study.readers:
         own = marks[marks["reader"] == reader].set_index("attempt")
         _add_marks(pairs, own, reader, ("verdict", "first", "judge"))

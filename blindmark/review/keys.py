@@ -21,6 +21,8 @@ class Tab(Enum):
     AGREEMENT = "Agreement"
 
 
+_SHORT = {Tab.DISAGREEMENTS: "Disputes", Tab.BOTH_WAYS: "Both"}
+
 # A hint's places are what the screen is showing, and "top" or "deep" by whether Esc leads anywhere.
 _BROWSING = (
     Key({key: f"tab({key})" for key in "1234567"}, "go to a tab"),
@@ -89,14 +91,15 @@ SIGNS = (
 
 
 def tab_line(every: Sequence[Tab], chosen: Tab, title: str, width: int) -> Content:
-    """Where there is too little room, Both ways loses its name, and then all but the chosen tab."""
-    for unnamed in ((), (Tab.BOTH_WAYS,), every):
+    """Where there is too little room, names are shortened, and then only the chosen tab has one."""
+    whole = {tab: tab.value for tab in every}
+    for names in (whole, whole | _SHORT, {chosen: chosen.value}):
         tabs = Content().join(
             (
-                Content.styled(f" {number} {tab.value} ", "bold reverse $text-primary")
+                Content.styled(f" {number} {names[tab]} ", "bold reverse $text-primary")
                 if tab is chosen
                 else Content.assemble(
-                    (f" {number} ", "bold $text-accent"), f"{tab.value} " * (tab not in unnamed)
+                    (f" {number} ", "bold $text-accent"), f"{names[tab]} " if tab in names else ""
                 )
             ).stylize(Style.from_meta({"@click": f"app.tab({number})"}))
             for number, tab in enumerate(every, 1)
