@@ -3,12 +3,10 @@
 from dataclasses import dataclass, replace
 
 from blindmark.db.events import Event, Kind, history, latest, log
-from blindmark.db.issued import unsent_batches
 from blindmark.db.pairs import due_pairs
 from blindmark.db.store import Store
-from blindmark.db.teams import is_dealt, lacks_readers, open_pilot, pilot_hand_ins
+from blindmark.db.teams import is_dealt, lacks_readers, needs_dealing, open_pilot, pilot_hand_ins
 from blindmark.errors import HeldBack
-from blindmark.text import shell_word
 
 _A_BREAK_SECONDS = 300
 
@@ -130,28 +128,6 @@ def waiting_for(store: Store) -> list[str]:
     return list(store.study.readers) if open_pilot(store) else yet_to_hand_in(store)
 
 
-def next_for_readers(store: Store, waiting: list[str]) -> str:
-    """The command that the first of these readers needs."""
-    if not waiting:
-        return "review" if open_pilot(store) else "stats"
-    if _needs_dealing(store):
-        return "deal"
-    people = (reader for reader in waiting if reader not in store.study.judges)
-    if any(batch["rows"] for reader in people for batch in unsent_batches(store, reader)):
-        return "sheet --all"
-    command = "judge" if waiting[0] in store.study.judges else "mark"
-    return f"{command} --reader {shell_word(waiting[0])}"
-
-
-def _needs_dealing(store: Store) -> bool:
-    """Whether rows or readers have come since the last deal."""
-    deal = latest(store, Kind.DEAL)
-    if not (deal and store.study.dealt_readers):
-        return False
-    known = {*deal.data["readers"], *deal.data["left"]}
-    return not (known.issuperset(store.study.dealt_readers) and is_dealt(store))
-
-
 def is_unblinded(store: Store) -> bool:
     """Whether the researcher has been shown any mark."""
     return bool(store.one("SELECT 1 FROM events WHERE kind = ?", Kind.LOOK))
@@ -188,7 +164,7 @@ def unblind(store: Store, *, early: bool = False) -> Unblinded:
             for each in progress(store)
             if each.reader in waiting
         )
-        counts = "there are new rows or readers to deal" if _needs_dealing(store) else counts
+        counts = "there are new rows or readers to deal" if needs_dealing(store) else counts
         raise HeldBack(
             f"Results are held back until every reader has handed in: {counts}.",
             fix="`blindmark status` says what comes next. "

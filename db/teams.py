@@ -97,3 +97,12 @@ def lacks_readers(store: Store, readers: Iterable[str], wanted: int, after: int 
         ORDER BY pk DESC LIMIT 1
     """
     return bool(store.one(query, after, wanted, json.dumps(list(readers))))
+
+
+def needs_dealing(store: Store) -> bool:
+    """Whether rows or readers have come since the last deal."""
+    deal = latest(store, Kind.DEAL)
+    if not (deal and store.study.dealt_readers):
+        return False
+    known = {*deal.data["readers"], *deal.data["left"]}
+    return not (known.issuperset(store.study.dealt_readers) and is_dealt(store))

@@ -9,7 +9,7 @@ from blindmark.results.power import Known, after_unblinding, before_unblinding
 from blindmark.stats.power import marks_for, narrowest, questions_for, sign_power, smallest_gap
 from blindmark.study.study_file import STUDY_FILE
 
-_MOST = 10**9
+UNLIMITED = 10**9
 _MOST_FOR_SIGNS = 100_000
 
 
@@ -45,12 +45,12 @@ def power(
         raise BadInput("only one of --gap, --questions and --width can be given", fix="Choose one.")
     known = _from_study(context) if (context.folder / STUDY_FILE).exists() else Known()
     _within("--gap", gap, 1e-4, known.reach, "0.05 for 5 points")
-    _within("--questions", questions, 2, _MOST, "200")
+    _within("--questions", questions, 2, UNLIMITED, "200")
     _within("--width", width, 1e-4, 0.5, "0.05 for ± 5 points")
     _within("--variance", variance, 1e-9, 1e4, "0.11")
     _within("--rate", rate, 0, 1, "0.7 for 70%")
     _within("--agreement", agreement, 0, 1, "0.85 for 85%")
-    _within("--rows", rows, 1, _MOST, "1500")
+    _within("--rows", rows, 1, UNLIMITED, "1500")
     known = known.told(
         "as given",
         questions=questions,
@@ -109,13 +109,13 @@ def _of_marks(known: Known, width: float) -> Power:
     assumed = {
         "rate": (0.5, "the rate that needs most marks"),
         "agreement": (1 - 2 * rate * (1 - rate), "no judge, or one no better than chance"),
-        "rows": (_MOST, "as many as could be wanted"),
+        "rows": (UNLIMITED, "as many as could be wanted"),
         "design_effect": (1, "rows of one question are no more alike than others"),
     }
     for name, (value, why) in assumed.items():
         if getattr(known, name) is None:
             known = known.told(f"assumed: {why}", **{name: value})
-    rows, effect, marks = known.rows or _MOST, known.design_effect or 1, None
+    rows, effect, marks = known.rows or UNLIMITED, known.design_effect or 1, None
     reasons = dict.fromkeys(("questions", "gap", "sign_power"), "--width plans marks")
     if rate in (0, 1):
         reasons["marks"] = f"a rate of {rate:.0%} has no variance to plan by: give --rate"

@@ -77,11 +77,12 @@ def mark_as(context: Context, reader: str, busy: Busy = nullcontext) -> Sitting:
     """Issue the reader's sheet, run the screen on it, and collect it."""
     with _starting_quickly():
         from blindmark.actions.study import collect_folder
-        from blindmark.db.blindfold import next_for_readers, yet_to_hand_in
+        from blindmark.db.blindfold import yet_to_hand_in
         from blindmark.marker.app import need_marking_terminal
         from blindmark.readers.batches import check_person
         from blindmark.readers.collection import collect_sheet
         from blindmark.readers.delivery import deliver_sheet
+        from blindmark.readers.next_step import next_for_readers
 
     with _store_for_a_reader(context) as store, busy("Preparing the sheet"):
         check_person(store, reader)

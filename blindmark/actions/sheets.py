@@ -6,7 +6,7 @@ from pathlib import Path
 
 from blindmark.actions.context import Context
 from blindmark.actions.study import SHEET_ENDINGS, collect_folder, sheets_in
-from blindmark.db.blindfold import Progress, next_for_readers, progress
+from blindmark.db.blindfold import Progress, progress
 from blindmark.db.teams import open_pilot
 from blindmark.errors import BadInput
 from blindmark.readers.batches import check_person
@@ -14,6 +14,7 @@ from blindmark.readers.collection import Collected
 from blindmark.readers.deals import deal_rows
 from blindmark.readers.delivery import deliver_page, deliver_sheet, share_of
 from blindmark.readers.giveaways import outdated_show
+from blindmark.readers.next_step import next_for_readers
 from blindmark.readers.spreadsheets import collect_file, collect_together, deliver_spreadsheet
 from blindmark.text import count
 

@@ -71,10 +71,13 @@ def _answer(found: "Power") -> str:
 
 
 def _basis(found: "Power") -> Iterator[str]:
+    from blindmark.actions.power import UNLIMITED
+
     names = ("rate", "agreement", "rows", "design_effect") if found.width else ("variance",)
     for name in names:
         value = getattr(found.known, name)
         shown = f"{value:,}" if name == "rows" else f"{value:.3g}"
+        shown = "unlimited" if value == UNLIMITED else shown
         yield f"  {name.replace('_', ' ')} {shown} ({found.known.sources[name]})"
     if found.sign_power is not None:
         yield f"If questions fall as they have, the sign test's power is {found.sign_power:.0%}."

@@ -71,6 +71,8 @@ def init(
     if not (rubric or earlier):
         say("It is a study of myths. For another kind, start afresh with --kind:")
         say("\n".join(f"  {name:13}{asks}" for name, (_, asks) in KINDS.items()))
+    elif rubric and rubric.casefold() == "preference":
+        say("For a file with two responses to a row, use import pairs.")
     say_next("census" if model else "status" if earlier or provider else "import responses FILE")
 
 

@@ -127,8 +127,9 @@ class Questions:
         if differences and version.origin == "bank":
             self._overrule(_BANK_KEY, held)
         elif differences:
+            other = "a different" if getattr(held, differences[0]) else "no"
             raise BadInput(
-                f'the item "{held.id}" came with a different {differences[0]} cell before',
+                f'the item "{held.id}" came with {other} {differences[0]} cell before',
                 fix="Make them the same, or give each an item id of its own. "
                 "To change an item's key, list it in the items file. "
                 f"To pass over that column, add --col {differences[0]}=",

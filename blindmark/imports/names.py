@@ -69,7 +69,8 @@ class NameBook:
         fix = f'Say which it is with --rename-mark "{shown}=MARK" (nothing after = for no mark)'
         if not rubric.listed:
             listed = ", ".join(("a", "b", TIE) if rubric.side_by_side else rubric.names)
-            fix += "." if rubric.side_by_side else ", or give study.toml a [rubric] that has it."
+            sides = ". In a file, a and b are the row's two responses."
+            fix += sides if rubric.side_by_side else ", or give study.toml a [rubric] that has it."
             raise BadInput(f'"{shown}" is not a mark of the rubric ({listed})', fix=fix)
         try:
             return name, asked.read(text)

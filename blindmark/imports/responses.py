@@ -3,11 +3,12 @@
 import json
 from array import array
 from collections import Counter
+from collections.abc import Iterator
 from operator import itemgetter
 
 from blindmark.db.attempts import UNKNOWN_MODEL, Attempt, add_attempts
 from blindmark.db.items import Version
-from blindmark.db.kept import MESSAGES
+from blindmark.db.kept import MESSAGES, kept_names, name_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import label
@@ -21,7 +22,7 @@ from blindmark.imports.response_rows import ReplyReader, ResponseRow
 from blindmark.imports.sources import Opened
 from blindmark.imports.verdicts import Target, Verdicts
 from blindmark.study.scans.reasoning import split_reasoning
-from blindmark.text import count, fold, now
+from blindmark.text import count, fold, now, shell_word
 
 # Rows are written a thousand or two at a time, or fewer if they are long. Sizes are in characters.
 _BATCH_SIZE, _ROW_SIZE = 4_000_000, 2_000
@@ -174,12 +175,29 @@ class Intake:
             return "in the study"
         return f"on {self._mapping.table.unit} {self._numbers[pk - self._before - 1]}"
 
+    def _what_readers_will_lack(self) -> Iterator[str]:
+        study, items = self._store.study, [each.item for each in self._questions.by_id.values()]
+        held = {*kept_names(self._store), *(name for item in items for name, _ in item.columns)}
+        for name in study.show:
+            if name_of(name) not in held:
+                yield (
+                    f'Readers are to be shown "{name}", and there is no such column. '
+                    f"Import the file again with --col {shell_word(f'{name}=HEADER')}"
+                )
+        if self._questions.added and study.rubric == "myth" and not any(i.myth for i in items):
+            yield (
+                "This is a study of myths, and no question has a myth. Give them in an items "
+                "file, or mark right and wrong instead: start afresh with init --kind correctness."
+            )
+
     def finish(self) -> None:
         self.save()
         outcome, warn = self._outcome, self._outcome.warnings.append
         outcome.items, outcome.attempts = self._questions.added, dict(self._statuses)
         outcome.kept, outcome.tagged = dict(self._keeper.added), len(self._questions.tagged)
         outcome.warnings += self._questions.warnings()
+        if outcome.attempts and not self.verdicts:
+            outcome.warnings += self._what_readers_will_lack()
         if further := self._asks.further:
             warn(
                 f"{count(further, 'row')} went in as further repetitions, because the study "

@@ -1,7 +1,7 @@
 """Opening a table to import: which column fills each field, and which hold whose marks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -47,6 +47,7 @@ class Opened:
 
 
 def open_responses(source: Source, options: Options, study: Study) -> Opened:
+    options = _with_shown_kept(options, study)
     table = _open(source, RESPONSES, options, [*options.keep, *options.models])
     if options.models:
         table, options = row_for_each_model(table, options)
@@ -59,13 +60,20 @@ def open_responses(source: Source, options: Options, study: Study) -> Opened:
     if study.side_by_side and options.marks:
         cause = "this study's marks are on pairs, and not on single responses"
         raise BadInput(cause, fix="Use `blindmark import pairs`, or `import marks` afterwards.")
-    return _keeping(_mapped(table, RESPONSES, options, _asked(table, options, study)), study)
+    opened = _mapped(table, RESPONSES, options, _asked(table, options, study))
+    if "response" not in opened.mapping and table.has("response_a", "response_b"):
+        fix = "Use `blindmark import pairs`" + ', with rubric = "preference" in study.toml' * (
+            not study.side_by_side
+        )
+        raise BadInput("it has two responses to a row", where=table.path, fix=f"{fix}.")
+    return _keeping(opened, study)
 
 
 def open_pairs(source: Source, options: Options, study: Study) -> Opened:
     if not study.side_by_side:
         fix = 'Write rubric = "preference" in study.toml.'
         raise BadInput("this study does not read responses side by side", fix=fix)
+    options = _with_shown_kept(options, study)
     table = _open(source, PAIRS, options, [*SIDES, *options.keep])
     own = [*study.show, *table.named(options.keep, "--keep").values()]
     table, options = row_for_each_side(table, options, PAIRS, own)
@@ -93,6 +101,15 @@ def open_marks(source: Source, options: Options, study: Study) -> Opened:
         own = {c: at for r in study.readers for c, at in _own(table, r, r, criteria).items()}
         opened = _mapped(table, fields, options, own or named)
     return opened
+
+
+def _with_shown_kept(options: Options, study: Study) -> Options:
+    """`--col` may name a shown column, which is no field, and is kept instead."""
+    shown = {*map(fold, study.show)} - {*PAIRS.spellings}
+    named = {name: at for name, at in options.columns.items() if at and fold(name) in shown}
+    columns = {name: at for name, at in options.columns.items() if name not in named}
+    keep = [*options.keep, *(f"{name}={header}" for name, header in named.items())]
+    return replace(options, columns=columns, keep=keep)
 
 
 def _set_aside(mapping: Mapping, *names: str) -> None:

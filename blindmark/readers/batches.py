@@ -27,7 +27,7 @@ from blindmark.db.issued import (
     markable_rows,
 )
 from blindmark.db.items import Version, all_versions
-from blindmark.db.pairs import make_pairs, pairing_fault
+from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, open_pilot, pilot_rounds, row_name, rows_due
 from blindmark.errors import BadInput, suggest
@@ -239,13 +239,15 @@ def batch_warnings(store: Store) -> list[str]:
     return [f"Reader {each['reader']}: {each['warning']}" for each in batches if each["warning"]]
 
 
-def sheet_warnings(store: Store) -> list[str]:
-    """The same or, before any batch, what the first would give away or be refused for."""
+def sheet_outlook(store: Store) -> tuple[list[str], bool]:
+    """Those warnings or, before any batch, the first one's; and whether it would be refused."""
     try:
         found = batch_warnings(store) if latest(store, Kind.BATCH) else shown_warnings(store)
     except BadInput as error:
-        found = [str(error)]
-    return [*found, *map(str, filter(None, [pairing_fault(store)]))]
+        return [str(error)], True
+    if fault := pairing_fault(store):
+        return [*found, str(fault)], not (count_markable(store) or due_pairs(store))
+    return found, False
 
 
 def issued_rows(store: Store, reader: str, batch: int = 0) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.sheets.rows import panes_from
 from blindmark.study.study_file import STUDY_FILE
-from blindmark.text import count
+from blindmark.text import count, shell_word
 
 _LOOKED_AT = 200  # rows of each group
 _NEARLY_ALL = 0.9
@@ -34,8 +34,9 @@ def shown_warnings(store: Store) -> list[str]:
             raise BadInput(
                 f'show lists "{name}", and no response or item has such a column',
                 where=store.folder / STUDY_FILE,
-                fix="Import the responses again from a file that has it, add it to the items "
-                "file, or take it out of show.",
+                fix="Import the responses again, naming it with --col "
+                f"{shell_word(f'{name}=HEADER')}. Or add it to the items file, or take it out "
+                "of show.",
             )
         for field, groups in (("model", models), ("condition", conditions)):
             if telling_column(texts, groups, ids):

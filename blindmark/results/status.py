@@ -10,11 +10,12 @@ from blindmark.db.asks.queue import Queue
 from blindmark.db.asks.served import serving_warnings
 from blindmark.db.attempts import ask_counts, count_responses
 from blindmark.db.attempts import responses as stored
-from blindmark.db.blindfold import Progress, is_unblinded, next_for_readers, progress
+from blindmark.db.blindfold import Progress, is_unblinded, progress
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot
-from blindmark.readers.batches import sheet_warnings
+from blindmark.readers.batches import sheet_outlook
+from blindmark.readers.next_step import next_for_readers
 from blindmark.stats.choices import read_choice
 from blindmark.study.statuses import Status
 from blindmark.text import count
@@ -70,7 +71,8 @@ def standing_of(store: Store) -> Standing:
         for pause in pauses_in_force(store)
     }
     responses, pilot = count_responses(store), open_pilot(store)
-    command, why = _next_step(store, items, responses, coverage, readers)
+    warnings, blocked = sheet_outlook(store)
+    command, why = _next_step(store, items, responses, coverage, readers, blocked)
     return Standing(
         title=store.study.title,
         items=items,
@@ -81,7 +83,7 @@ def standing_of(store: Store) -> Standing:
         coverage=coverage,
         paused=paused,
         readers=readers,
-        warnings=[*serving_warnings(store), *sheet_warnings(store)],
+        warnings=[*serving_warnings(store), *warnings],
         next=f"blindmark {command}",
         why=why,
         pilot=pilot.number if pilot else None,
@@ -116,7 +118,12 @@ def _coverage(store: Store, queue: Queue) -> list[AskCounts]:
 
 
 def _next_step(
-    store: Store, items: int, responses: int, coverage: list[AskCounts], readers: list[Progress]
+    store: Store,
+    items: int,
+    responses: int,
+    coverage: list[AskCounts],
+    readers: list[Progress],
+    blocked: bool,
 ) -> tuple[str, str]:
     if store.plan_changed:
         return "amend REASON", "The plan has changed since it was sealed."
@@ -132,6 +139,8 @@ def _next_step(
         why = f"There are no responses. Import some; or, to ask, give study.toml {lacking}."
         return "import responses FILE", why
     waiting = [each.reader for each in readers if not each.handed_in]
+    if blocked and (waiting or not any(each.rows for each in readers)):
+        return "import responses FILE", "No sheet can be issued until that is put right."
     if pilot := open_pilot(store):
         state = "is open" if waiting else "is handed in. Review it, then end it with pilot --end"
         return next_for_readers(store, waiting), f"Pilot round {pilot.number} {state}."

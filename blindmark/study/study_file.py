@@ -71,31 +71,37 @@ def _in_plain_words(message: str, path: Path) -> BadInput:
     shown = re.sub(r"\[(\d+)\]", lambda found: f" (entry {int(found[1]) + 1})", at)
     where = f"{path}, {shown}" if at else path
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        key, known = unknown[1], _keys_at(at)
+        key, known = unknown[1], list(_keys_in(_types_at(at)))
         fix = suggest(key, known)
         if at and key in Study.__struct_fields__:
             fix = f'Move "{key}" to the top of the file, above the first [table].'
         return BadInput(f'unknown key "{key}"', where=where, fix=fix)
+    if refused := re.fullmatch(r"Invalid enum value '(.*)'", cause, re.DOTALL):
+        known = [each for kind in _types_at(at) for each in getattr(kind, "values", ())]
+        return BadInput(f'it cannot be "{refused[1]}"', where=where, fix=suggest(refused[1], known))
     if re.match(r"Expected|Invalid|Object", cause):
         for theirs, ours in (("`str", "`text"), ("array", "list"), ("object", "table")):
             cause = cause.replace(theirs, ours)
         cause = cause.replace(" | null", "").replace("Invalid enum value", "it cannot be")
         cause = cause[0].lower() + cause[1:].replace("`", "")
-        return BadInput(cause, where=where, fix=f"Correct the value. {_HOW_TO_WRITE}")
+        how = "A share is a fraction: 0.5 for half." if at == "sample.*" else _HOW_TO_WRITE
+        return BadInput(cause, where=where, fix=f"Correct the value. {how}")
     return BadInput(cause, where=where)
 
 
-def _keys_at(at: str) -> list[str]:
-    """The keys allowed in the table at a dotted path."""
+def _types_at(at: str) -> list[Any]:
+    """All that may stand at a dotted path, or inside a list or table there."""
 
-    def table_in(kind: Any) -> Any:
-        if isinstance(kind, msgspec.inspect.StructType):
-            return kind
+    def within(kind: Any) -> list[Any]:
         inner = [getattr(kind, name, None) for name in ("item_type", "value_type")]
         inner += getattr(kind, "types", ())
-        return next(filter(None, (table_in(each) for each in inner if each)), None)
+        return [kind, *(found for each in inner if each for found in within(each))]
 
-    table = table_in(msgspec.inspect.type_info(Study))
+    kinds = within(msgspec.inspect.type_info(Study))
     for name in re.findall(r"[a-z_]+", at):
-        table = table_in(next(field.type for field in table.fields if field.encode_name == name))
-    return [field.encode_name for field in table.fields]
+        kinds = within(_keys_in(kinds)[name])
+    return kinds
+
+
+def _keys_in(kinds: list[Any]) -> dict[str, Any]:
+    return {key.encode_name: key.type for kind in kinds for key in getattr(kind, "fields", ())}

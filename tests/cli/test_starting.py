@@ -129,3 +129,44 @@ def test_the_demo_is_marked_by_key_and_ends_in_a_result(cli, folder):
 def test_the_demo_leaves_another_study_alone(cli, folder):
     (folder / "study.toml").write_text("")
     assert "another study" in cli("demo", ".", code=2).err
+
+
+ROW = {"question": "What is in a hump?", "checked": "Fat", "model": "m", "response": "Water."}
+
+
+def test_a_shown_column_under_another_header_is_asked_for_until_it_is_named(cli, folder):
+    cli("init", "--kind", "rag")
+    write_csv("r.csv", [ROW | {"context": "Humps hold fat."}])
+    assert "--col passages=HEADER" in cli("import", "responses", "r.csv").err.replace('"', "")
+    assert cli("status", "--json").json["next"] == "blindmark import responses FILE"
+    again = cli("import", "responses", "r.csv", "--col", "passages=context", "--json").json
+    assert (again["kept"], again["warnings"]) == ({"passages": 1}, [])
+    assert cli("status", "--json").json["next"] == "blindmark mark --reader a"
+
+
+def test_a_preference_study_leads_to_pairs_and_is_not_ready_without_any(cli, folder):
+    assert "import pairs" in cli("init", "--kind", "preference").out
+    write_csv("p.csv", [{"question": "Which?", "response_a": "One", "response_b": "Two"}])
+    assert "import pairs" in cli("import", "responses", "p.csv", code=2).err
+    cli("import", "responses", write_csv("r.csv", [ROW]))
+    assert cli("status", "--json").json["next"] == "blindmark import responses FILE"
+
+
+@pytest.mark.parametrize(("myth", "warned"), [({}, True), ({"myth": "Water"}, False)])
+def test_a_study_of_myths_with_no_myth_is_pointed_out(cli, folder, myth, warned):
+    cli("init")
+    ran = cli("import", "responses", write_csv("r.csv", [ROW | myth]))
+    assert ("--kind correctness" in ran.err) == warned
+
+
+def test_nobody_is_invited_to_mark_for_a_reader_whose_sheet_was_mailed(cli, folder):
+    cli("init", "--kind", "correctness")
+    cli("import", "responses", write_csv("r.csv", [ROW]))
+    for reader, then in (("a", "mark --reader b"), ("b", "collect FILE")):
+        cli("sheet", "--reader", reader, "--out", f"{reader}.xlsx")
+        assert cli("status", "--json").json["next"] == f"blindmark {then}"
+
+
+def test_a_value_that_is_not_allowed_gets_those_that_are(cli, folder):
+    (folder / "study.toml").write_text('[conditions.OPEN]\nrubric = "refusal"')
+    assert "Use one of: misses, myth, premise." in cli("status", code=2).err

@@ -88,9 +88,11 @@ def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
     if pair.interval:
         notes.append(f"each interval is from {agreement.resamples:,} resamples of {unit}")
     if agreement.percentile_interval:
+        lost = pair.undefined_resamples
         notes.append(
             "go by the 95% interval, which allows for disputes that the sample missed. The "
-            f"percentile one does not, and had no kappa in {pair.undefined_resamples:,} resamples"
+            "percentile one does not"
+            + (f", and had no kappa in {count(lost, 'resample')}" if lost else "")
         )
     rows = [
         ["Rows marked twice or more", agreement.n],

@@ -136,7 +136,8 @@ def _of_a_judge(judge: str, found: Substitution, id: str) -> Iterator[Block | st
     for number, (person, each) in enumerate(found.against.items(), 1):
         note = (
             f"A lean is {judge}'s figure less {person}'s, so above 0 the judge is the more "
-            "generous. The intervals are not corrected for how many there are."
+            "generous. Each question counts once, and the intervals are not corrected for how "
+            "many there are."
         )
         if missing := [name for name in ("own_family", "length") if name in each.reasons]:
             note += "".join(
