@@ -1,6 +1,7 @@
 import ast
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -262,6 +263,18 @@ def test_a_faulty_analysis_is_caught_and_no_figure_is_shown_before_a_look(cli, f
     assert f"{named}: it is 2, and they give 0" in cli("verify", code=1).out
 
 
+def test_a_program_called_git_in_the_study_is_not_run(cli, study, monkeypatch):
+    for name in ("git", "git.bat"):
+        (study / name).write_text("#!/bin/sh\necho ran > ran\n")
+        (study / name).chmod(0o755)
+    monkeypatch.chdir(study)
+    monkeypatch.setenv("PATH", ".")
+    checks = {check["id"]: check for check in cli("verify", "--json").json["checks"]}
+    assert checks["git"]["detail"] == "git could not be run"
+    assert not (study / "ran").exists()
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
 @pytest.mark.parametrize(("year", "status"), [(2001, "pass"), (2090, "fail")])
 def test_git_dates_the_seal(cli, study, year, status):
     def git(*arguments):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -132,8 +133,11 @@ def git(folder: Path, *arguments: str) -> str:
     settings = ("core.fsmonitor=false", "log.showSignature=false", "protocol.allow=never")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    program = shutil.which("git")  # Windows looks in the current folder first
+    if not (program and Path(program).is_absolute()):
+        raise NotChecked("git could not be run")
     command = [
-        "git",
+        program,
         "--no-pager",
         "--no-replace-objects",
         *(f for s in settings for f in ("-c", s)),
