@@ -30,7 +30,7 @@ async def picture(path: Path) -> str:
     Sheet.write(path, study="", reader="a", batch=1, rubrics=BUILT_IN, rows=rows, entries=entries)
     with Sheet(path) as sheet:
         app = MarkingApp(sheet)
-        async with app.run_test(size=(120, 27)) as pilot:
+        async with app.run_test(size=(120, 22)) as pilot:
             await pilot.pause()
             return app.export_screenshot(title="blindmark mark --reader a", simplify=True)
 
