@@ -77,17 +77,19 @@ def bank_digest(store: Store) -> str:
 
 
 def read_bank(store: Store) -> list[Item]:
-    """The items file as it is now."""
+    """The items file as it is now.
+
+    One that has not changed keeps its reading, so that a better reader never breaks a seal.
+    """
     from blindmark.study.bank import open_bank
 
     path = items_path(store.folder, store.study)
     if path is None:
         return []
+    if bank_digest(store) == store.seen("items"):
+        return [each.item for each in current_items(store).values() if each.origin == "bank"]
     bank = open_bank(path, store.study.show)
     store.warnings += [note for note in bank.notes if note not in store.warnings]
-    if bank.is_guessed and bank_digest(store) == store.seen("items"):
-        # Another release may guess another encoding, and that must not change a sealed plan.
-        return [each.item for each in current_items(store).values() if each.origin == "bank"]
     return bank.items
 
 

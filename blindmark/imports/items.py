@@ -19,6 +19,10 @@ _BANK_KEY = (
 _BANK_TAGS = "Tags were not added to {}: the items file gives their tags." + _KEEP
 _SEALED_TAGS = "Tags were not added to {}: tags are part of the sealed plan." + _KEEP
 _MIXED_TAGS = "Rows give different tags to {}, and the first row's were taken." + _KEEP
+_NEARLY_SAME = (
+    "Another question differs only in letter case or apostrophes from {}. They went in as separate "
+    "items. If they are one, spell them alike and start afresh."
+)
 
 
 class Questions:
@@ -33,6 +37,7 @@ class Questions:
                 self._by_wording.setdefault(wording, []).append(version)
         self._met: dict[tuple[str, ...], Version] = {}
         self.added = 0
+        self._added: dict[str, str] = {}  # the first spelling of each question that has no id
         self.tagged: set[str] = set()
         self._earlier = set(self.by_id)
         self._is_sealed = bool(history(store, Kind.SEAL))
@@ -81,6 +86,9 @@ class Questions:
             [version] = add_items(self._store, [item_from(self._mapping, row, item)], "import")
             self.by_id[version.item.id] = version
             self.added += 1
+            wording = fold(question).replace("’", "'")
+            if not item and self._added.setdefault(wording, question).split() != question.split():
+                self._overrule(_NEARLY_SAME, version.item)
         self._check(version, question, checked, myth)
         return self._with_tags(version, tags_in(row))
 

@@ -33,6 +33,12 @@ def one_file(
     id_at = table.column(id) if id else _id_column(table, places)
     cells = _cells(table, places, question, id_at)
     ids = [""] * len(cells) if id_at is None else list(map(label, cells[id_at]))
+    copies = cells.index[cells.duplicated()]
+    if id_at is not None and len(copies) and all(ids) and len(set(ids)) == len(ids) - len(copies):
+        table.notes.append(
+            f"{table.unit.capitalize()} {copies[0]} repeats an earlier one, id and all, and was "
+            "counted again. Remove it if it is no case of its own."
+        )
     if not all(ids) or len(set(ids)) < len(ids):
         named = zip(ids, cells.index, strict=True)
         ids = [f"{i} ({table.unit} {n})" if i else f"{table.unit} {n}" for i, n in named]

@@ -13,12 +13,12 @@ from blindmark.files.tables.cells import (
     as_amount,
     as_count,
     as_flag,
-    as_time,
     header_key,
     label,
     mark_key,
 )
 from blindmark.files.tables.columns import Mapping, Row
+from blindmark.files.tables.times import as_time, is_day_first
 from blindmark.study.bank import options_in
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.study.settings import Study
@@ -77,10 +77,13 @@ class ReplyReader:
         self._numbered = mapping.series("option")
         self._has_options = bool(self._numbered) or "options" in mapping
         given = {*mapping.columns, *mapping.fixed, *["reasoning"] * ("messages" in mapping)}
-        commas = (
-            {"seconds": partial(as_amount, decimal=".,")} if mapping.table.decimal_comma else {}
-        )
-        self._extras = [each for each in (_EXTRAS | commas).items() if each[0] in given]
+        extras, table = dict(_EXTRAS), mapping.table
+        if table.decimal_comma:
+            extras["seconds"] = partial(as_amount, decimal=".,")
+        if "at" in mapping.columns:
+            order = is_day_first(table.sample(mapping.columns["at"]))
+            extras["at"] = partial(as_time, day_first=order)
+        self._extras = [each for each in extras.items() if each[0] in given]
         self._condition = cache(self._checked_condition)
 
     def read(self, row: Row) -> ResponseRow:

@@ -11,7 +11,7 @@ from blindmark.db.items import Version
 from blindmark.db.kept import MESSAGES, kept_names, name_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
-from blindmark.files.tables.cells import label
+from blindmark.files.tables.cells import NO_VALUE, label
 from blindmark.files.tables.columns import Row
 from blindmark.files.tables.layout import Rows
 from blindmark.imports.asks import AskPlace, AskPlacer
@@ -27,6 +27,7 @@ from blindmark.text import count, fold, now, shell_word
 # Rows are written a thousand or two at a time, or fewer if they are long. Sizes are in characters.
 _BATCH_SIZE, _ROW_SIZE = 4_000_000, 2_000
 _REPEATING = (("item", "question", "checked", "myth", "tags"), ("model", "maker", "condition"))
+_WORDS = ("response", "checked", "myth", "model", "condition")
 
 
 def add_responses(store: Store, opened: Opened) -> ImportCounts:
@@ -44,6 +45,10 @@ def add_responses(store: Store, opened: Opened) -> ImportCounts:
                 raise opened.mapping.table.blame(error, number) from None
         intake.finish()
     return outcome
+
+
+def _is_error(cell: str) -> bool:
+    return len(cell) < 9 and cell.lower() in NO_VALUE
 
 
 class Intake:
@@ -72,6 +77,7 @@ class Intake:
         self._at = now()
         self._statuses = Counter[str]()
         self._unanswerable: list[int] = []
+        self._first_rows: dict[str, int] = {}  # of each kind that may need a warning
 
     def sifted(self, rows: Rows) -> Rows:
         """Take each row that is plainly new, and pass the rest on, to be given to `take`.
@@ -96,7 +102,7 @@ class Intake:
                 items.get(item_in(cells)),
                 models.get(model_in(cells)),
             )
-            is_plain = text and not text.isspace() and split_reasoning(text)[0] is text
+            is_plain = text.strip() and not _is_error(text) and split_reasoning(text)[0] is text
             if not (
                 item
                 and by
@@ -127,6 +133,9 @@ class Intake:
         reply = self._replies.read(row)
         version = self._questions.take(row, reply.options)
         model = reply.model or UNKNOWN_MODEL
+        self._first_rows.setdefault("named" if reply.model else "unnamed", number)
+        if any(_is_error(row.get(name, "")) for name in _WORDS):
+            self._first_rows.setdefault("error", number)
         group, copy = (version.item.id, model, reply.condition), 0
         self._size += _ROW_SIZE + len(reply.text or "")
         if self._copies is not None:
@@ -198,6 +207,17 @@ class Intake:
         outcome.warnings += self._questions.warnings()
         if outcome.attempts and not self.verdicts:
             outcome.warnings += self._what_readers_will_lack()
+        first, unit = self._first_rows if outcome.attempts else {}, self._mapping.table.unit
+        if "named" in first and "unnamed" in first:
+            warn(
+                f"Some rows have no model, first {unit} {first['unnamed']}, and went in as "
+                f'"{UNKNOWN_MODEL}". If cells were merged, fill them in and start afresh.'
+            )
+        if "error" in first:
+            warn(
+                f"A cell holds an error such as #NAME? or nan, first on {unit} {first['error']}, "
+                "and went in as text. A spreadsheet may have taken the original for a formula."
+            )
         if further := self._asks.further:
             warn(
                 f"{count(further, 'row')} went in as further repetitions, because the study "

@@ -1,5 +1,6 @@
 """Opening a table to import: which column fills each field, and which hold whose marks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,13 +15,16 @@ from blindmark.files.tools.tool_output import SCORE
 from blindmark.imports.layouts import row_for_each_model, row_for_each_side
 from blindmark.imports.options import Options
 from blindmark.study.settings import Study
-from blindmark.study.spellings import ANSWERS, MARKS, PAIRS, RESPONSES, SIDES
+from blindmark.study.spellings import ANSWERS, MARKS, PAIRS, RESPONSES, SIDES, with_whole_questions
 from blindmark.text import fold
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Source: TypeAlias = "Path | DataFrame"
+_NO_DAY = re.compile(
+    r"[\d.,]{1,9}|\d\d?:[\d:.]+( ?[AP]M)?", re.IGNORECASE
+)  # a duration, or a clock
 _EXPORTED = "verdict:"
 _WITH_CRITERION = ("{0} {1}", "{1} {0}", "{0}:{1}", "{0}.{1}", "answer:{1}:{0}")
 
@@ -66,7 +70,25 @@ def open_responses(source: Source, options: Options, study: Study) -> Opened:
             not study.side_by_side
         )
         raise BadInput("it has two responses to a row", where=table.path, fix=f"{fix}.")
+    _doubt_guesses(opened.mapping, {*map(RESPONSES.named, options.columns)})
     return _keeping(opened, study)
+
+
+def _doubt_guesses(mapping: Mapping, chosen: set[str]) -> None:
+    """Two usual headers often mean something else."""
+    table = mapping.table
+    guessed = {name: fold(header) for name, header in mapping.used.items() if name not in chosen}
+    if guessed.get("at") == "time" and all(
+        map(_NO_DAY.fullmatch, table.sample(mapping.columns["at"]))
+    ):
+        del mapping.columns["at"]
+        if "date" in map(fold, mapping.ignored):
+            mapping.columns["at"] = table.column("date")
+    if guessed.get("response") == "answer" and mapping.ignored and "checked" not in mapping:
+        table.notes.append(
+            'The column "answer" was taken as the response. If it holds the right answer, start '
+            "afresh, and name the response with --col response=HEADER"
+        )
 
 
 def open_pairs(source: Source, options: Options, study: Study) -> Opened:
@@ -79,6 +101,8 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
     table, options = row_for_each_side(table, options, PAIRS, own)
     opened = _mapped(table, PAIRS, options, _asked(table, options, study))
     if options.marks or "reader" not in opened.mapping:
+        if "mark" in opened.mapping and not options.marks:
+            table.notes.append("Its verdicts were left out. To take them, add --set reader=NAME")
         _set_aside(opened.mapping, "mark", "reader")
     return _keeping(opened, study)
 
@@ -125,7 +149,8 @@ def _open(source: Source, fields: Fields, options: Options, more: Sequence[str])
     named = (text.partition("=")[2] or text for text in (*options.marks, *more))
     expect = [*fields.headers, *filter(None, options.columns.values()), *named]
     companion = Path(options.questions) if options.questions else None
-    return read_source(source, expect, options.encoding, options.worksheet, companion)
+    table = read_source(source, expect, options.encoding, options.worksheet, companion)
+    return table if "question" in map(fold, options.columns) else with_whole_questions(table)
 
 
 def _asked(table: Table, options: Options, study: Study) -> dict[MarkColumn, int]:

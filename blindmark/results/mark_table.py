@@ -16,6 +16,7 @@ MOST_MARKS = 200
 _LONGEST_MARK = 2_000
 _NO_MARKS = "Check that the columns hold marks, and not ids or free text."
 _LEADING_NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+_MAYBE_NO_MARK = MAYBE_NO_VALUE | set("-–—?")
 _ENOUGH_TO_STAND_OUT = 5  # rows
 
 
@@ -69,7 +70,7 @@ def agreement_of_frame(
         return agreement_of(given, scale, Analysis(weights=weights), seed, units)
 
     found = agreement_on(marks)
-    if not order and (unclear := [mark for mark in marks if _key(mark) in MAYBE_NO_VALUE]):
+    if not order and (unclear := [mark for mark in marks if _key(mark) in _MAYBE_NO_MARK]):
         without = agreement_on([mark for mark in marks if mark not in unclear])
         warn(
             f"{', '.join(unclear)} was taken as a mark, and kappa is {_kappa(found)}. If it means "
@@ -82,7 +83,7 @@ def agreement_of_frame(
 
 def _key(text: str) -> str:
     key = mark_key(text)
-    return key.rstrip(".。") or key
+    return key.replace(",", ".") if _LEADING_NUMBER.fullmatch(key) else key.rstrip(".。") or key
 
 
 def _spellings(texts: list[str], order: Sequence[str]) -> dict[str, str]:

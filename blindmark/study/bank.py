@@ -8,14 +8,13 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from blindmark.errors import BadInput
-from blindmark.files.tables.cells import entries, header_key, label
+from blindmark.files.tables.cells import entries, header_key, label, lines
 from blindmark.files.tables.columns import Mapping, Row, map_columns
-from blindmark.files.tables.encodings import GUESSED
 from blindmark.files.tables.table import read_table
 from blindmark.study.items import SEALED, Item, id_for
 from blindmark.study.scans.patterns import compile_pattern
-from blindmark.study.spellings import ITEMS
-from blindmark.text import fold
+from blindmark.study.spellings import ITEMS, with_whole_questions
+from blindmark.text import count, fold
 
 
 @dataclass(frozen=True)
@@ -26,20 +25,16 @@ class Bank:
     mapping: Mapping
     notes: list[str]
 
-    @property
-    def is_guessed(self) -> bool:
-        return any(note.startswith(GUESSED) for note in self.mapping.table.notes)
-
 
 def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
     """`show` names the columns that items keep, where the file has them."""
-    table = read_table(path, expect=ITEMS.headers)
+    table = with_whole_questions(read_table(path, expect=ITEMS.headers))
     mapping = map_columns(table, ITEMS)
     mapping.require("question", fix='Name the column of questions "question".')
     for name in show:
         mapping.keep(name, name)
     items, rows_by_id = [], dict[str, int]()
-    copies = Counter[str]()
+    copies, unanswerable = Counter[str](), []
     for number, row in mapping.rows():
         own_id = label(row.get("id", ""))
         try:
@@ -57,7 +52,16 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
         except BadInput as error:
             raise table.blame(error, number) from None
         items.append(item)
+        options = options_in(row, mapping.series("option"))
+        if options and item.checked and item.checked not in options:
+            unanswerable.append(number)
     notes = [*table.notes, *_misspelt(mapping)]
+    if unanswerable:
+        notes.append(
+            f"In {count(len(unanswerable), 'item')}, first on {table.unit} {unanswerable[0]}, the "
+            "checked answer is none of the options, so all of them count as wrong. Give the right "
+            "one's text or letter: a number could count from 0 or from 1."
+        )
     return Bank(items, mapping, [f"{path}: {note}" for note in notes])
 
 
@@ -86,8 +90,8 @@ def item_from(mapping: Mapping, row: Row, own_id: str) -> Item:
         distractors=_distractors(mapping, row, myth)
         or tuple(option for option in options if checked and option not in (checked, myth)),
         leading=leading,
-        checked_patterns=entries(row.get("checked_patterns", "")),
-        myth_patterns=entries(row.get("myth_patterns", "")),
+        checked_patterns=lines(row.get("checked_patterns", "")),
+        myth_patterns=lines(row.get("myth_patterns", "")),
         side_facts=entries(row.get("side_facts", "")),
         tags=tags_in(row),
         source=source,
@@ -99,7 +103,8 @@ def item_from(mapping: Mapping, row: Row, own_id: str) -> Item:
 
 
 def tags_in(row: Row) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(fold, entries(re.sub("[,;]", "\n", row.get("tags", ""))))))
+    listed = "\n".join(entries(row.get("tags", "")))
+    return tuple(dict.fromkeys(map(fold, lines(re.sub("[,;]", "\n", listed)))))
 
 
 def check_sealed(item: Item, *, has_own_id: bool) -> None:
@@ -124,11 +129,15 @@ def options_in(row: Row, numbered: list[str]) -> list[str]:
 
 
 def checked_in(row: Row, options: list[str]) -> str:
-    """The checked answer. A lone capital that is no option's text is that option's letter."""
+    """The checked answer. It may name an option by its text in any case, or else by its letter."""
     checked = _tidy(row.get("checked", ""))
-    if len(checked) == 1 and checked not in options and 0 <= ord(checked) - ord("A") < len(options):
-        return options[ord(checked) - ord("A")]
-    return checked
+    if not options or checked in options:
+        return checked
+    letter = re.fullmatch(r"\(?([A-Za-z])[).]?", checked)
+    place = ord(letter[1].upper()) - ord("A") if letter else len(options)
+    lettered = options[place : place + 1]
+    spelt = [option for option in options if fold(option) == fold(checked)]
+    return [*(lettered if checked.isupper() else ()), *spelt, *lettered, checked][0]
 
 
 def _tidy(cell: str) -> str:

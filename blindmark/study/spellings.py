@@ -1,6 +1,9 @@
 """The fields of each kind of file, and the headers under which people usually have them."""
 
+from dataclasses import replace
+
 from blindmark.files.tables.columns import Fields
+from blindmark.files.tables.table import Table
 
 _ITEM_ID = ("item_id", "question_id", "qid", "sample_id", "doc_id")
 _RESPONSE_ID = ("response_id", "instance_id")
@@ -8,6 +11,7 @@ _QUESTION = ("question_text", "problem", "query", "prompt", "input", "instructio
 _OUTPUT = (
     *("model_response", "model_answer", "model_output", "model_outputs", "response_text"),
     *("completion", "output", "generated_text", "generation"),
+    *("llm_response", "llm_answer", "llm_output", "actual_output"),
 )
 _RESPONSE = (*_OUTPUT, "prediction", "reply", "content", "text", "answer")
 _KEY = {
@@ -83,3 +87,19 @@ ANSWERS = Fields({"criterion": ("dimension", "aspect"), **MARKS.spellings})
 # One side of a pair, and the headers by which a file of pairs is known.
 PAIRS = Fields(RESPONSES.spellings | _VERDICT)
 SIDES = [f"{name}_{side}" for name in ("id", "model", "response") for side in "ab"]
+
+
+def with_whole_questions(table: Table) -> Table:
+    """In Alpaca's layout a question is in two columns. One instruction for all is no part of it."""
+    other = ("question", *(name for name in _QUESTION if name not in ("instruction", "input")))
+    if not table.has("instruction", "input") or any(map(table.has, other)):
+        return table
+    places = table.column("instruction"), table.column("input")
+    if len(set(table.sample(places[0]))) < 2:
+        return table
+    table.notes.append('Each question was made of "instruction" and "input".')
+    rows = (
+        (number, [*cells, "\n\n".join(cells[at] for at in places).strip()])
+        for number, cells in table.rows
+    )
+    return replace(table, headers=[*table.headers, "question"], rows=rows)

@@ -9,8 +9,9 @@ from openpyxl import Workbook
 from blindmark.errors import BadInput
 from blindmark.files import limits
 from blindmark.files.safe_csv import write_csv
-from blindmark.files.tables.cells import as_amount, as_count, as_time, label, mark_key
+from blindmark.files.tables.cells import as_amount, as_count, label, mark_key
 from blindmark.files.tables.table import read_table
+from blindmark.files.tables.times import as_time
 
 HEADERS = ["id", "question", "response"]
 ROWS = [

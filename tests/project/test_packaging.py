@@ -22,8 +22,8 @@ MODULES = {
 
 def loaded_by(code):
     script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    return set(ran.stderr.split())
+    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    return set(ran.stderr.decode().split())
 
 
 def test_help_loads_no_heavy_library():

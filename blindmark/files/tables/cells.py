@@ -1,13 +1,16 @@
 """What a cell's text means. Cells stay text until a field asks for something else."""
 
+import ast
 import math
 import re
 import unicodedata
+import warnings
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
-from blindmark.text import fold
+import msgspec
+
+from blindmark.text import fold, storable
 
 _WHOLE = re.compile(r"(-?\d+)[.,]0{1,2}|(-?\d+)\.0+")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060"))
@@ -17,6 +20,8 @@ NO_VALUE = frozenset(
 )
 MAYBE_NO_VALUE = frozenset(("na", "n/a", "none", "null"))
 _THOUSANDS = re.compile(r"([1-9]\d{0,2}([,. '’])\d{3}(?:\2\d{3})*)([.,]\d+)?")
+_QUOTED = re.compile(r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")""")
+_LIST = re.compile(rf"\s*\[\s*(?:{_QUOTED.pattern}[,\s]*+)*+\]\s*")
 _YES_OR_NO = {
     **dict.fromkeys(("true", "yes", "y", "t", "1", "on"), True),
     **dict.fromkeys(("false", "no", "n", "f", "0", "off"), False),
@@ -56,9 +61,27 @@ def header_key(header: str) -> str:
     return re.sub(r"[\s_\-]+", "", label(header).casefold())
 
 
-def entries(cell: str) -> tuple[str, ...]:
-    """A list in a cell, which goes one entry to a line."""
+def lines(cell: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, re.split(r"[\r\n]", cell))))
+
+
+def entries(cell: str) -> tuple[str, ...]:
+    """A list in a cell: one entry to a line, or as JSON, pandas or numpy writes one.
+
+    >>> entries("a\\nb") == entries('["a", "b"]') == entries("['a' 'b']") == ("a", "b")
+    True
+    """
+    if _LIST.fullmatch(cell):
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            return tuple(filter(None, map(str.strip, _listed(cell))))
+    return lines(cell)
+
+
+def _listed(cell: str) -> list[str]:
+    try:
+        return msgspec.json.decode(cell, type=list[str])
+    except msgspec.DecodeError:
+        return [storable(ast.literal_eval(each)) for each in _QUOTED.findall(cell)]
 
 
 def as_flag(cell: str) -> bool:
@@ -78,7 +101,7 @@ def _ungrouped(cell: str, decimal: str) -> str:
 
 
 def as_count(cell: str) -> int:
-    text = cell if cell.isascii() and cell.isdigit() else label(_ungrouped(label(cell), ""))
+    text = cell if cell.isascii() and cell.isdigit() else label(_ungrouped(cell, ""))
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise ValueError("a whole number, such as 1")
     return int(text)
@@ -94,39 +117,3 @@ def as_amount(cell: str, decimal: str = ".") -> float:
     if not 0 <= amount < math.inf:
         raise ValueError("a number, such as 12.5")
     return amount
-
-
-@lru_cache(maxsize=1024)
-def as_time(cell: str) -> str:
-    """A time in the form that records use. One with no zone is taken as UTC."""
-    text = re.sub(r"^(\d{4})/(\d\d)/", r"\1-\2-", cell.strip().removesuffix("UTC").strip())
-    try:
-        time = _counted(text) or _spelt_out(text) or datetime.fromisoformat(text)
-        time = time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else time
-    except (ValueError, OverflowError):
-        raise ValueError("a time with the year first, such as 2026-08-14 09:30") from None
-    return time.isoformat(timespec="microseconds") + "Z"
-
-
-def _counted(text: str) -> datetime | None:
-    """A spreadsheet's days since 1900, or Unix time in seconds or milliseconds."""
-    if not (found := re.fullmatch(r"([2-6]\d{4}|1\d{9}|1\d{12})([.,]\d+)?", text)):
-        return None
-    number, digits = float(text.replace(",", ".")), len(found[1])
-    if digits == 5:
-        return datetime(1899, 12, 30) + timedelta(seconds=round(number * 86_400))
-    return datetime.fromtimestamp(number / 10 ** (digits - 10), UTC)
-
-
-def _spelt_out(text: str) -> datetime | None:
-    """Dates whose order is not in doubt. 01/02/2026 is not one of them."""
-    if text[:4].isdigit():
-        return None
-    days = ["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d %Y", "%B %d %Y"]
-    times = set()
-    for day in (*days, "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"):
-        for clock in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")[":" in text :]:
-            with suppress(ValueError):
-                times.add(datetime.strptime(text.replace(",", ""), day + clock))
-                break
-    return times.pop() if len(times) == 1 else None

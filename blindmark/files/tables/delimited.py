@@ -80,8 +80,9 @@ def _separator(sample: str, usual: str) -> str:
         except csv.Error:
             return 0, 0, 0
         tally = Counter(width for width in widths if width > 1)
-        if not tally:
-            return 0, 0, 0
+        parted = tally.total()
+        if not tally or (widths[0] == 1 and (parted == 1 or 4 * parted < len(widths))):
+            return 0, 0, 0  # one column, whose text may hold this character here and there
         width, rows_so_wide = tally.most_common(1)[0]
         # Rows may lose their trailing empty cells, but none is wider than its header.
         widest = widths.index(max(widths))

@@ -9,7 +9,6 @@ from blindmark.errors import BadInput
 from blindmark.files import limits
 from blindmark.files.tables.streams import open_bytes, open_text
 
-GUESSED = "It is not UTF-8, and was read as"
 # What spreadsheets and shells save in. Rarer ones only lead a guess astray.
 _USUAL = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "mac_roman", "koi8_r"),
@@ -83,7 +82,7 @@ def _guess(path: Path, notes: list[str]) -> str:
     word = re.search(r"\w{0,12}[^\0-\x7f]\w{0,12}", sample.decode(encoding, "replace"))
     if word and not encoding.startswith("utf"):
         notes.append(
-            f'{GUESSED} {encoding}, giving "{word[0]}". '
+            f'It is not UTF-8, and was read as {encoding}, giving "{word[0]}". '
             "If that is garbled, save it as UTF-8, or give --encoding NAME."
         )
     return encoding

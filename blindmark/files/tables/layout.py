@@ -31,7 +31,7 @@ def split_header(
     head = head_of(grid)
     if not head:
         raise BadInput("it is empty", where=path, fix="Give a header row, and rows under it.")
-    at = _header_place([cells for _, cells in head], expected)
+    at = _past_particulars(head, _header_place([cells for _, cells in head], expected), expected)
     number, header = head[at]
     if len(header) > limits.COLUMNS:
         raise limits.too_large("its width", limits.COLUMNS, "columns", path)
@@ -69,6 +69,15 @@ def _header_place(head: list[list[str]], expected: Set[str]) -> int:
     if any(known[: by_shape + 1]):
         return known.index(max(known[: by_shape + 1]))
     return next((at for at, names in enumerate(known) if names > 1), by_shape)
+
+
+def _past_particulars(head: list[tuple[int, list[str]]], at: int, expected: Set[str]) -> int:
+    """Rows such as `Model,gpt-4` look like a header, but an empty row and a better one follow."""
+    known = recognised(head[at][1], expected)
+    for later in range(at + 1, len(head)):
+        if head[later][0] > head[later - 1][0] + 1:
+            return later if recognised(head[later][1], expected) > max(known, 1) else at
+    return at
 
 
 def _even_rows(path: Path, header: list[str], grid: Rows, notes: list[str], ragged: bool) -> Rows:

@@ -16,6 +16,7 @@ from blindmark.files.tables.encodings import find_encoding
 from blindmark.files.tables.parquet import parquet_records
 from blindmark.text import storable
 
+_SAMPLE = 1000  # rows
 _ZIP = b"PK\x03\x04"
 _NOT_TABLES = {
     b"\xd0\xcf\x11\xe0": (
@@ -54,6 +55,12 @@ class Table:
     def blame(self, error: BadInput, number: int) -> BadInput:
         """The error with this row as its place, unless it has one."""
         return BadInput(error.cause, where=error.where or self.place(number), fix=error.fix)
+
+    def sample(self, at: int) -> list[str]:
+        """A column's first cells that are not empty. Their rows are still to be read."""
+        first = list(islice(self.rows, _SAMPLE))
+        self.rows = chain(first, self.rows)
+        return [cells[at] for _, cells in first if cells[at].strip()]
 
     def has(self, *names: str) -> bool:
         return set(map(header_key, names)) <= set(map(header_key, self.headers))
