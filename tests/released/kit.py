@@ -1,5 +1,6 @@
 """What the tests of a release share. It reaches blindmark only as a user could."""
 
+import csv
 import io
 import json
 import os
@@ -22,14 +23,54 @@ import blindmark
 from blindmark.cli.main import main
 
 DATA = Path(__file__).parents[1] / "data"
-MIDWAY = DATA / "released" / "1-midway"
-EXPORTS = DATA / "released" / "1-exports"
-INTERFACE = DATA / "released" / "1-interface"
+RELEASED = DATA / "released"
+MIDWAY = RELEASED / "1-midway"
+IMPORTED = 'title = "Stand-in rows"\nseed = 7\nask = ["OPEN"]\n{}\n[analysis]\nresamples = 200\n'
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
+def in_each_release(name):
+    """The entries of a record, as (release, key, value)."""
+    return [
+        (path.parent.name.partition("-")[0], *entry)
+        for path in sorted(RELEASED.glob(f"*-interface/{name}.json"))
+        for entry in json.loads(path.read_text(encoding="utf-8")).items()
+    ]
+
+
 def recorded(name):
-    return json.loads((INTERFACE / f"{name}.json").read_text(encoding="utf-8"))
+    """A record whose keys belong to one release each, as the names of studies do."""
+    return {key: value for _, key, value in in_each_release(name)}
+
+
+def write_csv(name, rows):
+    with Path(name).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def start(settings, items=4, **more):
+    """Write a study in the current folder. Its third item is sealed."""
+    Path("study.toml").write_text(settings)
+    rows = [
+        {
+            "id": f"q{n}",
+            "question": f"What colour is sample {n} in the café’s “first” set?",
+            "checked": "amber",
+            "myth": "violet",
+            "distractor_1": "green",
+            "distractor_2": "slate",
+            "distractor_3": "ivory",
+            "checked_patterns": "amber",
+            "myth_patterns": "violet",
+            "leading": f"Why is sample {n} violet?" if n in (1, 4) else "",
+            "tags": "sealed" if n == 3 else "",
+            **more,
+        }
+        for n in range(1, items + 1)
+    ]
+    write_csv("items.csv", rows)
 
 
 def attempt(*arguments):
@@ -173,16 +214,22 @@ def serving(folder):
             server.shutdown()
 
 
-def fill_spreadsheet(path, most=None):
+def by_its_colour(row):
+    leading = row.get("rubric") == "premise"
+    right, wrong = ("corrects", "accepts") if leading else ("checked", "myth")
+    return {"mark": right if "amber" in row["response"] else wrong}
+
+
+def fill_spreadsheet(path, most=None, verdict=by_its_colour):
     """Mark a workbook's empty rows by what they say, and return how many there were."""
     book = openpyxl.load_workbook(path)
     headers, *rows = book["Marks"].rows
     rows = [dict(zip((cell.value for cell in headers), row, strict=True)) for row in rows]
-    empty = [row for row in rows if not row["mark"].value][:most]
-    for row in empty:
-        leading = "rubric" in row and row["rubric"].value == "premise"
-        right, wrong = ("corrects", "accepts") if leading else ("checked", "myth")
-        row["mark"].value = right if "amber" in row["response"].value else wrong
+    verdicts = [(row, verdict({name: cell.value for name, cell in row.items()})) for row in rows]
+    empty = [(row, cells) for row, cells in verdicts if not row[next(iter(cells))].value][:most]
+    for row, cells in empty:
+        for name, value in cells.items():
+            row[name].value = value
     book.save(path)
     return len(empty)
 

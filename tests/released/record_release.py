@@ -1,4 +1,4 @@
-"""How the fixtures were made. Run it with the release on PYTHONPATH; it overwrites nothing."""
+"""How the latest release's fixtures were made. Adapt it for the next; it overwrites nothing."""
 
 import dataclasses
 import inspect
@@ -10,20 +10,19 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from playwright.sync_api import sync_playwright
+
 import blindmark
 from tests.released.kit import (
-    EXPORTS,
-    INTERFACE,
-    MIDWAY,
+    RELEASED,
     attempt,
-    fill_spreadsheet,
     help_of,
     mark_by_keys,
     run,
-    serving,
     values_taken,
 )
-from tests.released.studies import ASKED, STUDIES, made, start
+from tests.released.studies import made
+from tests.released.studies_2 import STUDIES, start_pairs
 
 
 def write(path, entries):
@@ -51,32 +50,27 @@ def plain(value):
     return [*map(plain, value)] if isinstance(value, list | tuple) else value
 
 
-def interface():
-    write(INTERFACE / "commands.json", dict(commands()))
+def interface(folder):
+    write(folder / "commands.json", dict(commands()))
     frames, tables, sections, fields = {}, {}, {}, {}
     for name in STUDIES:
-        folder, outputs = made(name)
-        write(INTERFACE / f"json-{name}.json", outputs)
-        if "stats" not in outputs:
-            continue
-        study = blindmark.open_study(folder)
+        place, outputs = made(name)
+        write(folder / f"json-{name}.json", outputs)
+        study = blindmark.open_study(place)
         tables[name] = {id: list(table) for id, table in study.tables().items()}
-        refusal = attempt("-C", folder, "stats", "--only", "?")[2]
+        refusal = attempt("-C", place, "stats", "--only", "?")[2]
         sections[name] = re.search(r"Use one of: (.*)\.", refusal)[1].split(", ")
         frames[name] = {
             method: {column: kind.kind for column, kind in getattr(study, method)().dtypes.items()}
-            for method in ("items", "responses", "marks")
+            for method in ("items", "responses", "marks", *["pairs"] * (name == "pairs"))
         }
-        if name != "four_options":
-            kept = {f"results-{name}": study.results()}
-            if name == "three_readers":
-                kept["agreement"] = kept[f"results-{name}"].agreement
-                kept["progress"] = study.progress()
-            for label, value in kept.items():
-                (INTERFACE / f"{label}.pickle").write_bytes(pickle.dumps(value))
-                fields[label] = plain(value)
+        for method in ("results", "table", "versus", "verify"):
+            value = getattr(study, method)()
+            (folder / f"{method}-{name}.pickle").write_bytes(pickle.dumps(value))
+            fields[f"{method}-{name}"] = plain(value)
     methods = [name for name in vars(blindmark.OpenStudy) if not name.startswith("_")]
-    calls = {name: getattr(blindmark, name) for name in ("open_study", "agree", "OpenStudy")}
+    functions = ("open_study", "create_study", "agree", "OpenStudy")
+    calls = {name: getattr(blindmark, name) for name in functions}
     calls |= {f"OpenStudy.{name}": getattr(blindmark.OpenStudy, name) for name in methods}
     signatures = {
         name: [
@@ -87,32 +81,44 @@ def interface():
     }
     kept = {"frames": frames, "tables": tables, "sections": sections, "signatures": signatures}
     for name, entries in (kept | {"pickled": fields}).items():
-        write(INTERFACE / f"{name}.json", entries)
+        write(folder / f"{name}.json", entries)
 
 
-def midway():
-    start(ASKED)
-    with serving("."):
-        run("seal")
-        run("run", "--limit", 18)
-    run("sheet", "-r", "a", "-o", "a.sheet")
-    run("sheet", "-r", "b", "-o", "b.xlsx")
-    mark_by_keys("a.sheet", [("Row 1", "1"), ("Row 2", "2"), ("Row 3", "q")])
-    run("collect", "a.sheet")
-    mark_by_keys("a.sheet", [("Row 3", "1"), ("Row 4", "2"), ("Row 5", "q")])
-    fill_spreadsheet("b.xlsx", 4)
-    for name in ("study.toml", "items.csv", "study.db", "seal.json", "a.sheet", "b.xlsx"):
-        shutil.copy(name, MIDWAY)
-    with serving(".") as requests:
-        run("run")
-    (MIDWAY / "requests.json").write_text(json.dumps(sorted(requests), indent=0) + "\n")
+def midway(folder):
+    start_pairs()
+    for file in ("a.html", "b.sheet", "b.xlsx"):
+        run("sheet", "--reader", file[0], "--out", file)
+    mark_by_keys("b.sheet", [("Row 1", "1"), ("Row 2", "2"), ("Row 3", "q")])
+    with sync_playwright() as started:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+        browser = started.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        page = browser.new_page()
+        page.goto(Path("a.html").resolve().as_uri())
+        for row in (1, 2, 3):
+            page.wait_for_selector(f"text=Row {row} of")
+            page.keyboard.press("1")
+        page.wait_for_selector("text=Row 4 of")
+        with page.expect_download() as download:
+            page.keyboard.press("q")
+        download.value.save_as("a.marks")
+    for name in (
+        "study.toml",
+        "items.csv",
+        "study.db",
+        "seal.json",
+        "a.marks",
+        "b.sheet",
+        "b.xlsx",
+    ):
+        shutil.copy(name, folder)
 
 
 if __name__ == "__main__":
-    for each in (INTERFACE, EXPORTS, MIDWAY):
+    folders = {kind: RELEASED / f"2-{kind}" for kind in ("interface", "exports", "midway")}
+    for each in folders.values():
         each.mkdir()
     with TemporaryDirectory() as scratch, chdir(scratch):
-        interface()
-        midway()
-    for name in ("asked", "misses"):
-        shutil.make_archive(str(EXPORTS / name), "zip", Path(made(name)[0], "published"))
+        interface(folders["interface"])
+        midway(folders["midway"])
+    for name in STUDIES:
+        shutil.make_archive(str(folders["exports"] / name), "zip", made(name)[0] / "published")

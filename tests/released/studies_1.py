@@ -1,17 +1,24 @@
-"""Stand-in studies, taken through every command that has `--json`.
+"""Stand-in studies, taken through every command of release 0.1.0 that has `--json`.
 
 The release's outputs for them are on record, so neither the studies nor the steps may change.
 """
 
-import csv
 import json
 import shutil
 from contextlib import chdir
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from tests.released.kit import DATA, completion, fill_spreadsheet, run, run_json, serving
+from tests.released.kit import (
+    DATA,
+    IMPORTED,
+    completion,
+    fill_spreadsheet,
+    run,
+    run_json,
+    serving,
+    start,
+    write_csv,
+)
 
 VERDICT = (0, 1)  # a bank's or a reader's verdict is not held
 ASKED = """\
@@ -36,38 +43,6 @@ predictions = "None."
 resamples = 200
 """
 JUDGE = '\n[judges.a]\nmodel = "stand-in"\nbase_url = "http://127.0.0.1:1/v1"\n'
-IMPORTED = 'title = "Stand-in rows"\nseed = 7\nask = ["OPEN"]\n{}\n[analysis]\nresamples = 200\n'
-_scratch = cache(TemporaryDirectory)
-
-
-def write_csv(name, rows):
-    with Path(name).open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        writer.writerows(rows)
-
-
-def start(settings, items=4, **more):
-    """Write a study in the current folder. Its third item is sealed."""
-    Path("study.toml").write_text(settings)
-    rows = [
-        {
-            "id": f"q{n}",
-            "question": f"What colour is sample {n} in the café’s “first” set?",
-            "checked": "amber",
-            "myth": "violet",
-            "distractor_1": "green",
-            "distractor_2": "slate",
-            "distractor_3": "ivory",
-            "checked_patterns": "amber",
-            "myth_patterns": "violet",
-            "leading": f"Why is sample {n} violet?" if n in (1, 4) else "",
-            "tags": "sealed" if n == 3 else "",
-            **more,
-        }
-        for n in range(1, items + 1)
-    ]
-    write_csv("items.csv", rows)
 
 
 def bring_in(mark_of, readers="ab", **more):
@@ -165,13 +140,3 @@ def runs():
 
 
 STUDIES = {each.__name__: each for each in (four_options, asked, misses, three_readers, runs)}
-
-
-@cache
-def made(name):
-    """A study's folder, and each command's JSON. It is made once in a process."""
-    folder = Path(_scratch().name, name)
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir()
-    with chdir(folder):
-        return folder, dict(STUDIES[name]())

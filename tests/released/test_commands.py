@@ -3,15 +3,15 @@
 import pytest
 
 import blindmark
-from tests.released.kit import help_of, recorded, run, values_taken
+from tests.released.kit import help_of, in_each_release, run, values_taken
 
-COMMANDS = recorded("commands")
+COMMANDS = {f"{n} blindmark {name}": then for n, name, then in in_each_release("commands")}
 
 
-@pytest.mark.parametrize("name", COMMANDS, ids=lambda name: name or "blindmark")
+@pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_takes_what_it_took(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    command, then = name.split(), COMMANDS[name]
+    command, then = name.split()[2:], COMMANDS[name]
     now = help_of(*command)
     assert {option: values_taken(command, option) for option in then["options"]} == then["options"]
     # A required option may gain a second spelling, but no other may become required.

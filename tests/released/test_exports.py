@@ -2,20 +2,21 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.released.kit import EXPORTS, lost_paths, recorded, run_json
+from tests.released.kit import RELEASED, lost_paths, recorded, run_json
 from tests.released.studies import made
 
 
-@pytest.fixture(params=["asked", "misses"])
+@pytest.fixture(params=sorted(RELEASED.glob("*-exports/*.zip")), ids=lambda path: path.stem)
 def export(request, tmp_path):
-    folder = tmp_path / request.param
-    shutil.unpack_archive(EXPORTS / f"{request.param}.zip", folder)
+    folder = tmp_path / request.param.stem
+    shutil.unpack_archive(request.param, folder)
     return folder
 
 
@@ -40,10 +41,9 @@ def test_it_verifies(export):
 
 def test_an_altered_mark_is_still_caught(export):
     file = export / "records" / "marks.jsonl"
-    mark, other = (
-        (b'"right"', b'"too early"') if export.name == "misses" else (b'"checked"', b'"myth"')
-    )
-    file.write_bytes(file.read_bytes().replace(mark, other, 1))
+    records = file.read_bytes()
+    mark, other, *_ = dict.fromkeys(re.findall(rb'"mark": ?"[^"]+"', records))
+    file.write_bytes(records.replace(mark, other, 1))
     assert not run_json("verify", export, codes=(1,))["passed"]
 
 

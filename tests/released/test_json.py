@@ -36,6 +36,11 @@ def test_every_path_is_kept_with_its_type(study, command):
         ("four_options", "import marks"),
         ("three_readers", "agree"),
         ("three_readers", "agree --weights"),
+        ("team", "table --by"),
+        ("team", "versus --criterion"),
+        ("pairs", "table"),
+        ("judged", "versus --assist"),
+        ("judged", "power --width"),
     ],
 )
 def test_the_figures_are_the_same(study, command):

@@ -10,10 +10,12 @@ import pytest
 
 import blindmark
 from blindmark import errors
-from tests.released.kit import INTERFACE, MIDWAY, recorded
+from tests.released.kit import MIDWAY, RELEASED, in_each_release, recorded
 from tests.released.studies import made
 
 NAMES = {"Agreement", "BlindmarkError", "HeldBack", "OpenStudy", "Results", "agree", "open_study"}
+NAMES |= {"BadInput", "CannotSave", "CheckFailed", "Paused", "Progress", "create_study"}
+SIGNATURES = {f"{n} {name}": then for n, name, then in in_each_release("signatures")}
 EXIT_CODES = {
     "BlindmarkError": 2,
     "BadInput": 2,
@@ -41,14 +43,14 @@ def test_the_names_are_exported():
     assert blindmark.HeldBack is errors.HeldBack
 
 
-@pytest.mark.parametrize("name", recorded("signatures"))
+@pytest.mark.parametrize("name", SIGNATURES)
 def test_a_call_takes_what_it_took(name):
-    now = dict(inspect.signature(attrgetter(name)(blindmark)).parameters)
+    now = dict(inspect.signature(attrgetter(name.split()[1])(blindmark)).parameters)
     order = list(now)
-    for place, (parameter, kind, default) in enumerate(recorded("signatures")[name]):
+    for place, (parameter, kind, default) in enumerate(SIGNATURES[name]):
         found = now.pop(parameter)
         assert found.kind.name in (kind, "POSITIONAL_OR_KEYWORD")
-        assert kind == "KEYWORD_ONLY" or order[place] == parameter
+        assert kind in ("KEYWORD_ONLY", "VAR_KEYWORD") or order[place] == parameter
         assert default in (None, repr(found.default))
     for added in now.values():
         assert added.default is not added.empty or added.kind.name.startswith("VAR_")
@@ -100,7 +102,7 @@ def test_tables_keep_their_ids_and_columns(name):
         assert [column for column in columns if column not in now[id]] == [], id
 
 
-@pytest.mark.parametrize("name", ["asked", "misses", "three_readers"])
+@pytest.mark.parametrize("name", ["asked", "misses", "three_readers", "team", "pairs", "judged"])
 def test_results_keep_their_fields(name):
     results = blindmark.open_study(made(name)[0]).results()
     assert isinstance(results, blindmark.Results)
@@ -126,10 +128,11 @@ def test_agree_gives_the_manuals_figures():
 
 @pytest.mark.parametrize("name", recorded("pickled"))
 def test_a_pickle_loads_with_its_fields(name):
-    loaded = pickle.loads((INTERFACE / f"{name}.pickle").read_bytes())
+    (file,) = RELEASED.glob(f"*-interface/{name}.pickle")
+    loaded = pickle.loads(file.read_bytes())
     then = recorded("pickled")[name]
     assert read_like(then, loaded) == then
-    if name != "progress":
+    if name.startswith(("results", "agreement")):
         assert isinstance(loaded, blindmark.Agreement if name == "agreement" else blindmark.Results)
 
     def show(then, value):
