@@ -43,7 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     if arguments is None:
         # Searching the imported modules for cycles, and again at exit, is a fifth of a short run.
-        gc.set_threshold(50_000)
+        gc.set_threshold(50_000, 30)
         atexit.register(gc.freeze)
         arguments = expanded(sys.argv[1:]) if windows else sys.argv[1:]
     arguments = _folder_first(arguments)
