@@ -38,7 +38,10 @@ def test_a_readers_code_does_not_load_the_store(module):
 
 
 def test_the_examples_in_docstrings_hold():
-    outcomes = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    # testmod sets up a debugger even for a docstring with no example, which is slow under Wine.
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    found = [each for name in MODULES for each in finder.find(importlib.import_module(name))]
+    outcomes = [runner.run(each) for each in found if each.examples]
     assert sum(each.attempted for each in outcomes) > 0
     assert sum(each.failed for each in outcomes) == 0
 
