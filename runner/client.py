@@ -27,6 +27,7 @@ from blindmark.study.providers import ANTHROPIC, UNNAMED_RESOURCE
 from blindmark.study.statuses import Status
 
 LARGEST_REPLY = 32 * 2**20
+_LONGEST_SLEEP = 0.25
 
 
 @dataclass(slots=True)
@@ -61,9 +62,14 @@ class Network:
         self._flying: set[asyncio.Task[Exchange]] = set()  # the loop holds them only weakly
         self._transports: dict[tuple[bool, bool], HttpxTransport] = {}
         self._loop = asyncio.new_event_loop()
+        self._stir()
         self._thread = Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
+
+    def _stir(self) -> None:
+        """Wine now and then loses the call that wakes a loop, which would then sleep for ever."""
+        self._loop.call_later(_LONGEST_SLEEP, self._stir)
 
     def transport(self, *, local: bool, secure: bool) -> HttpxTransport:
         """It finds the system's proxy and certificates. No proxy can reach this machine's ports.
