@@ -68,7 +68,7 @@ class Network:
         return self
 
     def _stir(self) -> None:
-        """Wine now and then loses the call that wakes a loop, which would then sleep for ever."""
+        """Under Wine the call that wakes a loop is now and then lost, and it would sleep on."""
         self._loop.call_later(_LONGEST_SLEEP, self._stir)
 
     def transport(self, *, local: bool, secure: bool) -> HttpxTransport:
