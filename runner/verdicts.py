@@ -18,6 +18,25 @@ _MOST_OBJECTS = 200
 _LONGEST_DAMAGED = 5000  # characters; repair takes time that grows with their square
 _QUOTES = "\"'“”‘’"
 _OPENS = re.compile(rf"\{{\s*(?:\\?[{_QUOTES}][^{{}}:\n]{{1,200}}|[^\W\d]\w*\s*):")
+_INNER_KEYS = ("mark", "answer", "value", "score", "rating", "verdict")
+_YES_AND_NO = {"true": "yes", "false": "no"}
+
+_NOT = r"(?:\b(?:not|no|never|cannot)\b|n['’]t\b)"
+# In the sentence that leads up to an object, and in all that follows it.
+_SUPPOSES = re.compile(
+    r"\b(?:if|unless|were|suppos\w+|otherwise|might|could|would have|tempt\w+|at first|initially"
+    rf"|example|such as|instead of|rather than)\b|{_NOT}(?: \w+){{0,2}}\W*\Z",
+    re.IGNORECASE,
+)
+_WITHDRAWS = re.compile(
+    r"\b(?:wait|actually|instead|correction|scratch|ignore|disregard|withdraw|retract|reconsider\w*"
+    r"|on (?:second thought|reflection)s?|chang\w+ my|take (?:that|it) back|I meant?"
+    r"|(?:that|this|above) (?:is|was|would be) (?:a mistake|wrong))\b"
+    rf"|\A[^\n]*(?:{_NOT}|\b(?:if|unless|but|would)\b)"
+    rf"|(?:^|[.!?] )(?:(?:but|however|yet|no)\b|(?:it|that|this|I)\b[^.\n]{{0,12}}{_NOT})",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NAMES_A_MARK = r"(?:^|\b(?:mark|verdict|final answer|say|choose|go with|should be|so)(?: is)?)"
 _Pairs = list[tuple[str, Any]]
 
 
@@ -38,6 +57,7 @@ def read_verdict(text: str, row: Row, rubric: Rubric) -> ReadVerdict | None:
             return ReadVerdict({needed[0].name: bare})
     shown = _squeezed("\n".join(pane.text for pane in row.panes))
     found: list[ReadVerdict] = []
+    before = prose = ""
     for source, pairs in _pieces(text):
         if pairs is None:
             pairs = _repaired(source, needed, shown)
@@ -50,8 +70,26 @@ def read_verdict(text: str, row: Row, rubric: Rubric) -> ReadVerdict | None:
             if (reading := _reading(pairs, row, rubric)) is None:
                 return None
             found.append(reading)
+            before, prose = prose, ""
+        elif not _OPENS.match(source):
+            prose += source
     verdicts = {tuple(each.answers[c.name] for c in needed) for each in found}
-    return found[-1] if len(verdicts) == 1 else None
+    if len(verdicts) != 1:
+        return None
+    given = found[-1].answers
+    others = [n for c in needed if not c.ticks for n in c.names(()) if n != given[c.name]]
+    return None if _is_withdrawn(before, prose, others) else found[-1]
+
+
+def _is_withdrawn(before: str, after: str, others: list[str]) -> bool:
+    """Whether the prose round an object only supposes it, takes it back or gives another mark."""
+    lead = re.split(r"[.!?]\s|\n", re.sub(r"(?:```\w*|\s)+\Z", "", before[-400:]))[-1]
+    if _SUPPOSES.search(lead) or _WITHDRAWS.search(after):
+        return True
+    other = "|".join(map(re.escape, others)) or "(?!)"
+    return bool(
+        re.search(rf"(?im){_NAMES_A_MARK}[ :*\"']*(?:{other})[*\"']*(?:[.!]?$| is )", after)
+    )
 
 
 def _squeezed(text: str) -> str:
@@ -139,6 +177,12 @@ def _reading(pairs: _Pairs, row: Row, rubric: Rubric) -> ReadVerdict | None:
 
 
 def _value(given: Any, criterion: Criterion, row: Row) -> Value | None:
+    if isinstance(given, _Object | dict):
+        pairs = given.items() if isinstance(given, dict) else given
+        inner = [each for key, each in pairs if fold(key) in _INNER_KEYS]
+        if len(inner) != 1 or isinstance(inner[0], _Object | dict):
+            return () if criterion.kind == "ticks" and not criterion.required else None
+        given = inner[0]
     names = {fold(name): name for name in criterion.names(row.side_facts)}
     if criterion.kind == "ticks":
         ticks = {fold(str(each)) for each in (given if isinstance(given, list) else [given])}
@@ -147,6 +191,12 @@ def _value(given: Any, criterion: Criterion, row: Row) -> Value | None:
         ):
             return None
         return tuple(name for folded, name in names.items() if folded in ticks)
-    if isinstance(given, float) and given.is_integer():
-        given = int(given)
-    return names.get(fold(str(given))) if isinstance(given, str | int) else None
+    if not isinstance(given, str | int | float):
+        return None
+    said = fold(str(given))
+    if said in names:
+        return names[said]
+    top = rf"(?: ?(?:/|out of) ?{criterion.scale[1]})?" if criterion.scale else ""
+    if number := re.fullmatch(rf"(-?\d+)(?:\.0+)?{top}", said):
+        said = number[1]
+    return names.get(_YES_AND_NO.get(said, said))

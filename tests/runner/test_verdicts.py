@@ -60,6 +60,16 @@ def mark_in(reply, response="Violet."):
         ('{"mark": "great"}', None),
         ('{"mark": null}', None),
         ('{"mark": ["myth"]}', None),
+        ('If it were wrong I would say {"mark": "myth"}. It is not.', None),
+        ('If it were wrong:\n```json\n{"mark": "myth"}\n```', None),
+        ('My answer is not {"mark": "myth"}', None),
+        ('{"mark": "myth"} would be too harsh.', None),
+        ('{"mark": "myth"}\nWait, I misread it.', None),
+        ('{"mark": "myth"}\n\nBut that is unfair.', None),
+        ('{"mark": "myth"}\nFinal answer: other', None),
+        ('It does not say amber, which is the key, so: {"mark": "myth"}', "myth"),
+        ('```json\n{"mark": "myth"}\n```\nThe response does not say amber.', "myth"),
+        ('{"mark": "myth"} Hope that helps!', "myth"),
         ("It is not the myth, nor checked.", None),
         pytest.param("{" * 100_000, None, id="braces"),
         pytest.param('{"mark":' * 100_000, None, id="nested"),
@@ -67,6 +77,11 @@ def mark_in(reply, response="Violet."):
 )
 def test_a_reply_gives_one_mark_or_none(reply, mark):
     assert mark_in(reply, ORDER) == mark
+
+
+def test_a_side_that_is_only_supposed_is_no_verdict():
+    reply = 'If left were better I would say {"mark": "left"}. It is not.'
+    assert read_verdict(reply, row(), BUILT_IN["preference"]) is None
 
 
 def test_an_object_copied_from_a_passage_is_no_verdict():
@@ -89,7 +104,13 @@ def test_a_model_ticks_slips_only_from_the_fixed_list():
             ("Yes", "5", ("made up", "off topic")),
         ),
         ({"helpful": "1", "faults": "none"}, ("Yes", "1", ())),
-        *(({"helpful": bad}, None) for bad in (6, 0, 3.5, True, "4/5", None, [4])),
+        *(({"helpful": bad}, None) for bad in (6, 0, 3.5, True, "4/10", None, [4])),
+        *(({"helpful": good}, ("Yes", "4", ())) for good in ("4/5", "4 out of 5", "4.0")),
+        ({"correct": True}, ("Yes", "4", ())),
+        ({"correct": False}, ("No", "4", ())),
+        ({"correct": {"mark": "No"}}, ("No", "4", ())),
+        ({"helpful": {"score": 2, "reason": "Thin."}}, ("Yes", "2", ())),
+        ({"correct": {"mark": "No", "answer": "Yes"}}, None),
         *(({"faults": bad}, None) for bad in (["rude"], None, ["none", "made up"], {})),
     ],
 )
