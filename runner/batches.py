@@ -3,6 +3,7 @@
 import hashlib
 import heapq
 import json
+import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +24,8 @@ from blindmark.runner.records import about, attempt_of
 from blindmark.runner.replies import Reply, priced, read_reply
 from blindmark.runner.run import Allowance
 from blindmark.study.asks import Ask
-from blindmark.text import now
+from blindmark.study.providers import ANTHROPIC
+from blindmark.text import now, shell_word
 
 _RESULTS = "Give the results file of the batch: JSON Lines, each with a custom_id and a response."
 
@@ -31,8 +33,16 @@ _RESULTS = "Give the results file of the batch: JSON Lines, each with a custom_i
 def write_batch(queue: Queue, path: Path, limit: int | None = None) -> Counter[str]:
     """Write what is still to ask, and return how many asks each model has. None, no file."""
     store, written = queue.store, Counter[str]()
-    if path.exists() and not _is_batch(path):
-        raise BadInput("it exists, and is not a batch of requests", where=path, fix="Name another.")
+    for model in queue.models:
+        if model.provider is ANTHROPIC:
+            raise BadInput(
+                f"{model.name} is asked at Anthropic, whose batches are not in OpenAI's format",
+                fix=f"Ask it with: blindmark run --model {shell_word(model.name)}\n"
+                "For a batch of another model, name that one with --model.",
+            )
+    if path.exists() and not _is_own_batch(store, path):
+        cause = "it exists, and is not a batch of requests that this study wrote"
+        raise BadInput(cause, where=path, fix="Name another.")
     if next(_in_order(queue, limit), None) is None:
         return written
     with replacing(path) as scratch, store.writing(), scratch.open("wb") as file:
@@ -50,10 +60,11 @@ def write_batch(queue: Queue, path: Path, limit: int | None = None) -> Counter[s
     return written
 
 
-def _is_batch(path: Path) -> bool:
+def _is_own_batch(store: Store, path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(200)
-    return not start or (start.startswith(b'{"custom_id"') and b'"method": "POST"' in start)
+    first = re.match(rb'{"custom_id": "([\w-]+)", "method": "POST"', start)
+    return not start or bool(first and batched_ask(store, first[1].decode()))
 
 
 def _in_order(queue: Queue, limit: int | None) -> Iterator[Ask]:

@@ -21,6 +21,7 @@ from pyreqwest.exceptions import PyreqwestError
 from blindmark.errors import BadInput
 from blindmark.runner.failures import Failure
 from blindmark.runner.keys import Scrubber, key_for, login_in_url
+from blindmark.runner.proxies import check_proxies
 from blindmark.runner.replies import Reply, failed, read_reply
 from blindmark.study.models import Model
 from blindmark.study.providers import ANTHROPIC, UNNAMED_RESOURCE
@@ -119,7 +120,7 @@ class Network:
 
 
 class Client:
-    """Talks to one model's endpoint. Making one checks that the key is there."""
+    """Talks to one model's endpoint. Making one checks its key, and any proxy."""
 
     def __init__(
         self, model: Model, deadline: float, network: "Network", others: Iterable[Model] = ()
@@ -140,6 +141,8 @@ class Client:
         self._posting = httpx.Headers({**self._headers, "content-type": "application/json"})
         self._network = network
         self._local = is_local(str(self._chat))
+        if not self._local:
+            check_proxies()
 
     async def chat(self, body: str) -> Exchange:
         return await self._send(

@@ -65,6 +65,11 @@ _NO_MODEL = _any(
     r"\bmodel\b[^\n]{0,120}(?:not found|does not exist)",
 )
 _MODERATED = _any(r"flagged|moderation|content (?:management )?policy|request blocked")
+# A filter's stop may have the type of a malformed request, or lie in a relayed error's text.
+_FILTERED = _any(
+    r"\b(?:cyber|bio)_policy\b|misalignment_policy_violation|content filtering policy",
+    r"prompt was flagged|limited access to this content",
+)
 _UNFIT = _any(r"context (?:length|window|size)|request too large|handle the requested parameters")
 _RELAYED = _any(r"provider returned error|upstream|\bDEGRADED\b")
 
@@ -94,6 +99,8 @@ def classify(
     code = _code(http_status, error)
     relayed = bool(metadata.get("provider_name") or "raw" in metadata or _RELAYED.search(said))
     status = _by_type(error) or _by_message(code, said, relayed)
+    if _FILTERED.search(said):
+        status = Status.REFUSED
     doubtful = False
     if status is None:
         doubtful = code // 100 == 4 and code != 429 and (relayed or (code == 400 and not error))

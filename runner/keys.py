@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from blindmark.errors import BadInput
-from blindmark.study.models import KEY_IN_PATH, OPENROUTER_KEY, Model
+from blindmark.study.models import KEY_IN_PATH, OPENROUTER, OPENROUTER_KEY, Model
 
 HIDDEN = "[key]"
 _SECRET_NAME = re.compile(r"key|token|secret|sig|pass|code|auth", re.IGNORECASE)
@@ -16,17 +16,30 @@ _SECRET_NAME = re.compile(r"key|token|secret|sig|pass|code|auth", re.IGNORECASE)
 _SHORTEST_KEY = 8
 
 
-def key_for(model: Model) -> str | None:
-    """The key to send, or None for an endpoint that was given none."""
+def key_variable_for(model: Model) -> str | None:
+    """The variable that holds the model's key. One that would go astray is refused."""
     name = model.key_variable
-    if name is None:
-        return None
+    # Only the default is this very object. The same address, written out, is the user's choice.
+    if model.base_url is OPENROUTER and name != OPENROUTER_KEY:
+        raise BadInput(
+            f"{model.name} has api_key_env and no base_url, so its key would go to OpenRouter",
+            fix="Give the base_url of the provider whose key it is (for census, --base-url). "
+            f"If that is OpenRouter, it is {OPENROUTER}",
+        )
     if name == OPENROUTER_KEY and not (model.on_openrouter and model.address.startswith("https:")):
         raise BadInput(
             f"{name} is only ever sent to https://openrouter.ai, and {model.name} is at "
             f"{model.address}",
             fix="Put that endpoint's key in a variable of its own, and name it in api_key_env.",
         )
+    return name
+
+
+def key_for(model: Model) -> str | None:
+    """The key to send, or None for an endpoint that was given none."""
+    name = key_variable_for(model)
+    if name is None:
+        return None
     key = _variable(name)
     if not key and not name.isupper() and len(name) > 30:
         raise BadInput(

@@ -10,7 +10,7 @@ from typing import Any
 from blindmark.db.asks.queue import Queue, first_requests
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, suggest
-from blindmark.runner.keys import secrets_in_url
+from blindmark.runner.keys import key_variable_for, secrets_in_url
 from blindmark.study.asks import Ask, conditions_for, lacks, takes_part
 from blindmark.study.conditions import Condition, listed_options
 from blindmark.study.items import Item
@@ -65,8 +65,9 @@ def with_items(queue: Queue) -> Queue:
 
 
 def check_requests(queue: Queue) -> list[str]:
-    """Refuse conditions that cannot be told apart, and return warnings of lesser troubles."""
-    warnings = [*_twins(queue), *_changed(queue)]
+    """Refuse what would make a figure wrong, and return warnings of lesser troubles."""
+    warnings = list(_twins(queue))
+    _check_unchanged(queue)
     for name, lacking in queue.left_out().items():
         reasons = ", ".join(f"{n:,} without {what}" for what, n in lacking.items())
         warnings.append(f"{name} leaves out {count(sum(lacking.values()), 'item')}: {reasons}.")
@@ -109,7 +110,8 @@ def _twins(queue: Queue) -> Iterator[str]:
     for (first, second), items in same.items():
         if (first, second) not in distinct:
             raise BadInput(
-                f"the conditions {first} and {second} would send the same bytes",
+                f"the conditions {first} and {second} would send the same bytes, but for any "
+                "params that the provider ignores",
                 where=queue.store.folder / "study.toml",
                 fix="Give one its own instruction, system, options or params, or take it out of"
                 " ask. To ask the same thing twice, set repetitions.",
@@ -129,27 +131,34 @@ def _unshuffled(item: Item, condition: Condition) -> Any:
 def _same_parameters(queue: Queue, *names: str) -> bool:
     first, second = (queue.store.study.conditions[name] for name in names)
     return any(
-        parameters(model, first.params) == parameters(model, second.params)
+        _heeded(model, first) == _heeded(model, second)
         for model in queue.models
         if takes_part(model.name, first) and takes_part(model.name, second)
     )
 
 
-def _changed(queue: Queue) -> Iterator[str]:
-    """Responses to an earlier form of a request would be pooled with those to come."""
+def _heeded(model: Model, condition: Condition) -> dict[str, Any]:
+    ignored = model.provider.ignores if model.provider else ()
+    return {k: v for k, v in parameters(model, condition.params).items() if k not in ignored}
+
+
+def _check_unchanged(queue: Queue) -> None:
+    """Refuse to pool responses to an earlier form of a request with those to come."""
     store, study = queue.store, queue.store.study
     models = {model.name: model for model in queue.models}
-    changed = defaultdict(list)
     for model, condition, repetition, version, request, origin, _ in first_requests(store):
         if model in models and condition in study.ask:
             ask = Ask(queue.item_at(version), version, models[model], condition, repetition)
-            if _gist(ask.body(study, routed=origin == "run"), study) != _gist(request, study):
-                changed[model].append(condition)
-    for model, conditions in changed.items():
-        yield (
-            f"{model}: the request for {', '.join(conditions)} has changed since its first response"
-            " was stored, and old and new would be pooled. To keep them apart, rename the model."
-        )
+            if _gist(ask.body(study, routed=origin == "run"), study) == _gist(request, study):
+                continue
+            if any(c.to_ask for c in queue.cells() if (c.model, c.condition) == (model, condition)):
+                raise BadInput(
+                    f"{model}: the request for {condition} has changed since its first response "
+                    "was stored, and old and new would be pooled",
+                    where=store.folder / "study.toml",
+                    fix="Undo the change. Or give the model or the condition a new name, under "
+                    "which it is asked afresh.",
+                )
 
 
 def _gist(request: str, study: Study) -> dict[str, Any]:
@@ -163,10 +172,8 @@ def samples(queue: Queue) -> Iterator[Sample]:
     study = queue.store.study
     for model in queue.models:
         for ask in _sample_asks(queue, model):
-            url = f"{model.address}/chat/completions"
-            yield Sample(
-                model.name, ask.condition, ask.item.id, url, model.key_variable, ask.body(study)
-            )
+            url, key = f"{model.address}/chat/completions", key_variable_for(model)
+            yield Sample(model.name, ask.condition, ask.item.id, url, key, ask.body(study))
 
 
 def _sample_asks(queue: Queue, model: Model) -> list[Ask]:

@@ -90,7 +90,7 @@ def _said(choice: dict[str, Any], ending: str) -> Reply:
     text = _words(answer)
     if refusal := _words(message.get("refusal")) or _words(_parts(content, "refusal")):
         return Reply(Status.REFUSED, refusal, reasoning, "the model declined")
-    if ending in _FILTERED:
+    if ending in _FILTERED or "refusal" in map(choice.get, ("native_finish_reason", "stop_reason")):
         # Whatever came before a filter stopped it is no answer, and stays in the raw reply only.
         return Reply(Status.REFUSED, None, reasoning, "a content filter stopped the reply")
     if ending in _CUT_OFF:

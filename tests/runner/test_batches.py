@@ -100,3 +100,17 @@ def test_a_bad_line_refuses_the_whole_file(cli, folder, server, line, cause):
     message = cli("import", "batch", name, code=2).err
     assert "line 2" in message and cause in message
     assert not attempts(folder)
+
+
+def test_another_batch_of_requests_is_not_replaced(cli, folder, server):
+    write_study(folder, server)
+    theirs = '{"custom_id": "mine-1", "method": "POST", "body": {}}\n'
+    (folder / "asks.jsonl").write_text(theirs)
+    cli("run", "--batch", "asks.jsonl", code=2)
+    assert (folder / "asks.jsonl").read_text() == theirs
+
+
+def test_no_batch_is_written_for_a_provider_that_cannot_take_it(cli, folder, server):
+    write_study(folder, server, model='api_key_env = "ANTHROPIC_API_KEY"')
+    assert "not in OpenAI's format" in cli("run", "--batch", "asks.jsonl", code=2).err
+    assert not (folder / "asks.jsonl").exists()

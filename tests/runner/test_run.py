@@ -179,13 +179,13 @@ def test_a_swapped_model_and_an_ignored_cap_are_reported(cli, folder, server):
     assert "cap of 5 was ignored in 2 replies (the longest has 38 tokens)" in ignored
 
 
-def test_a_request_that_changes_mid_study_is_reported(cli, folder, server):
+def test_a_request_that_changes_mid_study_is_refused(cli, folder, server):
     write_study(folder, server, top=OPEN)
     cli("run", "--limit", 1)
     write_study(folder, server, top=OPEN, model="params = { max_tokens = 900 }")
     assert "changed" not in cli("run", "--dry-run").err
     write_study(folder, server, top=OPEN, model="params = { temperature = 1 }")
-    assert "the request for OPEN has changed" in cli("run", "--dry-run").err
+    assert "the request for OPEN has changed" in cli("run", "--dry-run", code=2).err
 
 
 def test_a_dry_run_shows_the_bytes_that_a_run_then_sends(cli, folder, server):

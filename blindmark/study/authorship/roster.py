@@ -32,7 +32,7 @@ def add_models(folder: Path, roster: Sequence[Model], models: Sequence[Model]) -
         if name != model.model:
             entry["name"] = name
         entry["model"] = model.model
-        if model.base_url != OPENROUTER:
+        if model.base_url != OPENROUTER or model.api_key_env:
             entry["base_url"] = model.base_url
         if model.api_key_env:
             entry["api_key_env"] = model.api_key_env
