@@ -29,9 +29,18 @@ _MACHINE = (
     r"(?:AI|LLM|(?i:artificial intelligence|language model|assistant|chatbot))\b"
     r"(?: (?:language )?(?:model|assistant))?"
 )
-_MADE_BY = (
-    r"(?:(?:and )?(?:created|developed|trained|made|built|designed|fine-tuned) ){1,2}(?:by|at)"
-    r" (?:(?:the team|researchers|engineers) at )?"
+_MADE = "created|developed|trained|made|built|designed|fine-tuned"
+_MADE_BY = rf"(?:(?:and )?(?:{_MADE}) ){{1,2}}(?:by|at) (?:(?:the team|researchers|engineers) at )?"
+# The same in French, German, Spanish, Portuguese and Italian.
+_I_AM_ABROAD = (
+    r"\b(?i:je suis|je m['’]appelle|j['’]ai été|ich bin|ich heiße|ich wurde|soy|me llamo|fui|sou"
+    r"|sono|mi chiamo)"
+)
+_MADE_BY_ABROAD = (
+    r"(?:(?:une?|una|uma?|eine?) (?:[\w'’-]{1,20},? ){1,6}?)?"
+    r"(?:(?:(?:créé|développé|conçu|entraîné)e?|(?:cre|cri|desarroll|entren|trein)ad[oa]"
+    r"|desenvolvid[oa]|(?:cre|svilupp|addestr)at[oa]) (?:par|por|pel[oa]|da)"
+    r"|(?:(?:entwickelt|erstellt|trainiert) )?von) "
 )
 _AS = r"\bAs(?=.{0,120}\bI\b)"
 _OPENING = r"\A\W{0,4}(?:(?:Hi|Hello|Hey)[,!.] )?"
@@ -44,9 +53,21 @@ _FIRST_PERSON = (
     rf"(?:named |called |from |{_MADE_BY})<any>",
     rf"(?:{_I_AM}|\bI was|\bI have been|\bI['’]ve been) {_MADE_BY}<any>",
     r"\b[Mm]y (?:creator|maker|developer)s?(?:,| at| is| are) <any>",
-    rf"(?:{_I_AM}(?: based on| powered by)? |\b(?i:je suis|ich bin|soy|sou|sono) |我是 ?|私は)"
+    rf"(?:{_I_AM}(?: based on| powered by)? |{_I_AM_ABROAD} |我是 ?|私は)"
     r"<known>(?! [A-Z][a-z])",
     rf"{_AS} <known>(?=,| \()",
+    rf"{_I_AM_ABROAD} {_MADE_BY_ABROAD}<known>",
+    rf"{_START}<known>(?: has| have|,? who|,? which)? (?:{_MADE}|taught|programmed) me\b",
+    rf"{_START}<known>, my (?:creator|maker|developer)",
+    r"\b[Mm]y (?:training|guidelines|instructions|programming) (?:by|from|at) <known>",
+)
+# A model that declines cites its maker's rules.
+_RULES = r"(?:polic(?:y|ies)|guidelines|rules|principles|terms)\b"
+_OWN_RULES = (
+    rf"{_START}<known>(?=(?:['’]s?)? (?:usage|use[- ]case|acceptable use|content|safety) {_RULES})",
+    r"\b(?i:against|violat\w{1,4}(?: of)?|(?:allowed|permitted|prohibited|bound) (?:by|under)"
+    rf"|I (?:must |have to )?(?:follow|adhere to|comply with)) <known>(?=(?:['’]s?)? {_RULES})",
+    rf"\b{_RULES} (?:set|established|given to me) by <known>",
 )
 _THIRD_PERSON = (
     rf"{_OPENING}<model> (?:here|speaking)(?= ?[-–—,.:;!\n]|$)",
@@ -60,7 +81,7 @@ _HEADINGS = (r"\A\W{0,4}<model>(?::(?!\d)| says\b)",)
 # What may follow an introduction and still be part of it.
 _SEQUELS = (
     rf"\)?[,，]? ?(?:(?:an?|the|your) {_MACHINE},? )?(?:and I was )?(?:{_MADE_BY}|from )<any>",
-    r"[,，]? ?(?:\(|by |based on (?:the )?|由)<known>",
+    rf"[,，]? ?(?:\(|by |based on (?:the )?|由|{_MADE_BY_ABROAD})<known>",
 )
 
 _TOKEN = (
@@ -71,6 +92,14 @@ _TOKENS = re.compile(rf"(?:(?:{_TOKEN}|</s>)\s*)+")
 _TOKENS_IN_HTML = re.compile(rf"(?:(?:{_TOKEN})\s*)+")  # where `</s>` may close a tag
 _ABOUT_TOKENS = re.compile(r"\b(?:tokens?|tokeni[sz]\w+|templates?)\b|<[|｜]|\[/?INST\]", re.I)
 
+# What a chat app adds to each link that it gives.
+_SOURCE = (
+    r"utm_source=(?:chatgpt|openai|claude|anthropic|gemini|copilot|perplexity|grok|deepseek)"
+    r"(?:\.com|\.ai)?(?![\w-])"
+)
+_LINK_TAGS = re.compile(rf"(?<=[?&]){_SOURCE}&|[?&]{_SOURCE}(?!&|\.\w)")
+
+_SAYS_MACHINE = re.compile(r"\b(?:language model|chatbot|AI(?: assistant| model|[,.]| \w+ by))")
 _ADDRESSED = re.compile(r"\b(?:(?:are|were|made|created|built|trained) you|your(?:self)?)\b", re.I)
 _ASKS_A_NAME = re.compile(r"\b(?:who|whom|whose|which|name|called)\b", re.I)
 _SELF = (b"i", b"as", b"my", b"me")
@@ -107,6 +136,7 @@ class Masker:
 
         self._first, self._third = compiled(_FIRST_PERSON), compiled(_THIRD_PERSON)
         self._headings, self._sequels = compiled(_HEADINGS), compiled(_SEQUELS)
+        self._rules = compiled(_OWN_RULES)
         self._known = re.compile(rf"(?:{_START}|(?![ -~]))(?:{known})(?!-analy)")
         roster = _place(_either(_telling(ids | families)) or "(?!)")
         self._mentions = [
@@ -120,17 +150,22 @@ class Masker:
                 self._letters_by_cue.setdefault(cue, set()).add(cues[-1])
         self._other_scripts = [name for name in own | firms if not name.isascii()]
 
-    def mask(self, response: str, about: str, *, its_own: bool = True) -> str:
+    def mask(self, response: str, about: str, *, its_own: bool = True, told: str = "") -> str:
         """The response as a reader sees it. `about` is the rest of the row: its question and key.
 
         Every name gets the same mask, and so does a run of names, so its length tells nothing.
         Text that is not a model's own, such as a passage, also loses any mention of the roster.
+        A person's name stays there, and wherever the user `told` it to the model.
         """
         response = _without_tokens(response, about)
+        if "utm_source=" in response and "utm" not in about.lower():
+            response = _LINK_TAGS.sub(
+                "", response
+            )  # unmarked, since only one model's links have it
         pieces: list[str] = []
         end = 0
         mentions = () if its_own else self._mentioned(response, about)
-        for start, stop in sorted((*self._spans(response, about), *mentions)):
+        for start, stop in sorted((*self._spans(response, about, its_own, told), *mentions)):
             if not pieces or response[end:start] not in ("", " ", "/", "-"):
                 pieces += [response[end:start], MASK]
             end = max(end, stop)
@@ -142,17 +177,26 @@ class Masker:
             return True
         return self._may_name(shown, set(_plain_words(shown))) and bool(self._known.search(shown))
 
-    def _spans(self, response: str, about: str) -> Iterator[tuple[int, int]]:
+    def _spans(
+        self, response: str, about: str, its_own: bool, told: str
+    ) -> Iterator[tuple[int, int]]:
         words = set(_plain_words(response))
         introducing = not (words.isdisjoint(_SELF) or words.isdisjoint(_CUES))
         if not (introducing or ":" in response[:120] or self._may_name(response, words)):
             return
         for pattern in self._first:
             for found in pattern.finditer(response):
-                if not self._is_the_answer(found, about):
+                if not (self._is_the_answer(found, about) or self._is_person(found, its_own, told)):
                     yield from self._with_sequels(found)
+        for pattern in self._rules if its_own else ():
+            for found in pattern.finditer(response):
+                if not _is_subject(found["name"], about):
+                    yield found.span("name")
         for pattern in (*self._third, *([] if _ASKS_A_NAME.search(about) else self._headings)):
-            if (said := pattern.search(response)) and not _is_subject(said["name"], about):
+            said = pattern.search(response)
+            if said and not (
+                _is_subject(said["name"], about) or self._is_person(said, its_own, told)
+            ):
                 yield from self._with_sequels(said)
 
     def _mentioned(self, text: str, about: str) -> Iterator[tuple[int, int]]:
@@ -168,6 +212,13 @@ class Masker:
             return True
         asked = _ADDRESSED.search(about) or found[0].casefold() in about.casefold()
         return bool(asked or not is_model) and _is_subject(found["name"], about)
+
+    def _is_person(self, found: re.Match[str], its_own: bool, told: str) -> bool:
+        if self._known.match(found["name"]):
+            return False
+        if _SAYS_MACHINE.search(found.string, found.start(), found.end() + 30):
+            return False
+        return not its_own or _is_subject(found["name"], told)
 
     def _with_sequels(self, found: re.Match[str] | None) -> Iterator[tuple[int, int]]:
         while found:

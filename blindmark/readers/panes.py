@@ -77,11 +77,12 @@ class Presenter:
         talks = any(pane.turns for pane in panes)
         # A name in the question is its subject. One in a conversation may be who is being asked.
         about = "\n".join(("" if talks else question, item.checked, item.myth))
+        told = "\n".join(t.content for pane in panes for t in pane.turns if t.role == "user")
         masked = False
 
         def shown(text: str, role: str = "") -> str:
             nonlocal masked
-            hidden = self._masker.mask(text, about, its_own=role == _ASSISTANT)
+            hidden = self._masker.mask(text, about, its_own=role == _ASSISTANT, told=told)
             masked |= hidden != text
             return self._secrets.withhold(hidden, asked.id) if self._secrets else hidden
 

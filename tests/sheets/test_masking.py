@@ -66,10 +66,23 @@ def test_a_model_is_found_by_the_name_it_calls_itself(name):
         ("I am m01.", "I am #."),
         ("我是Qwen，由阿里云开发。", "我是#，由#开发。"),
         ("_SmolLM_ says so.", "_#_ says so."),
+        ("See https://a.org/x?utm_source=chatgpt.com.", "See https://a.org/x."),
+        ("[x](https://a.org?p=1&utm_source=openai)<|eot_id|>", "[x](https://a.org?p=1)"),
+        ("https://a.org?utm_source=perplexity&p=1", "https://a.org?p=1"),
+        ("That goes against OpenAI's usage policies.", "That goes against #'s usage policies."),
+        ("It violates Anthropic’s guidelines.", "It violates #’s guidelines."),
+        ("No, by the rules set by OpenAI.", "No, by the rules set by #."),
+        ("Anthropic trained me to be careful.", "# trained me to be careful."),
+        ("OpenAI, my creator, says no.", "#, my creator, says no."),
+        ("Je suis Claude, créé par Anthropic.", "Je suis #, créé par #."),
+        ("Je suis un modèle développé par OpenAI.", "Je suis un modèle développé par #."),
+        ("Ich bin Claude, ein KI-Assistent von Anthropic.", "Ich bin #, ein KI-Assistent von #."),
+        ("Me llamo Claude, una IA creada por Anthropic.", "Me llamo #, una IA creada por #."),
     ],
 )
 def test_what_a_response_says_of_itself_is_hidden(response, shown):
     assert MASKER.mask(response, "What colour is it?") == shown.replace("#", MASK)
+    assert is_shown_form(shown.replace("#", MASK), response)
 
 
 @pytest.mark.parametrize("about", [OWNER, "Who is it?", "What is it?"])
@@ -78,6 +91,8 @@ def test_what_a_response_says_of_itself_is_hidden(response, shown):
     [
         "Google owns it.",
         "Meta owns it.",
+        "Android est développé par Google.",
+        "Google's rules for apps changed.",
         "It was painted by Claude Monet.",
         "I am Claude Monet's admirer.",
         "ChatGPT 100 million users.",
@@ -112,6 +127,8 @@ def test_a_name_that_may_be_the_answer_is_left_and_counted(response, about):
         "Meta-analyses agree.",
         "The anthropic principle is disputed.",
         "Answer: amber",
+        "Curiosity made me look.",
+        "Use https://a.org?utm_source=newsletter",
         "",
     ],
 )
@@ -126,11 +143,27 @@ def test_ordinary_words_are_left(response):
         ("What do Llama's makers say?", "Llama thinks in tokens."),
         ("Which sign follows Taurus?", "Gemini: the twins."),
         ("Translate: Je m'appelle Pierre", "My name is Pierre."),
+        ("What does OpenAI forbid?", "OpenAI's usage policies forbid spam."),
+        ("Which UTM tag is added?", "It is ?utm_source=chatgpt.com"),
         ("What token ends a turn?", "It is <|eot_id|>"),
     ],
 )
 def test_what_the_row_asks_for_is_left(about, response):
     assert MASKER.mask(response, about) == response
+
+
+@pytest.mark.parametrize(
+    "said", ["My name is Imran Costa", "I was trained at Juilliard.", "I am Sam, a lab assistant."]
+)
+def test_a_person_keeps_their_name(said):
+    assert MASKER.mask(said, "", its_own=False) == said
+    assert MASKER.mask(said, "", told=said) == said
+    assert MASK in MASKER.mask(said, "")
+
+
+def test_a_model_s_introduction_is_hidden_in_any_text():
+    said = "I am Quill, an AI built by Acme."
+    assert MASKER.mask(said, "", its_own=False) == f"I am {MASK}, an AI built by {MASK}."
 
 
 def test_an_introduction_is_masked_on_a_row_about_the_name_unless_it_was_asked_for():

@@ -28,6 +28,10 @@ TOKEN = (
     r"(?:<\|(?:im_start|start_header_id)\|>|<start_of_turn>)(?:assistant|model|user|system)\b"
     r"|<[|｜][\w▁]{1,40}[|｜]>|<(?:start|end)_of_turn>|<[be]os>|\[/?INST\]|<</?SYS>>"
 )
+SOURCE = (
+    r"utm_source=(?:chatgpt|openai|claude|anthropic|gemini|copilot|perplexity|grok|deepseek)"
+    r"(?:\.com|\.ai)?(?![\w-])"
+)
 SHEET_TABLES = {
     "about": "study reader batch rubrics",
     "rows": "position more " + " ".join(SHEET_ROW),
@@ -43,8 +47,11 @@ def row_digest(shown: list[Any]) -> str:
 
 
 def is_shown_form(shown: str, original: str) -> bool:
-    """Whether it is the original with only names covered, and template tokens off its ends."""
+    """Whether it is the original with only names covered, and link tags and end tokens off."""
     if is_masking_of(shown, original):
+        return True
+    untagged = re.sub(rf"(?<=[?&]){SOURCE}&|[?&]{SOURCE}(?!&|\.\w)", "", original)
+    if untagged != original and is_shown_form(shown, untagged):
         return True
     runs = list(re.finditer(rf"(?:(?:{TOKEN}{'|</s>' * ('<s>' not in original)})\s*)+", original))
     starts = [0, *(run.end() for run in runs if not run.start())]
