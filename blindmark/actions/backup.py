@@ -58,6 +58,9 @@ def _files(home: Path) -> Iterator[Path]:
 
 
 def _copy(context: Context, source: Path, target: Path) -> None:
+    if not os.access(source, os.R_OK):
+        fix = "Check that it is there, and that you may read it. Nothing was written."
+        raise BadInput("it cannot be read", where=source, fix=fix)
     with replacing(target) as scratch:
         try:
             if is_sheet(source):  # or any other SQLite file

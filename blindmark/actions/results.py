@@ -1,5 +1,6 @@
 """`stats`, `report`, `compare` and `trend`. Each passes the gate before it loads pandas."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,7 +10,10 @@ from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
 from blindmark.db.blindfold import unblind
+from blindmark.db.events import Kind, history
+from blindmark.db.store import Store
 from blindmark.errors import BadInput, HeldBack
+from blindmark.study.study_file import items_path
 
 if TYPE_CHECKING:
     from blindmark.results.arms import Comparison
@@ -41,6 +45,7 @@ def report(context: Context, file: Path, *, early: bool = False) -> Path:
         file, (".html", ".htm", ".md", ".markdown"), "a report is a web page or Markdown", fix
     )
     with context.store() as store:
+        check_not_read(store, file)
         seen = unblind(store, early=early)
         from blindmark.report.publication import write_report
 
@@ -76,7 +81,7 @@ def trend(
         check_output(
             html, (".html", ".htm"), "a web page's name ends in .html", "Choose another name."
         )
-    with _runs(context, folders, early) as records:
+    with _runs(context, folders, early, html) as records:
         found, title = trend_of(records, condition), records[-1].store.study.title
     if html:
         from blindmark.report.render.trend_page import write_trend_page
@@ -95,8 +100,23 @@ def check_output(path: Path, endings: Sequence[str], cause: str, fix: str) -> No
         raise BadInput(cause, where=path, fix="Choose another place.")
 
 
+def check_not_read(store: Store, out: Path | None) -> None:
+    """Refuse to write over the study's items, or a file that it imported, under whatever name."""
+    if not (out and out.is_file()):
+        return
+    items = items_path(store.folder, store.study)
+    if items and items.exists() and out.samefile(items):
+        raise BadInput("this is the study's items file", where=out, fix="Choose another name.")
+    with out.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if history(store, Kind.IMPORT, digest=digest):
+        raise BadInput("the study imported this file", where=out, fix="Choose another name.")
+
+
 @contextmanager
-def _runs(context: Context, folders: Sequence[Path], early: bool) -> Iterator[list["Record"]]:
+def _runs(
+    context: Context, folders: Sequence[Path], early: bool, out: Path | None = None
+) -> Iterator[list["Record"]]:
     """No study is unblinded unless all can be."""
     from blindmark.results.runs import read_runs
 
@@ -108,6 +128,7 @@ def _runs(context: Context, folders: Sequence[Path], early: bool) -> Iterator[li
         studies = []
         with ExitStack() as together:
             for store in stores:
+                check_not_read(store, out)
                 together.enter_context(store.writing())
                 try:
                     studies.append(unblind(store, early=early))

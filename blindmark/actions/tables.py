@@ -1,16 +1,16 @@
 """`table` and `versus`. Each passes the gate before it loads pandas."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
-from blindmark.actions.results import check_output
+from blindmark.actions.results import check_not_read, check_output
 from blindmark.db.blindfold import Unblinded, unblind
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.results.selection import Selection
-from blindmark.study.study_file import items_path
 
 if TYPE_CHECKING:
     from blindmark.results.tables import TableResult, VersusResult
@@ -51,7 +51,15 @@ def _gate(store: Store, out: Path | None, early: bool) -> Unblinded:
     if out:
         fix = "End it in .tex, .md or .csv for a table, or in .pdf, .svg or .png for a plot."
         check_output(out, _ENDINGS, "this is no kind of file that can be written", fix)
-        items = items_path(store.folder, store.study)
-        if items and items.exists() and out.exists() and out.samefile(items):
-            raise BadInput("this is the study's items file", where=out, fix="Choose another name.")
+        check_not_read(store, out)
+        if out.suffix.lower() == ".csv" and out.is_file() and _holds_other_data(out):
+            cause = "a file is already there, and it is no table of results"
+            raise BadInput(cause, where=out, fix="Choose another name.")
     return unblind(store, early=early)
+
+
+def _holds_other_data(path: Path) -> bool:
+    """A CSV may be a returned sheet, plants or an import that was edited since."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        headers = re.findall(r"\w+", file.readline(2**16))
+    return bool(path.stat().st_size) and not {"figure", "span_low", "reason"} <= set(headers)

@@ -1,5 +1,7 @@
 """What the store and the sheet share as SQLite files: safe writes, and faults in plain words."""
 
+import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -75,6 +77,15 @@ def insert(
 
 def copy_database(source: Path, target: Path) -> None:
     """Copy a file as it is at one moment, though it be in use or its last writer was killed."""
+    writable = os.access(source, os.W_OK) and os.access(source.parent, os.W_OK)
+    if not (writable or Path(f"{source}-shm").exists()):
+        # SQLite must make that file to read a store. Without it, the store is not in use.
+        for ending in ("", "-wal", "-journal"):
+            if Path(f"{source}{ending}").exists():
+                shutil.copyfile(f"{source}{ending}", f"{target}{ending}")
+        with plain_errors(source), closing(sqlite3.connect(target)) as copy:
+            copy.execute("PRAGMA schema_version")  # which folds the log in
+        return
     with (
         plain_errors(source),
         closing(sqlite3.connect(source, timeout=120)) as original,

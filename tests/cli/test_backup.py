@@ -1,7 +1,11 @@
+import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
 
 from blindmark.actions.study import open_store
 from blindmark.db.events import add_comment
@@ -57,3 +61,41 @@ def test_a_damaged_sheet_is_copied_as_it_is(folder, cli):
     Path("b.sheet").write_text("not a database, though long enough to be taken for one" * 9)
     assert "damaged" in cli("backup", "copy").err
     assert Path("copy/b.sheet").read_bytes() == Path("b.sheet").read_bytes()
+
+
+@contextmanager
+def held_to_modes():
+    """No file's mode stops root, which is nobody for a while."""
+    if os.getuid():
+        yield
+        return
+    os.setresuid(65534, 65534, 0)
+    try:
+        yield
+    finally:
+        os.setresuid(0, 0, 0)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a folder there is not made read-only by its mode")
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_read_only_study_is_copied(folder, cli, killed):
+    team(folder, "", n=2)
+    read_sheet(folder, "a", lambda row: "myth")
+    with TemporaryDirectory() as scratch, open_store(folder) as store:
+        home, copy = Path(scratch, "study"), Path(scratch, "copy")
+        add_comment(store, "r1", "Last.")
+        saved = store.length("events")
+        if not killed:
+            store.close()
+        shutil.copytree(folder, home, ignore=shutil.ignore_patterns("*-shm"))
+        for path in (home, *home.rglob("*")):
+            path.chmod(0o555)
+        home.parent.chmod(0o777)
+        cli("backup", "../first")  # which loads the modules, wherever they are
+        with held_to_modes():
+            cli("-C", home, "backup", copy)
+        assert sorted(path.name for path in copy.rglob("*")) == [
+            *("a.sheet", "items.csv", "sheets", "study.db", "study.toml")
+        ]
+        assert events_in(copy / "study.db") == saved
+        cli("-C", copy, "verify")
