@@ -3,7 +3,6 @@
 from importlib import import_module
 
 from blindmark.errors import BadInput, BlindmarkError, CannotSave, CheckFailed, HeldBack, Paused
-from blindmark.moved import forward_old_names
 
 __version__ = "0.2.0"
 __all__ = [
@@ -21,7 +20,6 @@ __all__ = [
     "create_study",
     "open_study",
 ]
-forward_old_names()
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

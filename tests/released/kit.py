@@ -26,6 +26,18 @@ DATA = Path(__file__).parents[1] / "data"
 RELEASED = DATA / "released"
 MIDWAY = RELEASED / "1-midway"
 IMPORTED = 'title = "Stand-in rows"\nseed = 7\nask = ["OPEN"]\n{}\n[analysis]\nresamples = 200\n'
+# Sentences may be reworded, added or dropped.
+WORDING = {
+    "limits",
+    "reason",
+    "reasons",
+    "sentence",
+    "warning",
+    "warnings",
+    "next",
+    "notes",
+    "note",
+}
 ESCAPES = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]")
 
 
@@ -146,8 +158,11 @@ def lost_paths(then, now):
     """The paths of `then` that `now` lacks, or fills with another type."""
     found, lost = shape(now), []
     for path, types in shape(then).items():
-        if "reasons" in path[:-1]:  # there only while a figure is undefined
+        if {"reasons", "left_out"} & set(path[:-1]):  # keyed by what had to be said
             continue
+        lists = (path[: n + 2] for n, key in enumerate(path[:-1]) if key in WORDING)
+        if any(each[-1] == "[]" and each not in found for each in lists):
+            continue  # a list of sentences that is now empty
         allowed = types | {"NoneType"} | ({"int"} if "float" in types else set())
         if path not in found:
             lost.append(f"{'.'.join(path)} is gone")

@@ -1,28 +1,40 @@
 """How the latest release's fixtures were made. Adapt it for the next; it overwrites nothing."""
 
-import dataclasses
+import csv
 import inspect
 import json
-import pickle
 import re
 import shutil
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import openpyxl
 from playwright.sync_api import sync_playwright
 
 import blindmark
 from tests.released.kit import (
+    IMPORTED,
     RELEASED,
     attempt,
+    fill_spreadsheet,
     help_of,
     mark_by_keys,
     run,
+    run_json,
+    start,
     values_taken,
+    write_csv,
 )
 from tests.released.studies import made
-from tests.released.studies_2 import STUDIES, start_pairs
+from tests.released.studies_2 import CRITERIA, STUDIES, answers, by_criteria, preferring_amber
+
+TEAM = 'readers = ["a", "b", "c", "d"]\n'
+# Each study's settings, the keys that mark a row, and a spreadsheet's cells for one.
+HALF_MARKED = {
+    "criteria": (TEAM + CRITERIA.partition("\n")[2], ["1", "4", "1", "\r"], by_criteria("c")),
+    "pairs": (TEAM + 'readers_per_row = 2\nrubric = "preference"', ["1"], preferring_amber),
+}
 
 
 def write(path, entries):
@@ -40,34 +52,20 @@ def commands(*command):
         yield from commands(*command, name)
 
 
-def plain(value):
-    if dataclasses.is_dataclass(value):
-        return {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    if hasattr(value, "__struct_fields__"):
-        return {name: plain(getattr(value, name)) for name in value.__struct_fields__}
-    if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    return [*map(plain, value)] if isinstance(value, list | tuple) else value
-
-
 def interface(folder):
     write(folder / "commands.json", dict(commands()))
-    frames, tables, sections, fields = {}, {}, {}, {}
+    frames, tables, sections = {}, {}, {}
     for name in STUDIES:
         place, outputs = made(name)
         write(folder / f"json-{name}.json", outputs)
         study = blindmark.open_study(place)
-        tables[name] = {id: list(table) for id, table in study.tables().items()}
+        tables[name] = list(study.tables())
         refusal = attempt("-C", place, "stats", "--only", "?")[2]
         sections[name] = re.search(r"Use one of: (.*)\.", refusal)[1].split(", ")
         frames[name] = {
             method: {column: kind.kind for column, kind in getattr(study, method)().dtypes.items()}
             for method in ("items", "responses", "marks", *["pairs"] * (name == "pairs"))
         }
-        for method in ("results", "table", "versus", "verify"):
-            value = getattr(study, method)()
-            (folder / f"{method}-{name}.pickle").write_bytes(pickle.dumps(value))
-            fields[f"{method}-{name}"] = plain(value)
     methods = [name for name in vars(blindmark.OpenStudy) if not name.startswith("_")]
     functions = ("open_study", "create_study", "agree", "OpenStudy")
     calls = {name: getattr(blindmark, name) for name in functions}
@@ -80,45 +78,73 @@ def interface(folder):
         for name, call in calls.items()
     }
     kept = {"frames": frames, "tables": tables, "sections": sections, "signatures": signatures}
-    for name, entries in (kept | {"pickled": fields}).items():
+    for name, entries in kept.items():
         write(folder / f"{name}.json", entries)
 
 
-def midway(folder):
-    start_pairs()
-    for file in ("a.html", "b.sheet", "b.xlsx"):
-        run("sheet", "--reader", file[0], "--out", file)
-    mark_by_keys("b.sheet", [("Row 1", "1"), ("Row 2", "2"), ("Row 3", "q")])
+def mark_in_a_browser(path, keys):
     with sync_playwright() as started:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
         browser = started.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         page = browser.new_page()
-        page.goto(Path("a.html").resolve().as_uri())
+        page.goto(path.resolve().as_uri())
         for row in (1, 2, 3):
             page.wait_for_selector(f"text=Row {row} of")
-            page.keyboard.press("1")
+            for key in keys:
+                page.wait_for_timeout(500)
+                page.keyboard.press(key.replace("\r", "Enter"))
         page.wait_for_selector("text=Row 4 of")
         with page.expect_download() as download:
             page.keyboard.press("q")
-        download.value.save_as("a.marks")
-    for name in (
-        "study.toml",
-        "items.csv",
-        "study.db",
-        "seal.json",
-        "a.marks",
-        "b.sheet",
-        "b.xlsx",
-    ):
-        shutil.copy(name, folder)
+        download.value.save_as(path.with_suffix(".marks"))
+
+
+def half_marked(settings, keys, verdict):
+    """A team's study after its pilot, with a part-marked sheet of each kind in mail/."""
+    start(IMPORTED.format(settings), 8)
+    run("seal")
+    write_csv("responses.csv", answers(8))
+    run("import", "responses", "responses.csv", "--keep", "topic")
+    run("pilot", "--rows", 3)
+    run("sheet", "--all", "--out", "pilot", "--as", "xlsx")
+    for reader in "abcd":
+        fill_spreadsheet(f"pilot/{reader}.xlsx", verdict=verdict)
+    run("collect", "pilot")
+    run("pilot", "--end")
+    Path("mail").mkdir()
+    for file in ("a.html", "b.sheet", "c.xlsx", "d.xlsx"):
+        run("sheet", "--reader", file[0], "--out", f"mail/{file}")
+    fill_spreadsheet("mail/c.xlsx", 2, verdict)
+    run("collect", "mail/c.xlsx")
+    mark_in_a_browser(Path("mail/a.html"), keys)
+    steps = [("" if n else f"Row {row}", key) for row in (1, 2, 3, 4) for n, key in enumerate(keys)]
+    mark_by_keys("mail/b.sheet", [*steps, ("Row 5", "q")])
+    fill_spreadsheet("mail/c.xlsx", 3, verdict)
+    fill_spreadsheet("mail/d.xlsx", 6, verdict)
+    with Path("mail/d.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows(openpyxl.load_workbook("mail/d.xlsx")["Marks"].values)
+    Path("mail/d.xlsx").unlink()
+    with TemporaryDirectory() as copy:
+        with chdir(shutil.copytree(".", copy, dirs_exist_ok=True)):
+            run("collect", *(f"mail/{n}" for n in ("a.marks", "b.sheet", "c.xlsx", "d.csv")))
+            run("export", "published", "--early")
+            assert run_json("verify", "published")["passed"]
+        shutil.copytree(Path(copy, "published"), "published")
+
+
+def record_half_marked(folder):
+    for name, recipe in HALF_MARKED.items():
+        with TemporaryDirectory() as scratch, chdir(scratch):
+            half_marked(*recipe)
+            shutil.make_archive(str(folder / name), "zip")
 
 
 if __name__ == "__main__":
-    folders = {kind: RELEASED / f"2-{kind}" for kind in ("interface", "exports", "midway")}
+    folders = {kind: RELEASED / f"2-{kind}" for kind in ("interface", "exports", "half-marked")}
     for each in folders.values():
         each.mkdir()
     with TemporaryDirectory() as scratch, chdir(scratch):
         interface(folders["interface"])
-        midway(folders["midway"])
+    record_half_marked(folders["half-marked"])
     for name in STUDIES:
         shutil.make_archive(str(folders["exports"] / name), "zip", made(name)[0] / "published")

@@ -52,7 +52,7 @@ def test_a_new_export_has_the_same_files_and_columns(export):
     files = [path.relative_to(export) for path in export.rglob("*") if path.is_file()]
     assert [str(file) for file in files if not (new / file).is_file()] == []
     for file in files:
-        if file.suffix == ".csv":
+        if file.suffix == ".csv" and file.parts[0] != "tables":  # whose headings are wording
             assert columns(export / file) - columns(new / file) == set(), file
     then, now = (json.loads((each / "results.json").read_bytes()) for each in (export, new))
     assert lost_paths(then, now) == []

@@ -2,13 +2,12 @@
 
 import pytest
 
-from tests.released.kit import lost_paths, recorded, run
+from tests.released.kit import WORDING, lost_paths, recorded, run
 from tests.released.studies import STUDIES, made
 
 OUTPUTS = [(study, command) for study in STUDIES for command in recorded(f"json-{study}")]
-# Methods of inference may be corrected, and sentences reworded.
+# Methods of inference may be corrected.
 VERDICTS = {"headline", "passed", "call", "undefined_resamples"}
-WORDING = {"limits", "reason", "reasons", "sentence", "warnings", "next"}
 
 
 def changed_values(then, now, path=""):

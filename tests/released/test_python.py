@@ -1,7 +1,6 @@
-"""The Python interface as it was released, and objects that its users pickled."""
+"""The Python interface as it was released."""
 
 import inspect
-import pickle
 import shutil
 from operator import attrgetter
 
@@ -10,7 +9,7 @@ import pytest
 
 import blindmark
 from blindmark import errors
-from tests.released.kit import MIDWAY, RELEASED, in_each_release, recorded
+from tests.released.kit import MIDWAY, in_each_release, recorded
 from tests.released.studies import made
 
 NAMES = {"Agreement", "BlindmarkError", "HeldBack", "OpenStudy", "Results", "agree", "open_study"}
@@ -24,16 +23,6 @@ EXIT_CODES = {
     "HeldBack": 1,
     "Paused": 75,
 }
-
-
-def read_like(then, value):
-    """The fields of `value` that `then` has, as plain data. A missing one raises."""
-    if isinstance(then, dict):
-        get = value.__getitem__ if isinstance(value, dict) else lambda key: getattr(value, key)
-        return {key: read_like(then[key], get(key)) for key in then}
-    if isinstance(then, list):
-        return [read_like(*pair) for pair in zip(then, value, strict=True)]
-    return value
 
 
 def test_the_names_are_exported():
@@ -96,18 +85,18 @@ def test_frames_keep_their_columns_and_kinds(name):
 
 
 @pytest.mark.parametrize("name", recorded("tables"))
-def test_tables_keep_their_ids_and_columns(name):
+def test_tables_keep_their_ids(name):
+    """Their headings are wording, which no manual lists."""
     now = blindmark.open_study(made(name)[0]).tables()
-    for id, columns in recorded("tables")[name].items():
-        assert [column for column in columns if column not in now[id]] == [], id
+    assert [id for id in recorded("tables")[name] if id not in now] == []
 
 
 @pytest.mark.parametrize("name", ["asked", "misses", "three_readers", "team", "pairs", "judged"])
-def test_results_keep_their_fields(name):
+def test_the_fields_of_results_are_the_keys_of_the_json(name):
     results = blindmark.open_study(made(name)[0]).results()
     assert isinstance(results, blindmark.Results)
     assert isinstance(results.agreement, blindmark.Agreement)
-    then = recorded("pickled")[f"results-{name}"]
+    then = recorded(f"json-{name}")["stats"]
     assert [field for field in then if not hasattr(results, field)] == []
     assert results.agreement.kappa == pytest.approx(then["agreement"]["kappa"])
     for reader, reading in then["readings"].items():
@@ -126,23 +115,9 @@ def test_agree_gives_the_manuals_figures():
     assert weighted.kappa == pytest.approx(3 / 7)
 
 
-@pytest.mark.parametrize("name", recorded("pickled"))
-def test_a_pickle_loads_with_its_fields(name):
-    (file,) = RELEASED.glob(f"*-interface/{name}.pickle")
-    loaded = pickle.loads(file.read_bytes())
-    then = recorded("pickled")[name]
-    assert read_like(then, loaded) == then
-    if name.startswith(("results", "agreement")):
-        assert isinstance(loaded, blindmark.Agreement if name == "agreement" else blindmark.Results)
-
-    def show(then, value):
-        """Each part too, since a field that was added later is missing from an old object."""
-        repr(value)
-        if isinstance(then, dict):
-            for key, each in then.items():
-                show(each, value[key] if isinstance(value, dict) else getattr(value, key))
-        elif isinstance(then, list):
-            for pair in zip(then, value, strict=True):
-                show(*pair)
-
-    show(then, loaded)
+@pytest.mark.parametrize("name", ["team", "pairs", "judged"])
+def test_what_other_methods_return_has_the_keys_of_the_json(name):
+    study = blindmark.open_study(made(name)[0])
+    for method, command in (("table", "table"), ("versus", "versus"), ("verify", "verify DIR")):
+        now, then = getattr(study, method)(), recorded(f"json-{name}")[command]
+        assert [field for field in then if not hasattr(now, field)] == []

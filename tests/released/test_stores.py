@@ -1,17 +1,18 @@
 """What users stored with a release opens whole in every later one."""
 
 import json
+import os
 import shutil
 
 import pytest
 
-from blindmark.db.migrate import VERSION
-from blindmark.sheets.sheet import Sheet
+import blindmark
 from tests.conftest import DATA
+from tests.released.kit import WORDING, mark_by_keys
 
 RELEASES = sorted(path for path in (DATA / "released").iterdir() if path.name.isdigit())
-# Sentences may be reworded, and the look that this test takes has a time of its own.
-FREE_TO_CHANGE = ("text", "sentence", "reason", "reasons", "early_looks", "limits")
+# The look that this test takes has a time of its own.
+FREE_TO_CHANGE = WORDING | {"text", "early_looks"}
 # These keys now hold intervals that keep their level. The released figures stand beside them.
 NOW_UNDER = {"interval": "percentile_interval", "accuracy_interval": "accuracy_percentile_interval"}
 
@@ -32,14 +33,6 @@ def assert_kept(then, now, moved, path=""):
         assert now == pytest.approx(then), path
 
 
-def test_the_current_store_format_has_a_study_here():
-    assert max(store_format(path / "study.db") for path in RELEASES) == VERSION
-
-
-def store_format(path):
-    return int.from_bytes(path.read_bytes()[60:64])  # SQLite's user_version
-
-
 def test_a_released_study_gives_the_same_results_and_still_verifies(cli, released):
     cli("collect", "b.sheet")
     now = cli("stats", "--json", "--early").json
@@ -49,10 +42,13 @@ def test_a_released_study_gives_the_same_results_and_still_verifies(cli, release
     cli("verify")
 
 
-def test_a_released_sheet_carries_on_where_it_stopped(released):
-    with Sheet(released / "b.sheet") as sheet:
-        assert (len(sheet), sheet.unmarked, sheet.next_unmarked()) == (8, 5, 4)
-        assert sheet.entry(sheet.row(1).token).note == "A note"
+@pytest.mark.skipif(os.name != "posix", reason="it needs a POSIX terminal")
+def test_a_released_sheet_carries_on_where_it_stopped(cli, released):
+    mark_by_keys(released / "b.sheet", [("Row 4", "q")])
+    cli("collect", "b.sheet")
+    study = blindmark.open_study(released, early=True)
+    assert [(each.rows, each.marked) for each in study.progress() if each.reader == "b"] == [(8, 3)]
+    assert "A note" in set(study.marks()["note"])
 
 
 def test_a_released_spreadsheet_is_still_collected(cli, released):
