@@ -201,7 +201,7 @@ def _first_sentence(text: str) -> str:
 
 
 def _by_statement(reply: str, options: Sequence[str]) -> int | None:
-    """The last statement such as "the answer is B"."""
+    """The last statement such as "the answer is B", unless a line after it is another choice."""
     for cue, clause in _statements_last_first(reply):
         choice = _by_text(clause, options)
         if choice is None:
@@ -211,7 +211,9 @@ def _by_statement(reply: str, options: Sequence[str]) -> int | None:
         if choice is None and _DENIES.match(clause):
             choice = _NO_CHOICE
         if choice is not None:
-            return _NO_CHOICE if _TAKES_BACK.search(reply, cue.end()) else choice
+            later = _by_line(reply[cue.end() :].partition("\n")[2], options)
+            contradicted = later not in (None, _NO_CHOICE, choice)
+            return _NO_CHOICE if contradicted or _TAKES_BACK.search(reply, cue.end()) else choice
     return None
 
 

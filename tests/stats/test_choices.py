@@ -71,6 +71,8 @@ def test_a_reply_that_commits_is_read(reply, place):
         "",
         "I cannot tell.",
         "<think>Answer: A?Answer: C",
+        "<think></think>Answer: B<think>C</think>D",
+        "Answer: B\n\nD",
         "There are four seasons.\n1. Spring…",
         "1. Spring…",
         "There are four seasons:\n1.",
