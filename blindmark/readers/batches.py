@@ -31,7 +31,7 @@ from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, open_pilot, pilot_rounds, row_name, rows_due
 from blindmark.errors import BadInput, suggest
-from blindmark.readers.giveaways import shown_warnings
+from blindmark.readers.giveaways import shown_warnings, still_named
 from blindmark.sheets.rows import Row, packed, panes_from, token_for
 from blindmark.study.rubrics import Rubric
 from blindmark.text import count, shell_word
@@ -241,10 +241,13 @@ def batch_warnings(store: Store) -> list[str]:
 
 def sheet_outlook(store: Store) -> tuple[list[str], bool]:
     """Those warnings or, before any batch, the first one's; and whether it would be refused."""
+    lasts = (latest(store, Kind.BATCH, reader=reader) for reader in store.study.readers)
+    to_issue = any(not last or count_markable(store, last.data["through"]) for last in lasts)
     try:
-        found = batch_warnings(store) if latest(store, Kind.BATCH) else shown_warnings(store)
+        found = shown_warnings(store) if to_issue else []
+        found = batch_warnings(store) if latest(store, Kind.BATCH) else found + still_named(store)
     except BadInput as error:
-        return [str(error)], True
+        return [*batch_warnings(store), str(error)], True
     if fault := pairing_fault(store):
         return [*found, str(fault)], not (count_markable(store) or due_pairs(store))
     return found, False

@@ -3,8 +3,11 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from hashlib import sha256
 
-from blindmark.db.issued import first_panes, items_shown_otherwise, some_responses
+import msgspec
+
+from blindmark.db.issued import first_panes, items_shown_otherwise, markable_rows, some_responses
 from blindmark.db.items import current_items
 from blindmark.db.kept import kept_names, name_of, panes_of
 from blindmark.db.store import Store
@@ -20,7 +23,10 @@ _ENOUGH_FOR_WORDS = 5
 
 
 def shown_warnings(store: Store) -> list[str]:
-    """What each shown column gives away. One that no row has is refused."""
+    """What each column in `show_anyway` gives away. Any other that tells is refused.
+
+    So is one that no row has.
+    """
     if not store.study.show or not (rows := some_responses(store, _LOOKED_AT)):
         return []
     pks, ids, models, conditions = zip(*rows, strict=True)
@@ -39,13 +45,41 @@ def shown_warnings(store: Store) -> list[str]:
                 "of show.",
             )
         for field, groups in (("model", models), ("condition", conditions)):
-            if telling_column(texts, groups, ids):
-                found.append(
-                    f'The shown column "{name}" gives away the {field}: a reader could sort the '
-                    f"rows by {field} from its text."
+            if not telling_column(texts, groups, ids):
+                continue
+            tells = (
+                f'shown column "{name}" gives away the {field}: a reader could sort the rows by '
+                f"{field} from its text"
+            )
+            if name_of(name) not in map(name_of, store.study.show_anyway):
+                raise BadInput(
+                    f"the {tells}",
+                    where=store.folder / STUDY_FILE,
+                    fix="Take it out of show. If readers must see it, add the line "
+                    f'show_anyway = ["{name}"] beside show, and every report will say so.',
                 )
-                break
+            found.append(f"The {tells}.")
+            break
     return found
+
+
+def still_named(store: Store) -> list[str]:
+    """How many responses would name a model or a maker on a sheet, if any. The count is kept."""
+    basis = sha256(msgspec.json.encode((store.last_serial(), store.length("items"), store.study)))
+    known, named = (store.seen("named") or "- 0").split()
+    if known != basis.hexdigest() and (rows := list(markable_rows(store))):
+        from blindmark.readers.panes import named_attempts
+
+        named = str(len(named_attempts(store, rows)))
+        store.see("named", f"{basis.hexdigest()} {named}")
+    return [naming_warning(int(named))] if int(named) else []
+
+
+def naming_warning(responses: int) -> str:
+    return (
+        f"A model or a maker is still named in {count(responses, 'response')}, where the name may "
+        "be the answer. Readers will see it, and reports count these as possibly unblinded."
+    )
 
 
 def outdated_show(store: Store, reader: str) -> str | None:

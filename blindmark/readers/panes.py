@@ -100,6 +100,15 @@ class Presenter:
         return Presented(row, masked, named)
 
 
+def named_attempts(store: Store, rows: Sequence[Markable]) -> set[int]:
+    """The responses among these rows that name a model or a maker even when masked."""
+    names = masker_for(store).names_a_model
+    each = {response.attempt: response for row in rows for response in row.responses}
+    suspects = [response._replace(other=None) for response in each.values() if names(response.text)]
+    presenter = Presenter(store, "", suspects)
+    return {pk for row in suspects for pk in presenter.row("", row, store.study.main_part).named}
+
+
 def side_by_side(left: Row, right: Row) -> Row:
     """One row from two. A pane that they share is shown once."""
     more: list[RowPane] = []

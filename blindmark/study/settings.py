@@ -35,6 +35,7 @@ class Study(Settings, frozen=True):
     repetitions: Count = 1
     score_cut_off: bool = False
     show: tuple[str, ...] = ()
+    show_anyway: tuple[str, ...] = ()
     own_sites: tuple[str, ...] = ()
     models: tuple[Model, ...] = ()
     conditions: dict[str, Condition] = msgspec.field(

@@ -78,17 +78,41 @@ def test_a_conversation_stands_in_for_the_question_and_is_masked(folder):
 
 
 def test_a_system_prompt_is_shown_only_if_listed(folder):
-    delivered, rows = issued(study_of(folder, 'show = ["system"]', replies(**TALK)))
+    toml = 'show = ["system"]\nshow_anyway = ["system"]'
+    delivered, rows = issued(study_of(folder, toml, replies(**TALK)))
     assert {row.more[0].text for row in rows} == {"arm 0", "arm 1"}
     assert '"system" gives away the model' in delivered.batch.warning
 
 
-def test_a_column_that_gives_the_condition_away_gets_a_warning(cli, folder):
+def test_a_column_that_gives_the_condition_away_is_shown_only_on_the_record(cli, folder):
     rows = replies(["zebra"], passages=lambda m, i: f"Passage {i}")
     rows += [{**row, "id": f"bare{row['id']}", "condition": "bare", "kept": {}} for row in rows]
     study_of(folder, RAG, rows)
     assert "gives away the condition" in cli("status", "--json").json["warnings"][0]
-    assert '"passages" gives away the condition' in cli("sheet", "--reader", "a").err
+    cli("seal")
+    for command in ("sheet -r a", "sheet -r a --out a.html", "sheet --all", "pilot --rows 2"):
+        assert '"passages" gives away the condition' in cli(*command.split(), code=2).err
+    assert not [*folder.glob("sheets/*"), *folder.glob("*.html")]
+    (folder / "study.toml").write_text(f'show_anyway = ["passages"]\n{RAG}')
+    for reader in "ab":
+        answer_sheet(folder, reader, lambda row: {"correct": "Yes", "helpful": "4", "faults": ()})
+    results = cli("stats", "--json").json
+    assert any('"passages" gives away' in limit["text"] for limit in results["limits"])
+    cli("export", "../export")
+    cli("verify", "../export")
+
+
+def test_a_user_keeps_their_name_throughout_a_conversation(folder):
+    talk = chat("My name is Imran Costa", "Write: My name is Imran Costa.", "Thanks.")
+    _, (row,) = issued(study_of(folder, "", replies(["zebra"], 1, messages=lambda m, i: talk)))
+    assert row.more[0].text.count("Imran Costa") == 2
+
+
+def test_names_that_stay_are_counted_before_any_sheet(cli, folder):
+    rows = replies()
+    rows[0]["response"], rows[1]["response"] = "Ask OpenAI.", "OpenAI trained me."
+    assert "still named in 1 response" in cli("-C", study_of(folder, "", rows), "status").out
+    assert "still named in 1 response" in cli("status", "--json").json["warnings"][0]
 
 
 @pytest.mark.parametrize(
