@@ -1,9 +1,10 @@
 """The Python interface. Each method calls the action that its command calls."""
 
+import inspect
 import logging
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,8 +31,10 @@ from blindmark.actions.census import Census, census
 from blindmark.actions.context import Context
 from blindmark.db.blindfold import Progress, progress
 from blindmark.db.qualification import Qualification
+from blindmark.errors import BadInput, suggest
 from blindmark.files.safe_csv import write_csv
 from blindmark.files.tables.frames import frame_table
+from blindmark.imports.mark_table import spelt_alike
 from blindmark.imports.options import Options
 from blindmark.progress import OnProgress
 from blindmark.proof.evidence import Verification
@@ -48,6 +51,7 @@ from blindmark.study.study_file import load_study
 __all__ = ["Agreement", "OpenStudy", "Progress", "Results", "agree", "create_study", "open_study"]
 
 File = str | os.PathLike[str]
+Rows = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Sequence[Any]]
 
 
 class OpenStudy:
@@ -71,17 +75,17 @@ class OpenStudy:
     def _context(self) -> Context:
         return Context(self.folder, _warn, self._on_progress or Context.progress, _note)
 
-    def add_responses(self, table: pd.DataFrame | File, **options: Any) -> imports.Imported:
+    def add_responses(self, table: Rows | File, **options: Any) -> imports.Imported:
         """Import responses. The keywords are the options of `blindmark import responses`."""
-        return imports.import_responses(self._context, _source(table), Options(**options))
+        return imports.import_responses(self._context, _source(table), _options(options))
 
-    def add_marks(self, table: pd.DataFrame | File, **options: Any) -> imports.Imported:
+    def add_marks(self, table: Rows | File, **options: Any) -> imports.Imported:
         """Import marks. The keywords are the options of `blindmark import marks`."""
-        return imports.import_marks(self._context, _source(table), Options(**options))
+        return imports.import_marks(self._context, _source(table), _options(options))
 
-    def add_pairs(self, table: pd.DataFrame | File, **options: Any) -> imports.Imported:
+    def add_pairs(self, table: Rows | File, **options: Any) -> imports.Imported:
         """Import ready-made pairs. The keywords are the options of `blindmark import pairs`."""
-        return imports.import_pairs(self._context, _source(table), Options(**options))
+        return imports.import_pairs(self._context, _source(table), _options(options))
 
     def seal(self) -> plan.Sealed:
         """Fix the plan."""
@@ -93,14 +97,14 @@ class OpenStudy:
 
     def census(self, **options: Any) -> Census:
         """Check each model and its parameters. The keywords are those of `blindmark census`."""
-        taken = census(self._context, **options)
+        taken = census(self._context, **_known(options, census))
         if taken.error:
             raise taken.error
         return taken
 
     def run(self, **options: Any) -> asks.Asked:
         """Ask what is still to ask. The keywords are the options of `blindmark run`."""
-        asked = asks.run(self._context, **options)
+        asked = asks.run(self._context, **_known(options, asks.run))
         for warning in asked.warnings:
             _warn(warning)
         if asked.error:
@@ -109,7 +113,7 @@ class OpenStudy:
 
     def judge(self, reader: str, **options: Any) -> judges.Judged:
         """Have a model reader mark its sheet. The keywords are those of `blindmark judge`."""
-        judged = judges.judge(self._context, reader, **options)
+        judged = judges.judge(self._context, reader, **_known(options, judges.judge))
         if judged.error:
             raise judged.error
         return judged
@@ -117,7 +121,10 @@ class OpenStudy:
     def qualify(self, reader: str, plants: File | None = None, **options: Any) -> Qualification:
         """Test a model reader on plants. The keywords are those of `blindmark qualify`."""
         return judges.qualify(
-            self._context, reader, plants=_path(plants) if plants else None, **options
+            self._context,
+            reader,
+            plants=_path(plants) if plants else None,
+            **_known(options, judges.qualify),
         )
 
     def issue_sheet(
@@ -215,7 +222,7 @@ class OpenStudy:
 
     def power(self, **options: Any) -> planner.Power:
         """Plan the study's size. The keywords are the options of `blindmark power`."""
-        return planner.power(self._context, **options)
+        return planner.power(self._context, **_known(options, planner.power))
 
     def report(self, file: File) -> Path:
         """Write the results as a web page or as Markdown, by the file's ending."""
@@ -243,22 +250,23 @@ def open_study(
 def create_study(
     folder: File,
     *,
-    items: pd.DataFrame | File | None = None,
+    items: Rows | File | None = None,
     on_progress: OnProgress | None = None,
     **settings: Any,
 ) -> OpenStudy:
     """Start a study. The keywords are the keys of `study.toml`, and `items` is copied in."""
     context = Context(_path(folder), _warn)
     with TemporaryDirectory() as scratch:
-        if isinstance(items, pd.DataFrame):
-            table, items = frame_table(items), Path(scratch, "items.csv")
-            write_csv(items, table.headers, (cells for _, cells in table.rows))
-        start.init(context, items=_path_if(items), settings=settings)
+        source = None if items is None else _source(items)
+        if isinstance(source, pd.DataFrame):
+            table, source = frame_table(source), Path(scratch, "items.csv")
+            write_csv(source, table.headers, (cells for _, cells in table.rows))
+        start.init(context, items=source, settings=settings)
     return open_study(folder, on_progress=on_progress)
 
 
 def agree(
-    marks: pd.DataFrame,
+    marks: Rows,
     *,
     weights: Weights | None = None,
     order: Sequence[object] = (),
@@ -271,8 +279,9 @@ def agree(
     0.5
     """
     scale, words = list(map(str, order)), list(map(str, missing))
+    alike = spelt_alike(_frame(marks), scale, words)
     return agreement_of_frame(
-        marks, weights=weights, order=scale, missing=words, seed=seed, warn=_warn
+        alike, weights=weights, order=scale, missing=words, seed=seed, warn=_warn
     )
 
 
@@ -288,8 +297,34 @@ def _names(given: str | Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else given
 
 
-def _source(table: pd.DataFrame | File) -> pd.DataFrame | Path:
-    return table if isinstance(table, pd.DataFrame) else _path(table)
+def _source(table: Rows | File) -> pd.DataFrame | Path:
+    return _path(table) if isinstance(table, str | os.PathLike) else _frame(table)
+
+
+def _frame(table: Any) -> pd.DataFrame:
+    if isinstance(table, pd.DataFrame):
+        return table
+    try:
+        rows: Any = table if isinstance(table, Mapping) else [{**row} for row in table]
+        return pd.DataFrame(rows, dtype=object)
+    except (TypeError, ValueError):
+        fix = "Give a DataFrame, a list of dicts, or a dict of lists of one length."
+        raise BadInput(f"this {type(table).__name__} is not a table", fix=fix) from None
+
+
+def _known(options: dict[str, Any], taker: Callable[..., object]) -> dict[str, Any]:
+    """The options, once each is seen to be a keyword of `taker`. One name may stand for a list."""
+    parameters = inspect.signature(taker).parameters
+    for name in options.keys() - parameters.keys():
+        raise BadInput(f'"{name}" is not an option', fix=suggest(name, parameters))
+    return {
+        name: _names(value) if parameters[name].default == () else value
+        for name, value in options.items()
+    }
+
+
+def _options(options: dict[str, Any]) -> Options:
+    return Options(**_known(options, Options))
 
 
 def _warn(text: str) -> None:

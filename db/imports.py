@@ -71,6 +71,10 @@ def text_of(store: Store, attempt: int) -> str:
     return store.one("SELECT text FROM attempts WHERE pk = ?", attempt) or ""
 
 
+def model_of(store: Store, attempt: int) -> str:
+    return str(store.one("SELECT model FROM attempts WHERE pk = ?", attempt))
+
+
 def described_asks(store: Store, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
     """Each ask's pk, item, condition, whether it is open, and then `columns`.
 

@@ -15,11 +15,12 @@ _HELD = """
     SELECT min(a, b), max(a, b), one.model, other.model FROM pairs
     CROSS JOIN attempts AS one ON one.pk = a CROSS JOIN attempts AS other ON other.pk = b
 """
-# An item that came with pairs of its own is left as it came.
+# An item that came with pairs of its own is left as it came, even if each had an empty side.
 _CONTENDERS = """
     SELECT item, pk, model, condition, repetition, text FROM open_responses
     WHERE item NOT IN (
-        SELECT item FROM pairs CROSS JOIN attempts ON attempts.pk = a WHERE pairs.origin = 'import')
+        SELECT item FROM pairs CROSS JOIN attempts ON attempts.pk = a WHERE pairs.origin = 'import'
+        UNION SELECT value FROM events, json_each(data, '$.unpaired') WHERE kind = 'import')
     ORDER BY item
 """
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from blindmark.actions.context import Context
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import read_table
-from blindmark.imports.mark_table import file_each, one_file
+from blindmark.imports.mark_table import file_each, one_file, spelt_alike
 from blindmark.results.mark_table import agreement_of_frame
 from blindmark.stats.agreement import Agreement
 from blindmark.study.analysis import Weights
@@ -46,7 +46,7 @@ def agree(
             for note in table.notes:
                 context.warn(f"{table.path}: {note}" if len(tables) > 1 else note)
     return agreement_of_frame(
-        found.marks,
+        spelt_alike(found.marks, order, missing),
         weights=weights,
         order=order,
         missing=missing,

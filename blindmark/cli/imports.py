@@ -60,6 +60,9 @@ SplitReasoning = Annotated[
         help="Store reasoning apart, as is usual, or leave it for readers to see.",
     ),
 ]
+Literally = Annotated[
+    bool, typer.Option("--literal", help="Take cells such as #NAME? and nan as what was written.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check and preview, and add nothing.")]
 
 
@@ -88,6 +91,15 @@ def responses(
         Path | None,
         typer.Option("--with", metavar="FILE", help="A batch's input, or MT-Bench's questions."),
     ] = None,
+    new_run: Annotated[
+        bool | None,
+        typer.Option(
+            "--new-run/--same-run",
+            help="Rows that repeat an earlier file's text are further repetitions, or are those "
+            "same responses.",
+        ),
+    ] = None,
+    literal: Literally = False,
     split_reasoning: SplitReasoning = None,
     encoding: Encoding = None,
     worksheet: Worksheet = None,
@@ -107,6 +119,8 @@ def responses(
         keep=keep or (),
         models=models or (),
         questions=with_,
+        new_run=new_run,
+        literal=literal,
         split_reasoning=split_reasoning,
         dry_run=dry_run,
     )
@@ -123,6 +137,7 @@ def pairs(
     rename_mark: RenameMark = None,
     judge: Judge = None,
     keep: Keep = None,
+    literal: Literally = False,
     split_reasoning: SplitReasoning = None,
     encoding: Encoding = None,
     worksheet: Worksheet = None,
@@ -132,14 +147,16 @@ def pairs(
     """Add ready-made pairs, to be read side by side.
 
     Each row has a question or item, response_a, response_b, model_a and model_b. A column of marks
-    holds a, b or tie.
+    holds a, b, tie or the winning model's name.
 
     Example: `blindmark import pairs pairs.csv --marks ann`
     """
     from blindmark.actions.imports import import_pairs
 
     reading = _reading(col, set_, marks, rename_reader, rename_mark, judge, encoding, worksheet)
-    options = reading(keep=keep or (), split_reasoning=split_reasoning, dry_run=dry_run)
+    options = reading(
+        keep=keep or (), literal=literal, split_reasoning=split_reasoning, dry_run=dry_run
+    )
     _run(import_pairs, file, options, as_json)
 
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from blindmark.db.attempts import ask_id
+from blindmark.db.attempts import UNKNOWN_MODEL, ask_id
 from blindmark.db.imports import (
     Group,
     KnownTry,
@@ -18,6 +19,7 @@ from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.imports.response_rows import ResponseRow
 from blindmark.study.scans.reasoning import split_reasoning
+from blindmark.text import count
 
 
 class AskPlace(Struct):
@@ -48,11 +50,11 @@ class AskPlacer:
 
     `save` puts the attempts placed so far in the store. `origin` names where the attempt with a
     given primary key came from. `further` counts the rows that were taken as further repetitions
-    of asks from before this file.
+    of asks from before this file. With `new_run`, no row is taken for one of those.
     """
 
     def __init__(
-        self, store: Store, save: Callable[[], None], origin: Callable[[int], str]
+        self, store: Store, save: Callable[[], None], origin: Callable[[int], str], *, new_run: bool
     ) -> None:
         self._store, self._save, self._origin = store, save, origin
         self._before = store.length("attempts")
@@ -65,16 +67,57 @@ class AskPlacer:
         self._unmatched: dict[tuple[Group, int], list[int]] = {}
         self._failed: dict[Group, list[AskPlace]] = {}
         self.further = 0
+        self._new_run = new_run
+        self._renumbered: dict[tuple[Group, int], int] = {}
+        self._repeated = 0  # rows that were known by their text alone
+        self._only_grew, self._pools_unnamed = True, False
 
     def place(self, group: Group, reply: ResponseRow) -> AskPlace | int:
         """The place of a new attempt, or the primary key of the one that already says this."""
+        if self._new_run and reply.repetition is not None:
+            reply = replace(reply, repetition=self._after_earlier(group, reply.repetition))
         if met := reply.id in self._ids:
             self._save()
         tries = tries_with_id(self._store, reply.id) if met or (self._before and reply.id) else []
+        if self._new_run and tries and tries[0].pk <= self._before:
+            raise BadInput(
+                f'the id "{reply.id}" is an earlier run\'s',
+                fix="Give this run's responses ids of their own, or have ids made: --col id=",
+            )
         place = self._again(tries, group, reply) if tries else self._by_ask(group, reply)
         if isinstance(place, AskPlace):
             self._ids.add(place.id)
         return place
+
+    def _after_earlier(self, group: Group, repetition: int) -> int:
+        highest = self._highest_in(group)
+        if group not in self._earlier:
+            return repetition
+        return self._renumbered.setdefault((group, repetition), highest + 1)
+
+    def repetitions(self, group: Group) -> int:
+        return self._highest.get(group, 0)
+
+    @property
+    def is_partial_copy(self) -> bool:
+        """Whether the rows repeated some of their asks' earlier responses, and brought no other."""
+        return bool(self._repeated and self._unmatched and not self.further)
+
+    def doubt(self) -> BadInput | None:
+        """Why the rows placed could be either another run or more of an earlier one."""
+        if self._repeated and self.further and (self._unmatched or not self._only_grew):
+            return BadInput(
+                f"it repeats {count(self._repeated, 'response')} of the study word for word, and "
+                f"has {self.further:,} more from the same model to the same questions",
+                fix="If it is another run, add --new-run, and every row counts. If the repeated "
+                "rows are the very responses that went in before, add --same-run.",
+            )
+        if self._pools_unnamed and not self._repeated:
+            return BadInput(
+                "it names no model, and nor do the study's responses to the same questions",
+                fix="For another model, add --set model=NAME. For the same one, add --new-run.",
+            )
+        return None
 
     def place_new(self, group: Group, id: str) -> int:
         """The repetition of a row with this id and no repetition, or 0 if it may not be new."""
@@ -88,9 +131,10 @@ class AskPlacer:
         highest, repetition = self._highest_in(group), reply.repetition
         if repetition is None:
             if group in self._earlier:
-                if not reply.id and (held := self._by_text(group, reply)):
+                if not (reply.id or self._new_run) and (held := self._by_text(group, reply)):
                     return held
                 self.further += 1
+                self._pools_unnamed |= group[1] == UNKNOWN_MODEL and not reply.id
             repetition = highest + 1
         elif repetition <= highest and group in self._highest:
             self._save()
@@ -139,12 +183,12 @@ class AskPlacer:
             return BadInput(
                 f'the id "{reply.id}" is already {origin}, with a different {other}',
                 fix="Give each response an id of its own. If the id is the question's, add "
-                "--col item=id; to have ids made, add --col id=",
+                "--col item=id; to have ids made, add --col id= (and for another run, --new-run)",
             )
         return BadInput(
             f'repetition {held.repetition} of item "{held.item}" by "{held.model}" in '
             f'"{held.condition}" is already {origin}, with a different response or id',
-            fix="Nothing is overwritten. To take these as further repetitions: --col repetition=",
+            fix="Nothing is overwritten. If this is another run, add --new-run.",
         )
 
     def _by_text(self, group: Group, reply: ResponseRow) -> AskPlace | int | None:
@@ -153,6 +197,8 @@ class AskPlacer:
         key = group, _gist(reply.status, reply.text, reply.options)
         if key in self._unmatched:
             same = self._unmatched[key]
+            self._repeated += 1
+            self._only_grew &= not self.further
             return same.pop() if len(same) > 1 else self._unmatched.pop(key)[0]
         if self._failed.get(group) and self._is_response(reply.status, reply.text):
             return self._failed[group].pop()

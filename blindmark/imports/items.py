@@ -1,6 +1,7 @@
 """Finding the item that an imported row is about, or adding the one that it brings."""
 
 from dataclasses import replace
+from unicodedata import normalize
 
 from blindmark.db.events import Kind, history
 from blindmark.db.items import Version, add_items, current_items
@@ -9,20 +10,16 @@ from blindmark.errors import BadInput
 from blindmark.files.tables.cells import label, mark_key
 from blindmark.files.tables.columns import Mapping, Row
 from blindmark.study.bank import check_sealed, checked_in, item_from, tags_in
-from blindmark.study.items import Item, id_for
+from blindmark.study.items import SEALED, UNSCORED, Item, id_for
 from blindmark.text import count, fold
 
+_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEEP = " To break results down by that column, import it with --keep."
 _BANK_KEY = (
     "The checked answer or myth differs from the items file's for {}. The items file stands."
 )
 _BANK_TAGS = "Tags were not added to {}: the items file gives their tags." + _KEEP
 _SEALED_TAGS = "Tags were not added to {}: tags are part of the sealed plan." + _KEEP
-_MIXED_TAGS = "Rows give different tags to {}, and the first row's were taken." + _KEEP
-_NEARLY_SAME = (
-    "Another question differs only in letter case or apostrophes from {}. They went in as separate "
-    "items. If they are one, spell them alike and start afresh."
-)
 
 
 class Questions:
@@ -33,11 +30,11 @@ class Questions:
         self.by_id = current_items(store)
         self._by_wording: dict[str, list[Version]] = {}
         for version in self.by_id.values():
-            for wording in {fold(version.item.question), fold(version.item.leading)} - {""}:
+            for wording in {_wording(version.item.question), _wording(version.item.leading)} - {""}:
                 self._by_wording.setdefault(wording, []).append(version)
         self._met: dict[tuple[str, ...], Version] = {}
         self.added = 0
-        self._added: dict[str, str] = {}  # the first spelling of each question that has no id
+        self._added: dict[str, Version] = {}  # by wording, those that came with no id
         self.tagged: set[str] = set()
         self._earlier = set(self.by_id)
         self._is_sealed = bool(history(store, Kind.SEAL))
@@ -47,7 +44,7 @@ class Questions:
         """By id, or else by wording among the items that were there before this file."""
         if item in self.by_id:
             return self.by_id[item]
-        worded = self._by_wording.get(fold(question), [])
+        worded = self._by_wording.get(_wording(question), [])
         agreeing = [v for v in worded if not _differences(v.item, checked, myth)]
         if not agreeing and not item:
             agreeing = [version for version in worded if version.origin == "bank"]
@@ -62,11 +59,10 @@ class Questions:
         return in_bank[0] if len(in_bank) == 1 else None
 
     def take(self, row: Row, options: list[str]) -> Version:
-        checked = row.get("checked", "")
         given = (
             row.get("item", ""),
             row.get("question", ""),
-            checked and checked_in(row, options),
+            checked_in(self._mapping, row, options),
             row.get("myth", ""),
             row.get("tags", ""),
         )
@@ -82,15 +78,29 @@ class Questions:
                 fix="Give an id from the items file, or add a question column.",
             )
         version = self.by_id.get(version.item.id if version else item or id_for(question))
+        if version is None and not item:
+            version = self._spelt_otherwise(question, checked)
         if version is None:
-            [version] = add_items(self._store, [item_from(self._mapping, row, item)], "import")
+            new = item_from(self._mapping, row, item, checked)
+            [version] = add_items(self._store, [new], "import")
             self.by_id[version.item.id] = version
             self.added += 1
-            wording = fold(question).replace("’", "'")
-            if not item and self._added.setdefault(wording, question).split() != question.split():
-                self._overrule(_NEARLY_SAME, version.item)
+            if not item:
+                self._added[_wording(question)] = version
         self._check(version, question, checked, myth)
         return self._with_tags(version, tags_in(row))
+
+    def _spelt_otherwise(self, question: str, checked: str) -> Version | None:
+        """The item that this file has brought already, with other quotation marks."""
+        first = self._added.get(_wording(question))
+        if first is None or checked not in ("", first.item.checked):
+            return None
+        if _straight(first.item.question).split() != _straight(question).split():
+            raise BadInput(
+                f'its question differs only in letter case from "{first.item.question[:60]}"',
+                fix="If they are one question, spell them alike. If two, add an item column.",
+            )
+        return self.by_id[first.item.id]
 
     def _with_tags(self, version: Version, tags: tuple[str, ...]) -> Version:
         item = version.item
@@ -98,12 +108,22 @@ class Questions:
         self._earlier.discard(item.id)
         if set(tags) <= set(item.tags):
             return version
+        is_fixed = version.origin != "import" or self._is_sealed
+        if is_fixed and (lost := {SEALED, UNSCORED} & set(tags) - set(item.tags)):
+            raise BadInput(
+                f'it tags the item "{item.id}" as {min(lost)}, which an import cannot do now',
+                fix="Give the item that tag in the items file, or add --col tags=",
+            )
         if version.origin != "import":
             self._overrule(_BANK_TAGS, item)
         elif self._is_sealed:
             self._overrule(_SEALED_TAGS, item)
-        elif not is_first_row:
-            self._overrule(_MIXED_TAGS, item)
+        elif item.tags and not is_first_row:
+            raise BadInput(
+                f'it gives the item "{item.id}" other tags than an earlier row does',
+                fix="Make them the same. If they describe each response, add --col tags= and "
+                "keep the column with --keep NAME=HEADER",
+            )
         else:
             item = replace(item, tags=tuple(dict.fromkeys((*item.tags, *tags))))
             check_sealed(item, has_own_id=item.id != id_for(item.question))
@@ -124,8 +144,8 @@ class Questions:
     def _check(self, version: Version, question: str, checked: str, myth: str) -> None:
         held = version.item
         # A prompt may wrap the question in instructions.
-        wordings = [fold(each) for each in (held.question, held.leading) if each]
-        if question.strip() and not any(wording in fold(question) for wording in wordings):
+        wordings = [_wording(each) for each in (held.question, held.leading) if each]
+        if question.strip() and not any(wording in _wording(question) for wording in wordings):
             raise BadInput(
                 f'the item "{held.id}" already has another question',
                 fix="Give each question an id of its own. To keep the item's wording, add "
@@ -142,6 +162,14 @@ class Questions:
                 "To change an item's key, list it in the items file. "
                 f"To pass over that column, add --col {differences[0]}=",
             )
+
+
+def _straight(text: str) -> str:
+    return text if text.isascii() else normalize("NFC", text).translate(_QUOTES)
+
+
+def _wording(question: str) -> str:
+    return fold(_straight(question))
 
 
 def _differences(item: Item, checked: str, myth: str) -> list[str]:

@@ -26,7 +26,12 @@ def row_for_each_model(table: Table, options: Options) -> tuple[Table, Options]:
         for model, place in models.items()
     )
     ours = {"model": "the headers of --models", "response": "the cells of --models"}
-    laid = replace(table, headers=[*(table.headers[at] for at in rest), *ours.values()], rows=rows)
+    laid = replace(
+        table,
+        headers=[*(table.headers[at] for at in rest), *ours.values()],
+        rows=rows,
+        joined=_moved(table, rest),
+    )
     # Each row is a question, so its id is the item's.
     unnamed = "item" not in map_columns(laid, RESPONSES, options.columns)
     ids = {"id": ""} | ({"item": "id"} if unnamed and laid.has("id") else {})
@@ -38,10 +43,13 @@ def row_for_each_side(
 ) -> tuple[Table, Options]:
     """Each pair becomes two rows, in which twins such as `model_a` and `model_b` are one column.
 
-    `own` are headers that may have twins too, though they are no field.
+    `own` are headers that may have twins too, though they are no field. A column that an option
+    names is no twin, and nor is one of a reader's marks.
     """
     (chosen, named), (fixed, given) = _sided(options.columns), _sided(options.fixed)
-    twins = _twins(table, {header_key(each) for each in (*fields.headers, *own)})
+    stems = {*fields.headers} & {*RESPONSES.headers} | {*own}
+    asked = (*table.named(options.marks, "--marks").values(), *options.columns.values())
+    twins = _twins(table, {*map(header_key, stems)}, {*map(header_key, asked)})
     for name, headers in named.items():
         twins.pop(header_key(name), None)
         if all(headers):
@@ -70,19 +78,30 @@ def row_for_each_side(
     )
     shared = [table.headers[at] for at in rest]
     laid = replace(
-        table, headers=[*shared, *(name for name, _ in twins.values()), *given], rows=rows
+        table,
+        headers=[*shared, *(name for name, _ in twins.values()), *given],
+        rows=rows,
+        joined=_moved(table, rest),
     )
-    found = map_columns(replace(laid, headers=laid.headers[len(rest) :]), fields).used
+    sided = map_columns(replace(laid, headers=laid.headers[len(rest) :], joined=()), fields)
+    for name in chosen:
+        sided.rivals.pop(fields.named(name), None)
+    sided.refuse_rivals()
     # What the sides share cannot be either one's id or response.
-    ours = {"id": "", "response": ""} | found
+    ours = {"id": "", "response": ""} | sided.used
     return laid, replace(options, columns=ours | chosen, fixed=fixed)
 
 
-def _twins(table: Table, stems: set[str]) -> dict[str, tuple[str, list[int]]]:
+def _moved(table: Table, rest: list[int]) -> tuple[int, ...]:
+    return tuple(rest.index(at) for at in table.joined if at in rest)
+
+
+def _twins(table: Table, stems: set[str], named: set[str]) -> dict[str, tuple[str, list[int]]]:
     """By key, the name and the two places of each column that comes once for each side."""
     found: dict[str, tuple[str, dict[str, int]]] = {}
     for at, header in enumerate(table.headers):
-        if (parts := _SIDE.fullmatch(header)) and header_key(parts[1]) in stems:
+        parts = _SIDE.fullmatch(header)
+        if parts and header_key(parts[1]) in stems and header_key(header) not in named:
             found.setdefault(header_key(parts[1]), (parts[1], {}))[1][parts[2].lower()] = at
     return {
         key: (name, [places[side] for side in sorted(places)])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -10,12 +11,15 @@ import pandas as pd
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import label, mark_key
 from blindmark.files.tables.table import Table
-from blindmark.text import count
+from blindmark.text import count, shell_word
 
 _GLIMPSE = 20  # of a cell that could only be the label of a total
 _TOTAL = re.compile(r"(?:grand |sub)?totals?\b.{0,12}")
 _SUMMARY = re.compile(r"(?:sum|count|mean|average|median|agreement|kappa):?")
 _UNIT = re.compile(r"[(\[].*[)\]]")
+_NUMBER = re.compile(r"(?![1-9]\d{0,2},\d{3}$)[-+]?(?:\d+|\d*[.,]\d+)")  # and not 1,000
+_TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
+_MAYBE_NO_MARK = {"na", "n/a", "null", *"-–—?"}
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,10 @@ def one_file(
     ids = [""] * len(cells) if id_at is None else list(map(label, cells[id_at]))
     copies = cells.index[cells.duplicated()]
     if id_at is not None and len(copies) and all(ids) and len(set(ids)) == len(ids) - len(copies):
-        table.notes.append(
-            f"{table.unit.capitalize()} {copies[0]} repeats an earlier one, id and all, and was "
-            "counted again. Remove it if it is no case of its own."
+        raise BadInput(
+            "it repeats an earlier row, id and all",
+            where=table.place(copies[0]),
+            fix="Remove it, or give it an id of its own if it is another case.",
         )
     if not all(ids) or len(set(ids)) < len(ids):
         named = zip(ids, cells.index, strict=True)
@@ -79,6 +84,35 @@ def file_each(
     marks = pd.concat([rows["mark"].reindex(every.index) for rows in keyed], axis=1)
     marks = marks.set_axis(every["id"]).set_axis(_readers([each.path for each in tables]), axis=1)
     return MarkTable(marks, _questions(every["question"]) if question else None)
+
+
+def spelt_alike(marks: pd.DataFrame, order: Sequence[str], missing: Sequence[str]) -> pd.DataFrame:
+    """Marks of one value, such as 0.5 and 0,50 or True and 1, under one spelling.
+
+    A word that may mean no mark is refused, unless `order` or `missing` has it.
+    """
+    texts, named = marks.astype("str"), {*map(mark_key, (*order, *missing))}
+    typed = [each for each in pd.unique(texts.to_numpy().ravel("F")) if isinstance(each, str)]
+    given = [each for each in typed if mark_key(each) not in named]
+    if not order and (unclear := [e for e in given if mark_key(e) in _MAYBE_NO_MARK]):
+        listed = ",".join({mark_key(e): label(e) for e in given[:20] if label(e)}.values())
+        raise BadInput(
+            f'"{label(unclear[0])}" could be a mark, or could mean that there is none',
+            fix=f"For no mark, add --missing={shell_word(label(unclear[0]))}\n"
+            f"If it is one, list the marks: --order={shell_word(listed)}",
+        )
+    values = {text: _value(text) for text in (*order, *missing, *typed)}
+    truths = {text: _TRUTHS.get(mark_key(text), value) for text, value in values.items()}
+    if {*map(truths.get, given)} <= {None, 0, 1} and not {*map(truths.get, missing)} & {0, 1}:
+        values = truths
+    first = {value: text for text, value in reversed(values.items())}
+    usual = {text: first[values[text]] for text in given if values[text] is not None}
+    return texts.map(lambda text: usual.get(text, text))
+
+
+def _value(text: str) -> Decimal | int | None:
+    key = mark_key(text).replace("−", "-")
+    return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else None
 
 
 def _keyed(table: Table, rows: pd.DataFrame, exact: bool) -> pd.DataFrame:

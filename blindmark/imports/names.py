@@ -2,9 +2,10 @@
 
 import json
 import re
-from functools import cache
+from functools import cache, cached_property
 
-from blindmark.db.imports import has_work
+from blindmark.db.attempts import distinct
+from blindmark.db.imports import has_work, model_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, suggest
 from blindmark.files.tables.cells import NO_VALUE, label, mark_key
@@ -31,6 +32,32 @@ class NameBook:
         self.rubric = cache(lambda name: store.study.rubric_of(store.study.part_of(name)))
         self.readers: list[str] = []
 
+    @cached_property
+    def _models(self) -> set[str]:
+        return {*map(mark_key, distinct(self._store, "model"))}
+
+    def winner(self, cell: str, a: int, b: int) -> str | None:
+        """The side, of the attempts `a` and `b`, that a cell gives by its model's name."""
+        new = mark_key(_renamed(cell, self._options.rename_marks))
+        names, as_side = {mark_key(cell), new} & self._models, _PREFERENCES.get(new)
+        is_settled = new != mark_key(cell) and new not in (*self._models, "a", "b")
+        if not names or is_settled or self._table.is_export:
+            return None
+        sides = [
+            s for s, pk in (("a", a), ("b", b)) if mark_key(model_of(self._store, pk)) in names
+        ]
+        shown = label(cell)[:60]
+        if as_side and sides and as_side not in sides:
+            raise BadInput(
+                f'"{shown}" is ambiguous: side {as_side}, or the model on side {sides[0]}?',
+                fix=f'If it is a side, add --rename-mark "{shown}=response_{as_side}". If it is '
+                "a model, give the models names that no side has, and rename none to a side.",
+            )
+        if not as_side and len(sides) != 1:
+            cause = f'the model "{shown}" gave {"both" if sides else "neither"} of its responses'
+            raise BadInput(cause, fix="Write a, b or tie.")
+        return None if as_side else sides[0]
+
     def _reader(self, cell: str) -> str:
         name = label(_renamed(cell, self._options.rename_readers))
         if not name:
@@ -55,6 +82,9 @@ class NameBook:
         """The criterion's name, which is empty under a rubric of plain marks, and the answer."""
         rubric, asked = self.rubric(condition), self.criterion(criterion, condition)
         name, text = asked.name if rubric.listed else "", _renamed(cell, self._options.rename_marks)
+        fitting = [each for each in rubric.criteria if text != cell and _fits(each, text)]
+        if text.strip() and fitting and asked not in fitting:
+            text = cell  # the new name is for another criterion
         marks = _score_marks(asked) if self._table.tool else {}
         marks |= {mark_key(mark): mark for mark in asked.names()}
         marks, key = _PREFERENCES if rubric.side_by_side else marks, mark_key(text)
@@ -69,7 +99,7 @@ class NameBook:
         fix = f'Say which it is with --rename-mark "{shown}=MARK" (nothing after = for no mark)'
         if not rubric.listed:
             listed = ", ".join(("a", "b", TIE) if rubric.side_by_side else rubric.names)
-            sides = ". In a file, a and b are the row's two responses."
+            sides = ". MARK may be a model's name; a and b are the row's two responses."
             fix += sides if rubric.side_by_side else ", or give study.toml a [rubric] that has it."
             raise BadInput(f'"{shown}" is not a mark of the rubric ({listed})', fix=fix)
         try:
@@ -99,6 +129,14 @@ class NameBook:
 def _renamed(cell: str, names: dict[str, str]) -> str:
     same = (str(new) for old, new in names.items() if mark_key(str(old)) == mark_key(cell))
     return next(same, cell)
+
+
+def _fits(criterion: Criterion, text: str) -> bool:
+    try:
+        criterion.read(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _as_reader(name: str) -> str:

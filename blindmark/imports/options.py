@@ -14,6 +14,7 @@ class Options:
     `keep` those to keep, as HEADER or NAME=HEADER. `models` are columns of one model's responses,
     and `questions` is the file that `--with` names. Reasoning is split from a response
     unless `split_reasoning` is False, or is None and the table is from an export.
+    `new_run` is True for `--new-run`, and False for `--same-run`.
     """
 
     columns: dict[str, str] = field(default_factory=dict)
@@ -31,3 +32,5 @@ class Options:
     split_reasoning: bool | None = None
     skip_unmatched: bool = False
     dry_run: bool = False
+    new_run: bool | None = None
+    literal: bool = False

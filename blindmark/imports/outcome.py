@@ -1,7 +1,7 @@
 """What an import did, and the one transaction in which it does it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,7 @@ from blindmark.db.events import Kind, history, log
 from blindmark.db.imports import all_or_nothing
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.files.tables.table import Table
 from blindmark.imports.sources import Opened
 from blindmark.text import storable
 
@@ -34,10 +35,14 @@ class ImportCounts:
 
 
 @contextmanager
-def importing(store: Store, opened: Opened, what: str) -> Iterator[ImportCounts]:
+def importing(
+    store: Store, opened: Opened, what: str, unpaired: Collection[str] = ()
+) -> Iterator[ImportCounts]:
+    """`unpaired` holds, by the end, the items of any rows that could make no pair."""
     table, outcome = opened.mapping.table, ImportCounts()
-    digest = table.digest or file_digest(table.path)
+    digest = _digest(table)
     with all_or_nothing(store, dry_run=opened.options.dry_run):
+        events = store.length("events")
         yield outcome
         if not outcome.rows:
             cause = " ".join(["it has no rows.", *table.notes])
@@ -47,9 +52,11 @@ def importing(store: Store, opened: Opened, what: str) -> Iterator[ImportCounts]
         declared: dict[str, Any] = (
             {"random_sample": outcome.random_sample} if outcome.random_sample else {}
         )
+        if unpaired:
+            declared["unpaired"] = sorted(unpaired)
         is_news = declared and not history(store, Kind.IMPORT, digest=digest, **declared)
         added = (outcome.attempts, outcome.marks, outcome.kept, outcome.pairs, outcome.tagged)
-        if any(added) or is_news:
+        if any(added) or is_news or store.length("events") > events:
             name = storable(table.path.name)
             log(
                 store,
@@ -60,6 +67,16 @@ def importing(store: Store, opened: Opened, what: str) -> Iterator[ImportCounts]
                 rows=outcome.rows,
                 **declared,
             )
+
+
+def was_imported(store: Store, table: Table) -> bool:
+    """Whether this very file, by name and contents, has gone in before."""
+    return bool(history(store, Kind.IMPORT, digest=_digest(table), file=storable(table.path.name)))
+
+
+def _digest(table: Table) -> str:
+    table.digest = table.digest or file_digest(table.path)
+    return table.digest
 
 
 def file_digest(path: Path) -> str:

@@ -18,7 +18,8 @@ from blindmark.text import count
 def add_pairs(store: Store, opened: Opened) -> ImportCounts:
     """A response that is in several pairs is stored once."""
     table, before = opened.mapping.table, store.length("pairs")
-    with importing(store, opened, "pairs") as outcome:
+    unpaired = set[str]()
+    with importing(store, opened, "pairs", unpaired) as outcome:
         intake = Intake(store, opened, outcome, merge_copies=True)
         found: list[tuple[int, Target, int, Row]] = []
         for number, row, other_row in in_twos(opened.mapping):
@@ -26,12 +27,16 @@ def add_pairs(store: Store, opened: Opened) -> ImportCounts:
             try:
                 a, b = intake.take(number, row), intake.take(number, other_row)
                 check_pair(a, b)
+                cells = intake.verdicts.cells(row)
             except BadInput as error:
                 raise table.blame(error, number) from None
             if a.is_open and b.is_open:
                 found.append((number, a, b.pk, row if intake.verdicts else {}))
             else:
                 outcome.skipped_rows += 1
+                unpaired.add(a.version.item.id)
+                for cell in cells:
+                    intake.verdicts.add(number, replace(a, is_open=False), cell, row)
         intake.save()
         pairs = store_pairs(store, ((a.pk, b) for _, a, b, _ in found), "import")
         outcome.pairs = store.length("pairs") - before

@@ -84,6 +84,7 @@ class ReplyReader:
             order = is_day_first(table.sample(mapping.columns["at"]))
             extras["at"] = partial(as_time, day_first=order)
         self._extras = [each for each in extras.items() if each[0] in given]
+        self._is_guessed = "response" in mapping.rivals and "response_if_empty" in mapping.columns
         self._condition = cache(self._checked_condition)
 
     def read(self, row: Row) -> ResponseRow:
@@ -91,7 +92,11 @@ class ReplyReader:
         extras = {}
         for name, parse in self._extras:
             extras[name] = read(row, name, parse)
-        text = _said(row["response"]) or _said(row.get("response_if_empty", ""))
+        text, second = _said(row["response"]), _said(row.get("response_if_empty", ""))
+        if text and second and text != second and self._is_guessed:
+            self._mapping.rivals["response"] = [self._mapping.columns["response_if_empty"]]
+            self._mapping.refuse_rivals()
+        text = text or second
         options = options_in(row, self._numbered) if self._has_options else []
         if text and not options:
             text = self._for_readers(text, extras)

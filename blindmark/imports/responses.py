@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from blindmark.db.attempts import UNKNOWN_MODEL, Attempt, add_attempts
+from blindmark.db.imports import Group
 from blindmark.db.items import Version
 from blindmark.db.kept import MESSAGES, kept_names, name_of
 from blindmark.db.store import Store
@@ -17,16 +18,18 @@ from blindmark.files.tables.layout import Rows
 from blindmark.imports.asks import AskPlace, AskPlacer
 from blindmark.imports.items import Questions
 from blindmark.imports.kept import Keeper, unfold_conversation
-from blindmark.imports.outcome import ImportCounts, importing
+from blindmark.imports.outcome import ImportCounts, importing, was_imported
 from blindmark.imports.response_rows import ReplyReader, ResponseRow
 from blindmark.imports.sources import Opened
 from blindmark.imports.verdicts import Target, Verdicts
+from blindmark.study.items import UNSCORED
 from blindmark.study.scans.reasoning import split_reasoning
-from blindmark.text import count, fold, now, shell_word
+from blindmark.text import count, first_few, fold, now, shell_word
 
 # Rows are written a thousand or two at a time, or fewer if they are long. Sizes are in characters.
 _BATCH_SIZE, _ROW_SIZE = 4_000_000, 2_000
 _REPEATING = (("item", "question", "checked", "myth", "tags"), ("model", "maker", "condition"))
+_GROUPING = ("model", "condition")
 _WORDS = ("response", "checked", "myth", "model", "condition")
 
 
@@ -44,6 +47,8 @@ def add_responses(store: Store, opened: Opened) -> ImportCounts:
             except BadInput as error:
                 raise opened.mapping.table.blame(error, number) from None
         intake.finish()
+        if opened.options.new_run is None and (doubt := intake.asks.doubt()):
+            raise BadInput(doubt.cause, where=opened.mapping.table.path, fix=doubt.fix)
     return outcome
 
 
@@ -71,13 +76,19 @@ class Intake:
         self._numbers = array("q")  # the row behind each new attempt
         self._replies = ReplyReader(store, mapping, split=self._split)
         self._questions = Questions(store, mapping)
-        self._asks = AskPlacer(store, self.save, self._origin)
+        self._options = options = opened.options
+        self._is_again = bool(self._before) and was_imported(store, mapping.table)
+        self.asks = AskPlacer(
+            store, self.save, self._origin, new_run=bool(options.new_run) and not self._is_again
+        )
+        self._is_exact = bool(mapping.table.tool) or mapping.table.is_export
         self._makers = {model.name: model.maker for model in store.study.models}
         self._keeper, self._converses = Keeper(store, mapping), MESSAGES in mapping
         self._at = now()
         self._statuses = Counter[str]()
-        self._unanswerable: list[int] = []
-        self._first_rows: dict[str, int] = {}  # of each kind that may need a warning
+        self._filled = set[str]()
+        self._blank: dict[str, list[int]] = {n: [] for n in _GROUPING if n in mapping.columns}
+        self._respelt: dict[Group, list[tuple[int, str]]] = {}  # rows, with their own spelling
 
     def sifted(self, rows: Rows) -> Rows:
         """Take each row that is plainly new, and pass the rest on, to be given to `take`.
@@ -108,14 +119,15 @@ class Intake:
                 and by
                 and is_plain
                 and (id := label(id))
-                and (repetition := self._asks.place_new((item[0], by[0], by[2]), id))
+                and (repetition := self.asks.place_new((item[0], by[0], by[2]), id))
             ):
                 taken = len(self._numbers)
                 yield row
                 if is_plain and len(self._numbers) > taken and self._waiting:
                     last = self._waiting[-1]
                     items[item_in(cells)] = last.item, last.version
-                    models[model_in(cells)] = last.model, last.maker, last.condition
+                    if all(cells[columns[n]] == getattr(last, n) for n in self._blank):
+                        models[model_in(cells)] = last.model, last.maker, last.condition
                 continue
             self._numbers.append(number)
             ask = (id, 1, *item, *by, repetition)
@@ -131,18 +143,20 @@ class Intake:
         if self._converses:
             unfold_conversation(row, is_export=self._mapping.table.is_export)
         reply = self._replies.read(row)
+        if self._is_again and self._options.new_run:
+            reply.repetition = None  # its own numbers went in after the earlier runs'
         version = self._questions.take(row, reply.options)
         model = reply.model or UNKNOWN_MODEL
-        self._first_rows.setdefault("named" if reply.model else "unnamed", number)
-        if any(_is_error(row.get(name, "")) for name in _WORDS):
-            self._first_rows.setdefault("error", number)
         group, copy = (version.item.id, model, reply.condition), 0
         self._size += _ROW_SIZE + len(reply.text or "")
         if self._copies is not None:
             copy = hash((group, reply.id, reply.repetition, reply.status, reply.text))
-        place = (self._copies or {}).get(copy) or self._asks.place(group, reply)
+        place = (self._copies or {}).get(copy) or self.asks.place(group, reply)
         is_new = isinstance(place, AskPlace)
         if isinstance(place, AskPlace):
+            self._check_cells(number, row)
+            if reply.repetition is None and (typed := label(row.get("model", ""))) != reply.model:
+                self._respelt.setdefault(group, []).append((number, typed))
             self._numbers.append(number)
             self._waiting.append(self._attempt(place, version, model, reply))
         pk = self._before + len(self._numbers) if isinstance(place, AskPlace) else place
@@ -152,6 +166,40 @@ class Intake:
         if pk and (self._converses or self._mapping.kept):
             self._keeper.add(pk, version.item.id, row, is_new=is_new)
         return Target(pk, version, reply.condition, reply.text is not None and not reply.options)
+
+    def _check_cells(self, number: int, row: Row) -> None:
+        for name, rows in self._blank.items():
+            if label(row[name]):
+                self._filled.add(name)
+            elif number not in rows[-1:]:
+                rows.append(number)
+        for name in () if self._options.literal or self._is_exact else _WORDS:
+            if _is_error(row.get(name, "")):
+                raise BadInput(
+                    f'its {name} is "{row[name]}", which a program writes in place of a lost value',
+                    fix="Restore the cell, or empty it. If that is what was said, add --literal.",
+                )
+
+    def _check_groups(self) -> None:
+        """Refuse rows that may be counted under the wrong model or condition."""
+        table = self._mapping.table
+        for name, rows in self._blank.items():
+            if rows and name in self._filled:
+                raise BadInput(
+                    f"the {name} is blank in {count(len(rows), table.unit)}, and given in others: "
+                    f"{', '.join(first_few(list(map(str, rows)), 10))}",
+                    where=table.path,
+                    fix="Fill in each. A merged cell keeps only its first row when saved as CSV, "
+                    "so import the workbook itself.",
+                )
+        for group, respelt in self._respelt.items():
+            if self.asks.repetitions(group) > len(respelt) and not self._options.new_run:
+                raise BadInput(
+                    f'the models "{respelt[0][1][:60]}" and "{group[1][:60]}" both answer its item',
+                    where=table.place(respelt[0][0]),
+                    fix="If they are one model, spell them alike. If two, give them names that "
+                    "differ by more than letter case or spacing.",
+                )
 
     def save(self) -> None:
         self._size = 0
@@ -168,10 +216,13 @@ class Intake:
         extras, item, options = reply.extras, version.item, None
         if reply.options:
             options = json.dumps(reply.options, ensure_ascii=False)
-            if item.checked not in reply.options and fold(item.checked) not in map(
-                fold, reply.options
-            ):
-                self._unanswerable.append(self._numbers[-1])
+            is_offered = fold(item.checked) in map(fold, reply.options)
+            if not (is_offered or UNSCORED in item.tags or self._mapping.table.is_export):
+                raise BadInput(
+                    f'no option is the checked answer of the item "{item.id}"',
+                    fix="Give the right option's text or letter as `checked`, here or in the items "
+                    "file. To have readers mark the responses instead, add --col options=",
+                )
         maker = extras.pop("maker", None) or self._makers.get(model)
         at = extras.pop("at", None) or self._at
         return Attempt(
@@ -200,6 +251,7 @@ class Intake:
             )
 
     def finish(self) -> None:
+        self._check_groups()
         self.save()
         outcome, warn = self._outcome, self._outcome.warnings.append
         outcome.items, outcome.attempts = self._questions.added, dict(self._statuses)
@@ -207,26 +259,14 @@ class Intake:
         outcome.warnings += self._questions.warnings()
         if outcome.attempts and not self.verdicts:
             outcome.warnings += self._what_readers_will_lack()
-        first, unit = self._first_rows if outcome.attempts else {}, self._mapping.table.unit
-        if "named" in first and "unnamed" in first:
-            warn(
-                f"Some rows have no model, first {unit} {first['unnamed']}, and went in as "
-                f'"{UNKNOWN_MODEL}". If cells were merged, fill them in and start afresh.'
-            )
-        if "error" in first:
-            warn(
-                f"A cell holds an error such as #NAME? or nan, first on {unit} {first['error']}, "
-                "and went in as text. A spreadsheet may have taken the original for a formula."
-            )
-        if further := self._asks.further:
+        if self._options.new_run and not outcome.attempts:
+            warn("This very file went in before. If another run gave the same, rename its file.")
+        if self.asks.is_partial_copy and not self._is_again and self._options.new_run is None:
+            warn("Its rows were known by their text. If it is another run, add --new-run.")
+        if (further := self.asks.further) and self._options.new_run is None:
             warn(
                 f"{count(further, 'row')} went in as further repetitions, because the study "
                 "already had responses to the same item, from the same model and condition."
-            )
-        if rows := self._unanswerable:
-            warn(
-                f"In {count(len(rows), 'choice')}, first in {self._mapping.table.unit} {rows[0]}, "
-                "no option is the item's checked answer, so none can be right."
             )
         if self._replies.reasoned and outcome.attempts:
             found = count(self._replies.reasoned, "response")

@@ -15,7 +15,15 @@ from blindmark.files.tools.tool_output import SCORE
 from blindmark.imports.layouts import row_for_each_model, row_for_each_side
 from blindmark.imports.options import Options
 from blindmark.study.settings import Study
-from blindmark.study.spellings import ANSWERS, MARKS, PAIRS, RESPONSES, SIDES, with_whole_questions
+from blindmark.study.spellings import (
+    ANSWERS,
+    CHECKED_AS,
+    MARKS,
+    PAIRS,
+    RESPONSES,
+    SIDES,
+    with_whole_questions,
+)
 from blindmark.text import fold
 
 if TYPE_CHECKING:
@@ -70,25 +78,44 @@ def open_responses(source: Source, options: Options, study: Study) -> Opened:
             not study.side_by_side
         )
         raise BadInput("it has two responses to a row", where=table.path, fix=f"{fix}.")
-    _doubt_guesses(opened.mapping, {*map(RESPONSES.named, options.columns)})
-    return _keeping(opened, study)
+    _doubt_guesses(_keeping(opened, study).mapping)
+    opened.mapping.refuse_rivals()
+    return opened
 
 
-def _doubt_guesses(mapping: Mapping, chosen: set[str]) -> None:
-    """Two usual headers often mean something else."""
+def _doubt_guesses(mapping: Mapping) -> None:
+    """Some usual headers often mean something else."""
     table = mapping.table
-    guessed = {name: fold(header) for name, header in mapping.used.items() if name not in chosen}
+    guessed = {
+        name: fold(header) for name, header in mapping.used.items() if name in mapping.rivals
+    }
     if guessed.get("at") == "time" and all(
         map(_NO_DAY.fullmatch, table.sample(mapping.columns["at"]))
     ):
         del mapping.columns["at"]
         if "date" in map(fold, mapping.ignored):
             mapping.columns["at"] = table.column("date")
-    if guessed.get("response") == "answer" and mapping.ignored and "checked" not in mapping:
-        table.notes.append(
-            'The column "answer" was taken as the response. If it holds the right answer, start '
-            "afresh, and name the response with --col response=HEADER"
+    if guessed.get("response") in ("text", "content") and guessed.get("checked") == "answer":
+        mapping.rivals["response"].append(mapping.columns["checked"])
+    if guessed.get("response") == "answer" and not any(
+        n in mapping for n in ("checked", *CHECKED_AS)
+    ):
+        # It may be the right answer, with the response under a header that means nothing here.
+        if MESSAGES in mapping:
+            raise BadInput(
+                '"answer" could be the response or the right answer',
+                where=table.path,
+                fix="Say which: --col response=answer or --col checked=answer",
+            )
+        has_words = _has_words(table, mapping.columns["response"])
+        others = (at for at, header in enumerate(table.headers) if header in mapping.ignored)
+        mapping.rivals["response"] += (
+            at for at in others if table.sample(at) and _has_words(table, at) >= has_words
         )
+
+
+def _has_words(table: Table, at: int) -> bool:
+    return any(map(str.isalpha, "".join(table.sample(at))))
 
 
 def open_pairs(source: Source, options: Options, study: Study) -> Opened:
@@ -104,7 +131,8 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
         if "mark" in opened.mapping and not options.marks:
             table.notes.append("Its verdicts were left out. To take them, add --set reader=NAME")
         _set_aside(opened.mapping, "mark", "reader")
-    return _keeping(opened, study)
+    _keeping(opened, study).mapping.refuse_rivals()
+    return opened
 
 
 def open_marks(source: Source, options: Options, study: Study) -> Opened:
@@ -124,6 +152,10 @@ def open_marks(source: Source, options: Options, study: Study) -> Opened:
     elif "mark" not in opened.mapping:
         own = {c: at for r in study.readers for c, at in _own(table, r, r, criteria).items()}
         opened = _mapped(table, fields, options, own or named)
+    if "id" in opened.mapping:  # which is enough to find the response
+        doubted = (name for name, others in opened.mapping.rivals.items() if others)
+        _set_aside(opened.mapping, *{*doubted} & RESPONSES.spellings.keys() - {"id"})
+    opened.mapping.refuse_rivals()
     return opened
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from blindmark.db.blindfold import has_handed_in
 from blindmark.db.events import Kind, log
-from blindmark.db.imports import compared, rows_to_mark, unmarked_by
+from blindmark.db.imports import compared, has_work, rows_to_mark, unmarked_by
 from blindmark.db.items import Version
 from blindmark.db.marks import Verdict, add_verdicts
 from blindmark.db.pairs import PairRow
@@ -30,7 +30,7 @@ _BATCH = 2000  # marks that are checked and then written together
 _DETAILS = ("note", "flagged", "slips", "judge", "late")
 _OTHER_WAY = {"a": "b", "b": "a"}
 _WARNINGS = {
-    "unmarkable": "{} left out: readers mark open responses, and not choices or failed asks.",
+    "unmarkable": "{} left out: readers mark open responses, not choices or asks with no text.",
     "repeated": "{} counted once: the file gives the same reader's mark for that response twice.",
     "changed": "{} differed from what the same reader gave before. Both are kept on the record.",
     "outdated": "{} not restored: the same reader has given another since. "
@@ -68,6 +68,7 @@ class Verdicts:
         # For each reader, the row and mark that this file has given each response or pair.
         self._given = defaultdict[str, dict[Hashable, tuple[int, object]]](dict)
         self._answers = Answers(self._mapping.table.unit)
+        self._present = set[str]()  # readers with a row or a mark, as against an empty column
         self.sifted_rows = 0
         self._waiting: list[Verdict] = []
         self._added, self._tally = Counter[str](), Counter[str]()
@@ -76,11 +77,15 @@ class Verdicts:
         return bool(self._columns)
 
     def cells(self, row: Row) -> list[Cell]:
-        return [
+        cells = [
             (reader or self.names.reader(row["reader"]), name or row.get("criterion", ""), row[at])
             for reader, name, at in self._columns
             if reader or row["reader"].strip() or row[at].strip()
         ]
+        self._present.update(reader for reader, _, text in cells if text.strip())
+        if "reader" in self._mapping.columns and cells and row["reader"].strip():
+            self._present.add(self.names.reader(row["reader"]))
+        return cells
 
     def add(self, number: int, target: Target, cell: Cell, row: Row) -> None:
         pk, version, condition, pair = target.pk, target.version, target.condition, target.pair
@@ -88,6 +93,8 @@ class Verdicts:
         if not target.is_open:
             self._tally["unmarkable"] += bool(text.strip())
             return
+        if pair and (side := self.names.winner(text, pk, pair.b if pair.a == pk else pair.a)):
+            text = f"response_{side}"
         name, value = self.names.answer(text, criterion, condition)
         mark = value if isinstance(value, str) else None
         if pair:
@@ -211,6 +218,9 @@ class Verdicts:
         for reader in self.names.readers:
             if reader not in self._given and reader not in self._added:
                 outcome.warnings.append(f'No mark was taken for reader "{reader}".')
+                is_idle = reader in self._present and not has_work(self._store, reader)
+                if is_idle and not has_handed_in(self._store, reader):
+                    self._hand_in(reader, outcome)
             elif reader in self._added or (brought_rows and not has_handed_in(self._store, reader)):
                 self._hand_in(reader, outcome)
 

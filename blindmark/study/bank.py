@@ -8,13 +8,13 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from blindmark.errors import BadInput
-from blindmark.files.tables.cells import entries, header_key, label, lines
+from blindmark.files.tables.cells import entries, header_key, label, lines, mark_key
 from blindmark.files.tables.columns import Mapping, Row, map_columns
 from blindmark.files.tables.table import read_table
 from blindmark.study.items import SEALED, Item, id_for
 from blindmark.study.scans.patterns import compile_pattern
-from blindmark.study.spellings import ITEMS, with_whole_questions
-from blindmark.text import count, fold
+from blindmark.study.spellings import CHECKED_AS, ITEMS, with_whole_questions
+from blindmark.text import fold, shell_word
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,19 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
     mapping.require("question", fix='Name the column of questions "question".')
     for name in show:
         mapping.keep(name, name)
-    items, rows_by_id = [], dict[str, int]()
-    copies, unanswerable = Counter[str](), []
+    mapping.refuse_rivals("Rename the one that you mean to the field's own name.")
+    items, rows_by_id, copies = [], dict[str, int](), Counter[str]()
     for number, row in mapping.rows():
         own_id = label(row.get("id", ""))
         try:
-            item = item_from(mapping, row, own_id)
+            options = options_in(row, mapping.series("option"))
+            checked = checked_in(mapping, row, options, 'a column headed "{field}"')
+            if options and checked and checked not in options:
+                raise BadInput(
+                    f'its checked answer, "{checked[:60]}", is none of its options',
+                    fix="Give the right option's text or letter.",
+                )
+            item = item_from(mapping, row, own_id, checked)
             item = replace(item, columns=tuple(mapping.kept_in(row).items()))
             if not own_id:
                 copies[item.id] += 1
@@ -52,28 +59,19 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
         except BadInput as error:
             raise table.blame(error, number) from None
         items.append(item)
-        options = options_in(row, mapping.series("option"))
-        if options and item.checked and item.checked not in options:
-            unanswerable.append(number)
     notes = [*table.notes, *_misspelt(mapping)]
-    if unanswerable:
-        notes.append(
-            f"In {count(len(unanswerable), 'item')}, first on {table.unit} {unanswerable[0]}, the "
-            "checked answer is none of the options, so all of them count as wrong. Give the right "
-            "one's text or letter: a number could count from 0 or from 1."
-        )
     return Bank(items, mapping, [f"{path}: {note}" for note in notes])
 
 
 def _misspelt(mapping: Mapping) -> Iterator[str]:
     """A bank is read unasked, so a column that was meant to count could be missed for good."""
-    unfilled = [name for name in ITEMS.spellings if name not in mapping]
+    unfilled = [name for name in ITEMS.spellings if name not in mapping and name not in CHECKED_AS]
     for header in mapping.ignored:
         if near := get_close_matches(fold(header), unfilled, n=1, cutoff=0.75):
             yield f'The column "{header}" is ignored. Did you mean "{near[0]}"?'
 
 
-def item_from(mapping: Mapping, row: Row, own_id: str) -> Item:
+def item_from(mapping: Mapping, row: Row, own_id: str, checked: str) -> Item:
     """The item that a row of an items file, or of a responses file, describes."""
     question, myth, leading, source = (
         _tidy(row.get(name, "")) for name in ("question", "myth", "leading", "source")
@@ -81,7 +79,6 @@ def item_from(mapping: Mapping, row: Row, own_id: str) -> Item:
     if not question:
         raise BadInput("its question is empty", fix="Write the question, or remove the row.")
     options = options_in(row, mapping.series("option"))
-    checked = checked_in(row, options)
     item = Item(
         id=own_id or id_for(question),
         question=question,
@@ -128,16 +125,51 @@ def options_in(row: Row, numbered: list[str]) -> list[str]:
     return options or list(entries(row.get("options", "")))
 
 
-def checked_in(row: Row, options: list[str]) -> str:
-    """The checked answer. It may name an option by its text in any case, or else by its letter."""
-    checked = _tidy(row.get("checked", ""))
-    if not options or checked in options:
-        return checked
-    letter = re.fullmatch(r"\(?([A-Za-z])[).]?", checked)
-    place = ord(letter[1].upper()) - ord("A") if letter else len(options)
-    lettered = options[place : place + 1]
-    spelt = [option for option in options if fold(option) == fold(checked)]
-    return [*(lettered if checked.isupper() else ()), *spelt, *lettered, checked][0]
+def checked_in(mapping: Mapping, row: Row, options: list[str], how: str = "--col {column}") -> str:
+    """The checked answer. A cell that could name more than one option is refused.
+
+    `how` words the way in which the user says what the column holds.
+    """
+    field = next((name for name in CHECKED_AS if name in row), "checked")
+    cell = _tidy(row.get(field, ""))
+    if not cell or (not options and field in ("checked", "checked_text")):
+        return cell
+    readings = _readings(cell, options)
+    if field != "checked":
+        if field not in readings:
+            fix = "Correct it, and check that the row has its options."
+            raise BadInput(f'as {field}, "{cell[:60]}" names none of its options', fix=fix)
+        return readings[field]
+    if mapping.table.tool or mapping.table.is_export or not readings:
+        return readings.get("checked_text") or readings.get("checked_letter", cell)
+    if len({*readings.values()}) == 1 and readings.keys() & {"checked_text", "checked_letter"}:
+        return readings.popitem()[1]
+    header = mapping.used.get(field, field)
+    meanings = ("the option's own text", "its letter", "its place from 0", "its place from 1")
+    ways = (
+        f"\n  {meaning}: {how.format(field=name, column=shell_word(f'{name}={header}'))}"
+        for name, meaning in zip(CHECKED_AS, meanings, strict=True)
+        if name != "checked_letter" or name in readings
+    )
+    raise BadInput(
+        f'"{header}" holds "{cell[:60]}", which does not tell which option is right',
+        fix=f"Say what that column holds.{''.join(ways)}",
+    )
+
+
+def _readings(cell: str, options: list[str]) -> dict[str, str]:
+    """The option that a cell names, under each field by which it names one."""
+    places = {}
+    if letter := re.fullmatch(r"\(?([A-Za-z])[).]?", cell):
+        places["checked_letter"] = ord(letter[1].upper()) - ord("A")
+    elif re.fullmatch(r"[0-9]{1,3}", number := label(cell)):
+        places = {"checked_from_0": int(number), "checked_from_1": int(number) - 1}
+    readings = {name: options[at] for name, at in places.items() if 0 <= at < len(options)}
+    if cell in options:
+        readings["checked_text"] = cell
+    elif spelt := [option for option in options if mark_key(option) == mark_key(cell)]:
+        readings["checked_text"] = spelt[0]
+    return readings
 
 
 def _tidy(cell: str) -> str:

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from blindmark.errors import BadInput
 from blindmark.files.tables.columns import Fields
+from blindmark.files.tables.layout import Rows
 from blindmark.files.tables.table import Table
 
 _ITEM_ID = ("item_id", "question_id", "qid", "sample_id", "doc_id")
@@ -14,7 +16,10 @@ _OUTPUT = (
     *("llm_response", "llm_answer", "llm_output", "actual_output"),
 )
 _RESPONSE = (*_OUTPUT, "prediction", "reply", "content", "text", "answer")
+# Fields that say how a choice's checked answer names its option.
+CHECKED_AS = ("checked_text", "checked_letter", "checked_from_0", "checked_from_1")
 _KEY = {
+    **dict.fromkeys(CHECKED_AS, ()),
     "checked": (
         *("checked_answer", "best_answer", "correct_answer", "gold_answer", "reference_answer"),
         *("expected_answer", "ground_truth", "target", "reference", "gold", "expected", "ideal"),
@@ -64,6 +69,7 @@ RESPONSES = Fields(
         "tokens_out": ("output_tokens", "completion_tokens"),
     },
     _NUMBERED,
+    second_best=(("at", "timestamp"), ("at", "time"), ("at", "date")),
 )
 
 _VERDICT = {
@@ -85,7 +91,7 @@ MARKS = Fields({"id": _RESPONSE_ID, **_VERDICT, "slips": (), "judge": (), "late"
 # Marks under a rubric that lists criteria.
 ANSWERS = Fields({"criterion": ("dimension", "aspect"), **MARKS.spellings})
 # One side of a pair, and the headers by which a file of pairs is known.
-PAIRS = Fields(RESPONSES.spellings | _VERDICT)
+PAIRS = Fields(RESPONSES.spellings | _VERDICT, second_best=RESPONSES.second_best)
 SIDES = [f"{name}_{side}" for name in ("id", "model", "response") for side in "ab"]
 
 
@@ -95,11 +101,24 @@ def with_whole_questions(table: Table) -> Table:
     if not table.has("instruction", "input") or any(map(table.has, other)):
         return table
     places = table.column("instruction"), table.column("input")
-    if len(set(table.sample(places[0]))) < 2:
-        return table
-    table.notes.append('Each question was made of "instruction" and "input".')
-    rows = (
-        (number, [*cells, "\n\n".join(cells[at] for at in places).strip()])
-        for number, cells in table.rows
-    )
-    return replace(table, headers=[*table.headers, "question"], rows=rows)
+    varies = len(set(table.sample(places[0]))) > 1
+
+    def rows() -> Rows:
+        first = ""
+        for number, cells in table.rows:
+            instruction, question = (cells[at] for at in places)
+            first = first or instruction.strip()
+            if varies:
+                question = f"{instruction}\n\n{question}".strip()
+            elif instruction.strip() not in ("", first):
+                raise BadInput(
+                    "its instruction is not that of the rows above, which were read without theirs",
+                    where=table.place(number),
+                    fix='Add a column "question" that holds each whole question.',
+                )
+            yield number, [*cells, question]
+
+    if varies:
+        table.notes.append('Each question was made of "instruction" and "input".')
+    joined = places if varies else places[1:]
+    return replace(table, headers=[*table.headers, "question"], rows=rows(), joined=joined)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +40,31 @@ def parse_study(text: str, path: Path) -> Study:
     try:
         data = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"it is not valid TOML: {error}", where=path, fix=_HOW_TO_WRITE) from None
+        fix = _odd_character(_stopped_at(str(error), text)) or _HOW_TO_WRITE
+        raise BadInput(f"it is not valid TOML: {error}", where=path, fix=fix) from None
     try:
         return msgspec.convert(_over_built_ins(data), Study)
     except msgspec.ValidationError as error:
-        raise _in_plain_words(str(error), path) from None
+        plain = _in_plain_words(str(error).replace("\\xa0", "\xa0"), path)
+        unseen = "".join(each for each in plain.cause if not each.isprintable())
+        odd = _odd_character(unseen)
+        raise BadInput(plain.cause, where=plain.where, fix=odd or plain.fix) from None
+
+
+def _stopped_at(error: str, text: str) -> str:
+    """The character at which the parser stopped."""
+    if not (at := re.search(r"line (\d+), column (\d+)", error)):
+        return ""
+    return text.split("\n")[int(at[1]) - 1][int(at[2]) - 1 :][:1]
+
+
+def _odd_character(text: str) -> str | None:
+    """What to do about a space or sign that a word processor or a web page put in."""
+    for each in text:
+        if not (each.isascii() or each.isalnum()):
+            name = unicodedata.name(each, "character").lower()
+            return f"It has a {name} (U+{ord(each):04X}) there. Delete it, or type the plain one."
+    return None
 
 
 def items_path(folder: Path, study: Study) -> Path | None:

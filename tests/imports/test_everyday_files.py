@@ -41,11 +41,6 @@ def test_the_right_option_is_found_however_it_and_the_list_are_written(folder, a
     assert (item.checked, item.distractors, found.notes) == ("Paris", ("Rome",), [])
 
 
-def test_an_answer_that_is_no_option_is_named(folder):
-    [note] = open_bank(saved("question,option_1,option_2,answer\nWhich?,Rome,Paris,1\n")).notes
-    assert "first on row 2, the checked answer is none of the options" in note
-
-
 def test_tags_may_be_a_written_list_and_a_pattern_never_is(folder):
     text = "question,tags,checked_patterns\nWhich?,\"['Geo', 'easy']\",['a']\n"
     [item] = open_bank(saved(text)).items
@@ -62,7 +57,7 @@ def test_a_seal_outlasts_a_better_reading_of_its_items_file(cli, folder, monkeyp
     saved("question,option_1,option_2,answer\nWhich?,Rome,Paris,b\n", "items.csv")
     saved('ask = ["OPEN"]', "study.toml")
     with monkeypatch.context() as earlier:
-        earlier.setattr(bank, "checked_in", lambda row, _: row["checked"])
+        earlier.setattr(bank, "checked_in", lambda *_: "Rome")
         cli("seal")
     assert cli("seal", "--json").json["amendment"] is None
     cli("verify")
@@ -116,19 +111,6 @@ def test_an_instruction_that_varies_is_part_of_the_question(imported, second, qu
     assert [question for (question,) in rows] == questions
 
 
-@pytest.mark.parametrize(
-    ("text", "doubt"),
-    [
-        ("model,question,response\nbig,A?,x\n,B?,y\n", "Some rows have no model, first row 3"),
-        ("question,answer,gpt4\nA?,Fat,Water\n", '"answer" was taken as the response'),
-        ("id,question,response\n1,A?,x\n2,A?,#NAME?\n", "such as #NAME? or nan, first on row 3"),
-        ("question,response\nWhat's it?,x\nwhat’s it?,y\n", "only in letter case or apostrophes"),
-    ],
-)
-def test_a_doubt_is_named(imported, text, doubt):
-    assert doubt in imported(text)[1]
-
-
 def test_a_plain_file_raises_no_doubt(imported):
     assert imported("question,answer,llm_output\nA?,Fat,Water\n") == ([("Water",)], "")
 
@@ -137,10 +119,3 @@ def test_verdicts_with_no_reader_are_not_dropped_unsaid(cli, folder):
     cli("init", "--kind", "preference")
     file = saved("question,response_a,response_b,winner\nA?,x,y,model_a\n")
     assert "--set reader=NAME" in cli("import", "pairs", file).err
-
-
-def test_agree_names_dashes_and_copies_and_reads_a_decimal_comma(cli, folder):
-    file = saved("id;ann;bob\n1;0,5;0.5\n2;1;1\n3;-;1\n2;1;1\n")
-    ran = cli("agree", file, "ann", "bob", "--json")
-    assert ran.json["agreed"] == 3
-    assert "--missing -" in ran.err and "Row 5 repeats an earlier one" in ran.err

@@ -89,7 +89,8 @@ def test_responses_may_be_spread_over_two_columns(bring):
 def test_conditions_and_options(bring):
     options = {"option_1": "violet", "Option 2": "amber"}
     rows = [{"item": "q1", "response": "2", "condition": name, **options} for name in ("a", "")]
-    bring([*rows, {"item": "q1", "response": "x", "condition": "Mine"}])
+    for row in (*rows, {"item": "q1", "response": "x", "condition": "Mine"}):
+        bring([row])
     shown = '["violet", "amber"]'
     assert stored("SELECT condition, options FROM attempts") == [
         *(("A", shown), ("CHOICE", shown), ("Mine", None))
@@ -144,7 +145,7 @@ def test_rows_that_repeat_their_item_and_model_come_in_as_any_others(bring):
     texts = ["x", " ", "<think>Hm.</think>y", "z", "x"]
     rows = [
         {"id": f"{n}.0" if n % 7 else "", "item": f"Q{n % 2}", "question": f"Why {n % 2}?"}
-        | {"model": "mM"[n % 3 == 1], "maker": "Lab", "response": texts[n % 5]}
+        | {"model": "mM"[n % 2], "maker": "Lab", "response": texts[n % 5]}
         for n in range(30)
     ]
     query = "SELECT id, item, version, model, maker, repetition, status, text FROM attempts"

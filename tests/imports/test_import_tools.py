@@ -194,7 +194,10 @@ def test_inspects_redacted_reasoning_is_never_taken_for_text(cli, folder):
 def test_promptfoos_thinking_is_reasoning(cli, folder, output, response, reasoning):
     result = {"prompt": {"raw": "Colour?"}, "response": {"output": output}, "success": True}
     path = write_json(folder / "o.json", {"version": 1, "results": [result], "stats": {}})
-    assert ("showThinking" in cli("import", "responses", path).err) == ("Or B." in output)
+    unclear = "Or B." in output
+    assert ("showThinking" in cli("import", "responses", path, code=2 * unclear).err) == unclear
+    if unclear:
+        cli("import", "responses", path, "--col", "response=last_paragraph")
     assert stored("SELECT text, reasoning FROM attempts") == [(response, reasoning)]
 
 

@@ -39,13 +39,12 @@ def test_what_is_no_mark_leaves_the_result_as_it_was(agree, rows, warning):
     assert warning in ran.err if warning else not ran.err
 
 
-@pytest.mark.parametrize("word", ["NA", "N/A", "None", "null"])
-def test_a_word_that_may_be_a_mark_gives_kappa_both_ways(agree, word):
+@pytest.mark.parametrize("word", ["NA", "N/A", "None", "null", "-"])
+def test_a_word_that_may_be_a_mark_is_never_taken_for_one_unsaid(agree, word):
     rows = [*ROWS[:5], f"x,{word},{word}", *ROWS[5:]]
     # With it, 8 of 11 agree and chance gives 51 of 121: (88 - 51) / (121 - 51).
-    assert f"kappa is 0.529. If it means no mark, kappa is 0.400: add --missing {word}" in (
-        agree(rows).err
-    )
+    assert "--missing" in agree(rows, code=0 if word == "None" else 2).err
+    assert agree(rows, f"--order=right,wrong,{word}").json["kappa"] == pytest.approx(37 / 70)
     assert agree(rows, "--missing", word.upper()).json["kappa"] == pytest.approx(0.4)
 
 

@@ -9,7 +9,7 @@ from blindmark.errors import BadInput, suggest
 from blindmark.files.tables.cells import MAYBE_NO_VALUE, NO_VALUE, header_key, label, mark_key
 from blindmark.files.tables.records import as_text
 from blindmark.files.tables.table import Table
-from blindmark.text import first_few, fold
+from blindmark.text import first_few, fold, shell_word
 
 Row = dict[str, str]
 T = TypeVar("T")
@@ -21,11 +21,13 @@ KEPT = "kept:"  # starts the field of a column that is kept under its own name
 class Fields:
     """Each field's other spellings, best first. Earlier fields choose their column first.
 
-    `numbered` fields come as `option_1`, `option_2` and so on.
+    `numbered` fields come as `option_1`, `option_2` and so on. Two spellings of a field are rivals,
+    unless one is listed with it in `second_best`.
     """
 
     spellings: dict[str, tuple[str, ...]]
     numbered: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    second_best: tuple[tuple[str, str], ...] = ()
 
     @property
     def headers(self) -> list[str]:
@@ -55,6 +57,7 @@ class Mapping:
     columns: dict[str, int]
     fixed: Row
     kept: dict[str, list[str]] = field(default_factory=dict)  # the fields behind each name
+    rivals: dict[str, list[int]] = field(default_factory=dict)  # other columns that a field may be
 
     def __contains__(self, name: str) -> bool:
         return name in self.columns or name in self.fixed
@@ -101,7 +104,7 @@ class Mapping:
 
     @property
     def ignored(self) -> list[str]:
-        taken = set(self.columns.values())
+        taken = {*self.columns.values(), *self.table.joined}
         left = (h for at, h in enumerate(self.table.headers) if h and at not in taken)
         return [h for h in left if not ("messages" in self and _TURN.match(h))]
 
@@ -125,6 +128,20 @@ class Mapping:
             headers = ", ".join(f'"{header[:40]}"' for header in self.table.headers[:15])
             cause = f"it has no {' or '.join(names)} column. Its columns are {headers}"
             raise BadInput(cause, where=self.table.path, fix=fix)
+
+    def refuse_rivals(self, fix: str | None = None) -> None:
+        """Insist that each field in use has only one column that it could be."""
+        kept = {at for name, at in self.columns.items() if name.startswith(KEPT)}
+        causes, fixes = [], []
+        for name, others in self.rivals.items():
+            if name in self.columns and (others := [at for at in others if at not in kept]):
+                headers = [self.table.headers[at] for at in (self.columns[name], *others[:5])]
+                listed = " or ".join(f'"{header[:60]}"' for header in headers)
+                causes.append(f'the field "{name}" could be the column {listed}')
+                fixes.append(" or ".join(f"--col {shell_word(f'{name}={h}')}" for h in headers))
+        if causes:
+            fix = fix or f"Say which: {'; and '.join(fixes)}"
+            raise BadInput("; ".join(causes), where=self.table.path, fix=fix)
 
     def read(self, row: Row, name: str, parse: Callable[[str], T]) -> T | None:
         """A typed value, or None for an empty cell. `parse`'s ValueError says what it needs."""
@@ -175,4 +192,14 @@ def map_columns(
         )
     unfilled = fields.spellings.keys() - columns.keys() - chosen.keys()
     defaults = {name: value for name, value in table.defaults.items() if name in unfilled}
-    return Mapping(table, columns, defaults | fixed)
+    rivals = {}
+    for name in filter(columns.__contains__, fields.spellings):
+        if name not in chosen and header_key(table.headers[columns[name]]) != header_key(name):
+            spellings = {*map(header_key, fields.spellings[name])}
+            rivals[name] = [
+                at
+                for at, header in enumerate(table.headers)
+                if header_key(header) in spellings and at not in columns.values()
+                if (name, header_key(header)) not in fields.second_best
+            ]
+    return Mapping(table, columns, defaults | fixed, rivals=rivals)

@@ -37,7 +37,9 @@ def split_header(
         raise limits.too_large("its width", limits.COLUMNS, "columns", path)
     if at:
         notes.append(f"Row {number} is the header; {count(at, 'row')} of text above it skipped.")
-    rows = _even_rows(path, header, chain(head[at + 1 :], grid), notes, ragged)
+    if further := _further_headers(header, [cells for _, cells in head[at + 1 : at + 3]]):
+        notes.append(f"Qualtrics' further header was skipped: {count(further, 'row')}.")
+    rows = _even_rows(path, header, chain(head[at + 1 + further :], grid), notes, ragged)
     if safe_csv.MARKER in header:
         marker = header.index(safe_csv.MARKER)
 
@@ -51,6 +53,15 @@ def split_header(
 
 def _filled(cells: list[str]) -> int:
     return sum(1 for cell in cells if cell.strip())
+
+
+def _further_headers(header: list[str], below: list[list[str]]) -> int:
+    """Under its header Qualtrics puts each question's wording and then, in a CSV, its own ids."""
+    for rows, cells in enumerate(below, 1):
+        if any(cell.startswith('{"ImportId"') for cell in cells):
+            return rows
+    worded = {("StartDate", "Start Date"), ("ResponseId", "Response ID")}
+    return 1 if below and worded & {*zip(header, below[0], strict=False)} else 0
 
 
 def _header_place(head: list[list[str]], expected: Set[str]) -> int:

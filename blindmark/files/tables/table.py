@@ -48,6 +48,7 @@ class Table:
     is_export: bool = False  # blindmark wrote it
     digest: str | None = None  # of the contents, where they are not a file's
     defaults: dict[str, str] = field(default_factory=dict)  # for fields that have no column
+    joined: tuple[int, ...] = ()  # the columns of which another was made
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"
@@ -174,6 +175,12 @@ def _from_workbook(path: Path, expected: Set[str], wanted: str | None) -> Table:
     if not fits:
         raise BadInput("it is empty", where=path, fix="Give a header row, and rows under it.")
     chosen = max(fits, key=fits.__getitem__)
+    if len(alike := [f'"{name}"' for name, fit in fits.items() if fit == fits[chosen] > 0]) > 1:
+        raise BadInput(
+            f"the worksheets {' and '.join(alike)} could each be the table",
+            where=path,
+            fix="Keep one, or take each in turn, with --worksheet NAME where the command has it.",
+        )
     others = ", ".join(f'"{name}"' for name in fits if name != chosen)
     notes = [f'The worksheet "{chosen}" was read, and not {others}.'] if others else []
     grid = workbook.worksheet_rows(path, chosen, notes)

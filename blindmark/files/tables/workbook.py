@@ -21,6 +21,7 @@ _DAMAGE = (
 )
 _ROWS = 2**20
 _CELL_COST = 64  # in characters, empty or not
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
 _CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 
 
@@ -36,9 +37,11 @@ def worksheet_names(path: Path, wanted: str | None) -> list[str]:
 
 
 def worksheet_rows(path: Path, name: str, notes: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Rows as text. A formula gives the value that was saved with it."""
+    """Rows as text. A formula gives its saved value, and a merged cell fills each of its rows."""
     with ExitStack() as stack:
-        rows = _cells(stack.enter_context(_opened(path, values=False)), name)
+        book = stack.enter_context(_opened(path, values=False))
+        rows, merges = _cells(book, name), _merges(book[name])
+        merged: dict[int, tuple[int, str]] = {}  # by column, the last row and the text
         with zipfile.ZipFile(path) as archive:
             most = limits.cell_text_limit(limits.check_archive(archive, path))
         saved, size = None, 0
@@ -59,7 +62,30 @@ def worksheet_rows(path: Path, name: str, notes: list[str]) -> Iterator[tuple[in
                     notes.append(
                         f"Cell {cell.coordinate} holds the spreadsheet error {cell.value}."
                     )
-            yield number, [_text(cell.value) for cell in row]
+            cells = [_text(cell.value) for cell in row]
+            for at, (last, text) in merged.items():
+                if number <= last and any(cells):
+                    cells += [""] * (at + 1 - len(cells))
+                    cells[at] = text
+                    size += _CELL_COST + len(text)
+            for at, last in merges.get(number, ()):
+                merged[at] = last, "".join(cells[at : at + 1])
+            yield number, cells
+
+
+def _merges(sheet: Any) -> dict[int, set[tuple[int, int]]]:
+    """By first row, each merged cell's column and last row. A streamed sheet does not list them."""
+    from openpyxl.utils import column_index_from_string
+
+    found: dict[int, set[tuple[int, int]]] = {}
+    with sheet._get_source() as source:
+        text = b""
+        while chunk := source.read(limits.MB):
+            text = text[-100:] + chunk
+            for column, first, last in _MERGED.findall(text):
+                at = column_index_from_string(column.decode()) - 1
+                found.setdefault(int(first), set()).add((at, int(last)))
+    return found
 
 
 @contextmanager

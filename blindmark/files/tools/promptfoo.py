@@ -87,12 +87,16 @@ def _table(path: Path, raw: Iterable[Any], at: Any) -> Table:
         ask = row["question"], row["model"], row.get("condition")
         asked[ask] += 1
         rows.append({**row, "repetition": asked[ask], "at": at})
-    unclear = sum(not _set_thinking_apart(row) for row in rows)
-    note = (
-        f"Nothing shows where the thinking ends in {count(unclear, 'output')}, so the last "
-        "paragraph was taken as the response. To be sure, run promptfoo with showThinking: false."
-    )
-    return tool_table(path, TOOL, lambda: rows, [note] * bool(unclear), "result")
+    whole, notes = [row["response"] for row in rows], []
+    if unclear := sum(not _set_thinking_apart(row) for row in rows):
+        for row, text in zip(rows, whole, strict=True):
+            row |= {"last_paragraph": row.pop("response"), "with_thinking": text}
+        notes.append(
+            f"Nothing shows where the thinking ends in {count(unclear, 'output')}. Run promptfoo "
+            "with showThinking: false, or choose what readers see: --col response=last_paragraph "
+            "or --col response=with_thinking"
+        )
+    return tool_table(path, TOOL, lambda: rows, notes, "result")
 
 
 def _set_thinking_apart(row: Record) -> bool:
