@@ -75,9 +75,12 @@ def has_handed_in(store: Store, reader: str) -> bool:
         return False
     hand_in = latest(store, Kind.HAND_IN, reader=reader)
     later = _batches_since(store, reader, hand_in)
-    if reader in store.study.dealt_readers and (deal := latest(store, Kind.DEAL)):
-        if reader in deal.data["left"]:
-            return True
+    deal = latest(store, Kind.DEAL) if reader in store.study.dealt_readers else None
+    if deal and reader in deal.data["left"]:
+        return True
+    if hand_in and has_taken_back(store, reader, hand_in.data["batch"] or 0):
+        return False
+    if deal:
         if reader not in deal.data["readers"] or not is_dealt(store):
             return False
         _, marked, share = _counts(store, reader) if later else (0, 0, 0)
@@ -92,6 +95,21 @@ def has_handed_in(store: Store, reader: str) -> bool:
     if hand_in is None:
         return True
     return not (any(batch.data["rows"] for batch in later) or _has_outdated_marks(store, reader))
+
+
+def has_taken_back(store: Store, reader: str, batch: int) -> bool:
+    """Whether a person has left a row of their sheet, up to this batch, without its mark.
+
+    Once the whole study has been seen, its results wait for nobody again.
+    """
+    if reader in store.study.judges or latest(store, Kind.LOOK, early=False):
+        return False
+    query = """
+        SELECT 1 FROM blind CROSS JOIN issued USING (reader, attempt, key)
+        CROSS JOIN due ON (due.pk, due.key) = (blind.attempt, blind.key)
+        WHERE reader = ? AND mark IS NULL AND batch <= ? AND issued.pk NOT IN withdrawn
+    """
+    return bool(store.one(query, reader, batch))
 
 
 def _batches_since(store: Store, reader: str, hand_in: Event | None) -> list[Event]:

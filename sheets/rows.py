@@ -150,6 +150,12 @@ class Entry:
         return None
 
     @property
+    def verdict(self) -> Self:
+        """Its answers alone, to compare with another entry's."""
+        unsaid = replace(self, note=None, flagged=False)
+        return replace(unsaid, at=None, seconds=None, judge=None, detail=None)
+
+    @property
     def id(self) -> str:
         """The same in every copy of a sheet, so that collecting twice adds nothing."""
         fields = [self.token, self.mark, self.note, self.flagged, self.slips, self.at]

@@ -265,8 +265,8 @@ class Sheet:
 
     @property
     def is_handed_in(self) -> bool:
-        """Whether the sheet is handed in as it stands, its latest batch included."""
-        return self.handed_in >= self.batch
+        """Whether the sheet is handed in as it stands: its latest batch, with no mark undone."""
+        return self.handed_in >= self.batch and not self.unmarked
 
     def _one(self, query: str, *values: object) -> Any:
         return self._conn.execute(query, values).fetchone()[0]

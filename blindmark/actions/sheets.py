@@ -23,7 +23,10 @@ _OTHER_FORMATS = {".xlsx": deliver_spreadsheet, ".html": deliver_page, ".htm": d
 
 @dataclass(frozen=True)
 class Issued:
-    """`added` of the sheet's `rows` are new, and a name is hidden in `masked` of those."""
+    """`added` of the sheet's `rows` are new, and a name is hidden in `masked` of those.
+
+    `saves_as` names the file that a browser sheet saves its marks in.
+    """
 
     reader: str
     path: str
@@ -32,6 +35,7 @@ class Issued:
     added: int
     masked: int
     warning: str | None
+    saves_as: str | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +68,16 @@ def issue_sheet(
     if sample and not batch.added:
         given = count(rows, "row")
         context.warn(f'Reader "{reader}" was already given {given}. None is ever taken back.')
-    return Issued(reader, path, rows, batch.number, batch.added, batch.masked, batch.warning)
+    return Issued(
+        reader,
+        path,
+        rows,
+        batch.number,
+        batch.added,
+        batch.masked,
+        batch.warning,
+        delivered.saves_as,
+    )
 
 
 def check_out(context: Context, out: Path | None) -> str:
@@ -102,19 +115,17 @@ def collect(context: Context, files: Sequence[Path], *, prefer: bool = False) ->
 
     With `prefer`, each file wins its conflicts with all that was collected before it.
     """
-    named = [(path, _files_in(path, prefer)) for path in map(context.input, files)]
+    paths = [path for named in map(context.input, files) for path in _files_in(named, prefer)]
     with context.store(collect=False) as store:
-        store.warnings = collect_folder(store, {p.resolve() for _, ps in named for p in ps})
+        store.warnings = collect_folder(store, {path.resolve() for path in paths})
         taken = []
         with store.writing():
-            for path, paths in named:
-                if not path.is_dir():
-                    taken.append(collect_file(store, path, prefer=prefer))
-                    continue
-                for outcome in collect_together(store, paths).values():
-                    if isinstance(outcome, BadInput):
-                        raise outcome
-                    taken.append(outcome)
+            outcomes = {} if prefer else collect_together(store, list(dict.fromkeys(paths)))
+            for path in paths:
+                outcome = outcomes.get(path) or collect_file(store, path, prefer=prefer)
+                if isinstance(outcome, BadInput):
+                    raise outcome
+                taken.append(outcome)
         for warning in store.warnings:
             context.warn(warning)
         readers = progress(store)

@@ -56,7 +56,6 @@ def sheet(
     Example: `blindmark sheet --reader b --out b.xlsx`
     """
     from blindmark.actions.sheets import issue_sheet, issue_sheets
-    from blindmark.sheets.browser.marks_file import saved_name
 
     if everyone == bool(reader) or (sample if everyone else kind):
         raise BadInput(
@@ -75,7 +74,7 @@ def sheet(
         _say_issued(issued)
     path = Path(sheets[0].path)
     how = _HOW.get(path.suffix.lower(), "with: blindmark mark {}")
-    back = saved_name(sheets[0].reader) if how == _IN_A_BROWSER else path
+    back = sheets[0].saves_as or path
     if reader:
         how = how.format(shell_word(path.name))
         say(f"Send the reader this file and nothing else. They mark it {how}")
@@ -145,6 +144,7 @@ def collect(
     Example: `blindmark collect b.xlsx`
     """
     from blindmark.actions import sheets
+    from blindmark.readers.collection import rows_named
 
     with working("Collecting") as context:
         collection = sheets.collect(context, files, prefer=prefer)
@@ -163,6 +163,9 @@ def collect(
                 say("  There are newer rows: issue the sheet again to add them.")
         if each.conflicts:
             say(f"  {each.conflict_in_words(preferred=prefer)}")
+        if each.asked_again:
+            rows = rows_named(each.asked_again)
+            say(f"  The rubric no longer has the answer given on {rows}: issue the sheet again.")
         if each.late:
             say(f"  {each.late:,} came after unblinding: listed as late, and not the result.")
     say_who_is_awaited(collection.waiting)

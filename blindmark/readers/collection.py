@@ -2,18 +2,21 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from blindmark.db.changes import rubrics_in
+from blindmark.db.blindfold import has_taken_back
+from blindmark.db.changes import rubrics_in, rubrics_of
 from blindmark.db.events import Kind, history, latest, log
-from blindmark.db.issued import IssuedRow, entry_ids, key_for, live_tokens, own_entries
+from blindmark.db.issued import IssuedRow, key_for, live_tokens, own_entries
 from blindmark.db.marks import Verdict, add_verdicts
 from blindmark.db.store import Store
+from blindmark.db.teams import rows_due
 from blindmark.errors import BadInput
-from blindmark.readers.batches import order_digest
-from blindmark.readers.copies import Rivals, settle
+from blindmark.readers.batches import order_digest, rubric_for
+from blindmark.readers.copies import Copy, Rivals, by_token, settle
 from blindmark.sheets.browser.marks_file import SavedMarks, read_marks_file
 from blindmark.sheets.rows import Entry, packed
 from blindmark.sheets.sheet import Sheet
@@ -21,13 +24,18 @@ from blindmark.study.rubrics import Rubric
 from blindmark.text import count, some
 
 _REISSUE = "Nothing was collected. Use the reader's unaltered copy, or issue a new one with --out."
+PREFER = (
+    "Nothing was collected. Ask the reader which is right, then collect both copies with --prefer, "
+    "naming last the one that is to stand."
+)
 
 
 @dataclass(frozen=True)
 class Collected:
     """`conflicts` are the rows, by number, that were marked differently on another copy.
 
-    `guesses` counts the rows guessed so far, if the sheet is a blinding check.
+    `guesses` counts the rows guessed so far, if the sheet is a blinding check. `asked_again` are
+    the rows, by number, that were given an answer which the rubric has since lost.
     """
 
     path: str
@@ -37,6 +45,7 @@ class Collected:
     handed_in: bool
     conflicts: tuple[int, ...] = ()
     guesses: int | None = None
+    asked_again: tuple[int, ...] = ()
 
     def conflict_in_words(self, *, preferred: bool = False) -> str:
         stands = "This file's stand" if preferred else "The reader's latest marks stand"
@@ -50,7 +59,9 @@ def collect_sheet(store: Store, path: Path, *, prefer: bool = False) -> Collecte
         try:
             key = _key_of(store, path, sheet)
             _check_unaltered(store, sheet, key)
-            return _take_history(store, path, sheet, list(sheet.entries()), key, prefer)
+            entries = list(sheet.entries())
+            copy = Copy(entries, list(by_token(entries).values()))
+            return _take_history(store, path, sheet, copy, key, prefer)
         except (sqlite3.DatabaseError, ValueError, TypeError) as error:
             raise BadInput(f"it is damaged ({error})", where=path, fix=_REISSUE) from None
 
@@ -58,7 +69,8 @@ def collect_sheet(store: Store, path: Path, *, prefer: bool = False) -> Collecte
 def collect_saved(store: Store, path: Path, *, prefer: bool = False) -> Collected:
     """Take in what a browser sheet saved. The page has checked its own rows and rubric."""
     saved = read_marks_file(path)
-    return _take_history(store, path, saved, saved.entries, _key_of(store, path, saved), prefer)
+    copy = Copy(saved.entries, saved.histories())
+    return _take_history(store, path, saved, copy, _key_of(store, path, saved), prefer)
 
 
 def _key_of(store: Store, path: Path, copy: Sheet | SavedMarks) -> dict[str, IssuedRow]:
@@ -99,98 +111,105 @@ def _check_unaltered(store: Store, sheet: Sheet, key: dict[str, IssuedRow]) -> N
 def _take_history(
     store: Store,
     path: Path,
-    copy: Sheet | SavedMarks,
-    entries: list[Entry],
+    file: Sheet | SavedMarks,
+    copy: Copy,
     key: dict[str, IssuedRow],
     prefer: bool,
 ) -> Collected:
     rubrics: dict[str, list[Rubric]] = {}
-    for batch in history(store, Kind.BATCH, reader=copy.reader):
+    for batch in history(store, Kind.BATCH, reader=file.reader):
         for part, rubric in rubrics_in(batch.data).items():
             if rubric not in rubrics.setdefault(part, []):
                 rubrics[part].append(rubric)
-    for number, entry in enumerate(entries, 1):
+    for number, entry in enumerate(copy.entries, 1):
         where = f"{path}, entry {number}"
         if entry.token not in key:
             raise BadInput("it marks a row that was never issued", where=where, fix=_REISSUE)
         faults = [entry.fault(rubric) for rubric in rubrics[key[entry.token].part]]
         if all(faults):
             raise BadInput(str(faults[-1]), where=where, fix=_REISSUE)
-    reader, handed_in = copy.reader, copy.handed_in
-    return take_entries(
-        store, path, reader, entries, key, batch=copy.batch, handed_in=handed_in, prefer=prefer
+    return take_copy(
+        store,
+        path,
+        file.reader,
+        copy,
+        key,
+        batch=file.batch,
+        handed_in=file.handed_in,
+        prefer=prefer,
     )
 
 
-def take_entries(
+def take_copy(
     store: Store,
     path: Path,
     reader: str,
-    entries: Iterable[Entry],
+    copy: Copy,
     key: dict[str, IssuedRow],
     *,
     batch: int,
     handed_in: int,
-    prefer: bool = False,
-    corrections: bool = False,
+    prefer: bool,
 ) -> Collected:
-    """Append what the store lacks of a copy's checked history, and settle it with other copies.
+    """Append what the store lacks of a checked copy, and settle it with other copies.
 
-    The copy shows the rubrics of `batch`, or today's if that is 0. `handed_in` is a batch's
-    number, or 0. `corrections` come from a file with no history, and simply stand.
+    It shows the rubrics of `batch`, or today's if that is 0. `handed_in` is a batch's number, or 0.
     """
+    today, main = rubrics_of(store.study), store.study.main_part
+    due = cache(lambda: rows_due(store))
+    live = cache(lambda: live_tokens(store, reader))
+
+    def fits(entry: Entry) -> bool:
+        row = key[entry.token]
+        return (
+            _fits(entry, rubric_for(today, main, row.part)) or (row.attempt, row.key) not in due()
+        )
+
+    def numbers(tokens: list[str]) -> tuple[int, ...]:
+        """A row that has left the sheet has no number, and is no cause to refuse."""
+        wanted = set(tokens)
+        return tuple(n for n, token in enumerate(live() if tokens else (), 1) if token in wanted)
+
     with store.writing():
-        batches, entries = history(store, Kind.BATCH, reader=reader), list(entries)
-        held = entry_ids(store, reader)
-        new = [entry for entry in entries if entry.id not in held]
-        taken, conflicts = new, list[int]()
-        if held and (new or prefer) and not corrections:
-            changed = {entry.token for entry in (entries if prefer else new)}
-            copy = [entry for entry in entries if entry.token in changed]
-            taken, conflicts = _settled(store, path, reader, copy, prefer)
-        verdicts = (_verdict(entry, reader, key[entry.token]) for entry in taken)
+        batches = history(store, Kind.BATCH, reader=reader)
+        rivals: dict[str, Rivals] = {}
+        for event in history(store, Kind.CONFLICT, reader=reader):
+            rivals |= event.data["rivals"]
+        settled = settle(own_entries(store, reader), rivals, copy, prefer=prefer, fits=fits)
+        if undecided := numbers(settled.undecided):
+            raise BadInput(
+                f"another copy of this sheet has other marks on {rows_named(undecided)}, and the "
+                "files cannot tell which are the later",
+                where=path,
+                fix=PREFER,
+            )
+        rows = numbers(settled.conflicts)
+        if settled.rivals:
+            log(
+                store,
+                Kind.CONFLICT,
+                reader=reader,
+                rows=rows,
+                preferred=prefer,
+                rivals=settled.rivals,
+            )
+        verdicts = (_verdict(entry, reader, key[entry.token]) for entry in settled.entries)
         late = add_verdicts(store, verdicts, rubrics_in(batches[batch - 1].data) if batch else None)
+        if handed_in and has_taken_back(store, reader, handed_in):
+            handed_in = 0
         earlier = history(store, Kind.HAND_IN, reader=reader)
         if handed_in > max((event.data["batch"] or 0 for event in earlier), default=0):
             through, marks = batches[handed_in - 1].data["through"], store.length("marks")
             log(store, Kind.HAND_IN, reader=reader, through=through, batch=handed_in, marks=marks)
-    return Collected(
-        str(path),
-        reader,
-        len(new),
-        min(late, len(new)),
-        handed_in >= max(batch, 1),
-        tuple(conflicts),
-    )
+    new, done, again = settled.new, handed_in >= max(batch, 1), numbers(settled.outdated)
+    return Collected(str(path), reader, new, min(late, new), done, rows, asked_again=again)
 
 
-def _settled(
-    store: Store, path: Path, reader: str, copy: list[Entry], prefer: bool
-) -> tuple[list[Entry], list[int]]:
-    rivals: dict[str, Rivals] = {}
-    for event in history(store, Kind.CONFLICT, reader=reader):
-        rivals |= event.data["rivals"]
-    settled = settle(own_entries(store, reader), rivals, copy, prefer=prefer)
-    if not settled.rivals:
-        return settled.entries, []
-    # A row that has left the sheet is in no result, and so is no cause to refuse.
-    places = {token: place for place, token in enumerate(live_tokens(store, reader), 1)}
-    undecided, conflicts = (
-        sorted(places[token] for token in tokens if token in places)
-        for tokens in (settled.undecided, settled.conflicts)
-    )
-    if undecided:
-        raise BadInput(
-            f"another copy of this sheet has other marks on {rows_named(undecided)}, and the "
-            "files cannot tell which are the later",
-            where=path,
-            fix="Nothing was collected. Ask the reader, then collect both copies with --prefer, "
-            "naming last the one that is to stand.",
-        )
-    log(
-        store, Kind.CONFLICT, reader=reader, rows=conflicts, preferred=prefer, rivals=settled.rivals
-    )
-    return settled.entries, conflicts
+def _fits(entry: Entry, rubric: Rubric) -> bool:
+    """Whether the rubric still has each answer. One to a criterion that has gone does no harm."""
+    answers = entry.answers
+    asked = (each for each in rubric.criteria if each.required and each.name in answers)
+    return entry.mark in (None, *rubric.names) and all(c.allows(answers[c.name]) for c in asked)
 
 
 def rows_named(numbers: Sequence[int]) -> str:

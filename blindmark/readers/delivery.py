@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
+from blindmark.db.events import Kind, history
 from blindmark.db.issued import (
     count_markable,
     count_masked,
@@ -16,7 +18,7 @@ from blindmark.db.issued import (
 )
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
-from blindmark.db.teams import open_pilot
+from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
 from blindmark.readers.batches import (
     Batch,
@@ -31,9 +33,12 @@ from blindmark.sheets.sheet import Sheet
 
 @dataclass(frozen=True)
 class Delivered:
+    """`saves_as` names the file that a page saves its marks in."""
+
     path: Path
     rows: int
     batch: Batch
+    saves_as: str | None = None
 
 
 def prepare_batch(store: Store, reader: str, sample: float | None = None) -> Batch:
@@ -98,6 +103,7 @@ def deliver_sheet(
 
 def deliver_page(store: Store, reader: str, path: Path, sample: float | None = None) -> Delivered:
     """Write a browser sheet. It may replace an earlier one, since marks are never saved into it."""
+    from blindmark.sheets.browser.marks_file import saved_name
     from blindmark.sheets.browser.page import is_page, write_page
 
     if path.exists() and not is_page(path):
@@ -105,8 +111,20 @@ def deliver_page(store: Store, reader: str, path: Path, sample: float | None = N
         raise BadInput("a file that is not a browser sheet is already there", where=path, fix=fix)
     with store.in_bulk(), store.writing():
         batch = prepare_batch(store, reader, sample)
-        _write(write_page, store, reader, batch, path)
-        return Delivered(path, len(live_tokens(store, reader)), batch)
+        issue = _issue_name(store, reader)
+        _write(partial(write_page, issue=issue), store, reader, batch, path)
+        return Delivered(path, len(live_tokens(store, reader)), batch, saved_name(reader, issue))
+
+
+def _issue_name(store: Store, reader: str) -> str:
+    """Which of the reader's pages this is. The first of a study with no pilot needs no name."""
+    if pilot := open_pilot(store):
+        return f"pilot {pilot.number}"
+    issues = sum(bool(each.data["through"]) for each in history(store, Kind.BATCH, reader=reader))
+    names = ["main round"] if pilot_rounds(store) else []
+    if issues > 1:
+        names.append(f"issue {issues}")
+    return ", ".join(names)
 
 
 def _write(write: Callable[..., None], store: Store, reader: str, batch: Batch, path: Path) -> None:

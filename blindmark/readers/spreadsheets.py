@@ -2,22 +2,23 @@
 
 import hashlib
 import re
+import zipfile
 from collections import defaultdict
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from itertools import combinations
 from pathlib import Path
 
 from blindmark.db.changes import rubrics_in, rubrics_of
-from blindmark.db.events import Kind, history, log
-from blindmark.db.issued import IssuedRow, key_for, live_tokens, own_entries, reader_of
+from blindmark.db.events import Kind, history
+from blindmark.db.issued import IssuedRow, key_for, own_entries, reader_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import Table
 from blindmark.readers.batches import issued_rows, issued_rubrics
-from blindmark.readers.collection import Collected, collect_saved, collect_sheet, take_entries
-from blindmark.readers.copies import UNTIMED, verdict_of
+from blindmark.readers.collection import PREFER, Collected, collect_saved, collect_sheet, take_copy
+from blindmark.readers.copies import Copy, History, by_token, from_cells
 from blindmark.readers.delivery import Delivered, prepare_batch
 from blindmark.readers.guesses import collect_guesses
 from blindmark.sheets import cells
@@ -26,30 +27,25 @@ from blindmark.sheets.browser.page import is_page
 from blindmark.sheets.lines import Line, entry_in, read_lines, refusal, require
 from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import is_sheet
-from blindmark.text import count
+from blindmark.text import count, now
 
-_TAG = re.compile(r"-([0-9]{1,9})$")
+# What may follow a row's token in its id: the batch, and how many entries it was issued with.
+_TAGS = re.compile(r"(.*?)(?:-([0-9]{1,9}))?(?:-e([0-9]{1,9}))?\Z", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class _Returned:
-    """A checked spreadsheet. `entries` are where it differs from the store.
+    """A checked spreadsheet. The entries of its `copy` are what the reader has changed.
 
     It shows the rubrics of `batch`, or today's if that is 0, and completes the batch `handed_in`.
-    `versions` name its bytes and its marks.
     """
 
     path: Path
     reader: str
-    versions: tuple[str, str]
     key: dict[str, IssuedRow]
-    entries: list[Entry]
+    copy: Copy
     batch: int
     handed_in: int
-
-    def is_new(self, store: Store) -> bool:
-        """Cells carry no times, so only this stops an old file from undoing later marks."""
-        return not any(map(store.has_seen, self.versions))
 
 
 def deliver_spreadsheet(
@@ -61,20 +57,20 @@ def deliver_spreadsheet(
         if path.exists():
             _check_replaceable(store, reader, path)
         batch = prepare_batch(store, reader, sample)
-        rows, standing = list(issued_rows(store, reader)), _standing(store, reader)
-        entered = {row.token: standing[row.token] for row in rows if row.token in standing}
+        rows, held = list(issued_rows(store, reader)), by_token(own_entries(store, reader))
         # If the rubric has changed since the newest row was issued, each id also names the batch.
         batches = history(store, Kind.BATCH, reader=reader)
         newest = [each for each in batches if each.data["rows"]][-1]
-        tag = f"-{batch.number}" * (rubrics_in(newest.data) != rubrics_in(batches[-1].data))
-        write_spreadsheet(
-            path,
-            issued_rubrics(store, reader),
-            [replace(row, token=row.token + tag) for row in rows],
-            {token + tag: entry for token, entry in entered.items()},
-        )
-        for version in _versions(path, entered.values()):
-            store.see(version, reader)
+        changed = rubrics_in(newest.data) != rubrics_in(batches[-1].data)
+        entered = {}
+        for place, row in enumerate(rows):
+            id = f"{row.token}-{batch.number}" if changed else row.token
+            if entries := held[row.token]:
+                id += f"-e{len(entries)}"
+                entered[id] = entries[-1]
+            rows[place] = replace(row, token=id)
+        write_spreadsheet(path, issued_rubrics(store, reader), rows, entered)
+        _note_as_seen(store, path)
     return Delivered(path, len(rows), batch)
 
 
@@ -87,9 +83,9 @@ def _check_replaceable(store: Store, reader: str, path: Path) -> None:
         raise BadInput(cause, where=path, fix=elsewhere) from None
     if returned.reader != reader:
         raise BadInput("another reader's sheet is already there", where=path, fix=elsewhere)
-    if returned.entries and returned.is_new(store):
+    if changes := len(returned.copy.entries):
         raise BadInput(
-            f"it holds work on {count(len(returned.entries), 'row')} that is not yet collected",
+            f"it holds work on {count(changes, 'row')} that is not yet collected",
             where=path,
             fix="Take that in with `blindmark collect`, or choose another name with --out.",
         )
@@ -109,11 +105,11 @@ def collect_file(store: Store, path: Path, *, prefer: bool = False) -> Collected
         )
         raise BadInput("it is the browser sheet itself, and not its marks", where=path, fix=fix)
     with store.writing():
-        return _take(store, _read(store, path), prefer)
+        return _take(store, _read(store, path, prefer), prefer)
 
 
 def collect_together(store: Store, paths: list[Path]) -> dict[Path, Collected | BadInput]:
-    """Take in the files of a folder, so that neither their names nor their times matter."""
+    """Take in several files, so that neither their names nor their order matter."""
     outcomes: dict[Path, Collected | BadInput] = {}
     read = []
     for path in sorted(paths, key=_is_spreadsheet):
@@ -126,89 +122,102 @@ def collect_together(store: Store, paths: list[Path]) -> dict[Path, Collected | 
                 read.append(_read(store, path))
         except BadInput as error:
             outcomes[path] = error
-    for one, other in combinations([back for back in read if back.is_new(store)], 2):
-        verdicts = {entry.token: verdict_of(entry) for entry in one.entries}
-        if any(verdicts.get(e.token) not in (None, verdict_of(e)) for e in other.entries):
+    for one, other in combinations(read, 2):
+        verdicts = {entry.token: entry.verdict for entry in one.copy.entries if entry.mark}
+        if any(verdicts.get(e.token, e.verdict) != e.verdict for e in other.copy.entries if e.mark):
             outcomes[one.path] = outcomes[other.path] = BadInput(
                 f"it and {other.path.name} mark rows differently, and neither can tell which is "
                 "the later",
                 where=one.path,
-                fix="Collect them by name, with the one that is to stand last.",
+                fix=PREFER,
             )
-    return outcomes | {b.path: _take(store, b, False) for b in read if b.path not in outcomes}
+    taken = set()
+    for back in (back for back in read if back.path not in outcomes):
+        try:
+            again = _read(store, back.path) if back.reader in taken else back
+            outcomes[back.path] = _take(store, again, prefer=False)
+            taken.add(back.reader)
+        except BadInput as error:
+            outcomes[back.path] = error
+    return outcomes
 
 
 def _is_spreadsheet(path: Path) -> bool:
-    return path.suffix.lower() in (".xlsx", ".csv")
+    return not (is_sheet(path) or is_marks_file(path) or is_page(path))
 
 
 def _take(store: Store, back: _Returned, prefer: bool) -> Collected:
     with store.writing():
-        new = back.is_new(store)
-        if back.entries and not new and prefer:
-            places = enumerate(live_tokens(store, back.reader), 1)
-            changed = {entry.token for entry in back.entries}
-            rows = [place for place, token in places if token in changed]
-            log(store, Kind.CONFLICT, reader=back.reader, rows=rows, preferred=True, rivals={})
-        elif back.entries and not new and not store.has_seen(back.versions[0]):
-            store.warnings.append(
-                f"{back.path} has just the marks of an earlier copy, so it adds nothing. To put "
-                f"back the {len(back.entries):,} changed since, collect it with --prefer."
-            )
-        for version in back.versions:
-            store.see(version, back.reader)
-        return take_entries(
-            *(store, back.path, back.reader, back.entries if new or prefer else [], back.key),
+        _note_as_seen(store, back.path)
+        return take_copy(
+            store,
+            back.path,
+            back.reader,
+            back.copy,
+            back.key,
             batch=back.batch,
             handed_in=back.handed_in,
-            corrections=True,
+            prefer=prefer,
         )
 
 
-def _standing(store: Store, reader: str) -> dict[str, Entry]:
-    return {entry.token: entry for entry in own_entries(store, reader)}
-
-
-def _read(store: Store, path: Path) -> _Returned:
+def _read(store: Store, path: Path, prefer: bool = False) -> _Returned:
     table, lines = read_lines(path)
+    saved = _saved_at(path)
+    at = saved if saved and not prefer else now()
     try:
-        return _checked(store, table, lines, as_issued=True)
+        back = _checked(store, table, lines, at, as_issued=True)
     except BadInput as refused:
-        # The reader may have been told of a mark that was added since.
-        with suppress(BadInput):
-            return _checked(store, table, lines, as_issued=False)
-        raise refused from None
+        try:  # The reader may have been told of a mark that was added since.
+            back = _checked(store, table, lines, at, as_issued=False)
+        except BadInput:
+            raise refused from None
+    # With no time inside, a file that was changed back has the very bytes of the first.
+    digest = _digest(path)
+    old = store.seen(f"spreadsheet at {path.name}") == digest or (saved and store.has_seen(digest))
+    copy = Copy([], []) if old and not prefer else replace(back.copy, timed=bool(saved))
+    return replace(back, copy=copy)
 
 
-def _checked(store: Store, table: Table, tagged: list[Line], *, as_issued: bool) -> _Returned:
-    path, lines = table.path, [(n, _TAG.sub("", id), line) for n, id, line in tagged]
-    reader = _reader_of(store, path, [token for _, token, _ in lines])
-    key, standing = key_for(store, reader), _standing(store, reader)
+def _checked(
+    store: Store, table: Table, tagged: list[Line], at: str, *, as_issued: bool
+) -> _Returned:
+    path, tags = table.path, [_TAGS.findall(id)[0] for _, id, _ in tagged]
+    lines = [(n, token, line) for (n, _, line), (token, _, _) in zip(tagged, tags, strict=True)]
+    issued_with = {token: int(entries or 0) for token, _, entries in tags}
+    reader = _reader_of(store, path, list(issued_with))
+    key, held = key_for(store, reader), by_token(own_entries(store, reader))
     batches = history(store, Kind.BATCH, reader=reader)
-    newest = max(key[token].batch for _, token, _ in lines if token in key)
-    tags = {int(tag[1]) for _, id, _ in tagged if (tag := _TAG.search(id))}
-    batch = max(tags.intersection(range(newest, len(batches) + 1)), default=newest) * as_issued
+    newest = max(key[token].batch for token in issued_with if token in key)
+    named = {int(batch) for _, batch, _ in tags if batch} & set(range(newest, len(batches) + 1))
+    batch = max(named, default=newest) if as_issued else 0
     rubrics = rubrics_in(batches[batch - 1].data) if batch else rubrics_of(store.study)
     live = {row.token: row for row in issued_rows(store, reader)}
     rubrics = defaultdict(lambda: store.study.rubric_of(store.study.main_part), rubrics)
-    for part in {key[token].part for _, token, _ in lines if token in key}:
+    for part in {key[token].part for token in issued_with if token in key}:
         for criterion in rubrics[part].waiting({}):
             require(table, criterion.name)
     seen: dict[str, int] = {}
-    faults, entries, entered = [], [], []
+    faults, entries, histories = [], [], []
     for number, token, line in lines:
         try:
-            if token not in key:
+            if token not in key or issued_with[token] > len(held[token]):
                 raise ValueError("its id was altered, or is not from this sheet")
             if seen.setdefault(token, number) != number:
                 raise ValueError(f"it is doubled: {table.unit} {seen[token]} has the same id")
-            rubric = rubrics[key[token].part]
-            row, before = live.get(token), standing.get(token, Entry(token))
-            entered.append(entry_in(line, row, rubric, Entry(token)))
-            if (entry := entry_in(line, row, rubric, before)) is not before:
-                entries.append(replace(entry, detail=UNTIMED))
+            past = _past(held[token], issued_with[token])
+            before = past[-1] if past else Entry(token)
+            entry = entry_in(line, live.get(token), rubrics[key[token].part], before)
         except ValueError as fault:
             faults.append(f"{table.unit} {number}: {fault}")
+            continue
+        detail = from_cells(issued_with[token])
+        older = before.detail == detail and at < (before.at or "")
+        if entry is not before and not (older and entry.verdict == before.verdict):
+            entries.append(replace(entry, at=at, detail=detail))
+            past.append(entries[-1])
+        if past:
+            histories.append(past)
     absent = {token: place for place, token in enumerate(live, 1) if token not in seen}
     faults += [
         f"{cells.NUMBER} {place} (id {cells.ID_PREFIX}{token}) is missing"
@@ -219,15 +228,38 @@ def _checked(store: Store, table: Table, tagged: list[Line], *, as_issued: bool)
         raise refusal(path, faults, f"sheet --reader {reader}")
     covered = min((key[token].batch - 1 for token in absent), default=len(batches))
     full = all(cells.is_full(line, rubrics[live[t].part]) for _, t, line in lines if t in live)
-    versions = _versions(path, entered)
-    return _Returned(path, reader, versions, key, entries, batch, covered if full else 0)
+    return _Returned(path, reader, key, Copy(entries, histories), batch, covered if full else 0)
 
 
-def _versions(path: Path, entered: Iterable[Entry]) -> tuple[str, str]:
+def _past(held: History, issued_with: int) -> History:
+    """The entries that a row was issued with, and the last that such a spreadsheet gave since."""
+    since = [entry for entry in held[issued_with:] if entry.detail == from_cells(issued_with)]
+    return held[:issued_with] + since[-1:]
+
+
+def _saved_at(path: Path) -> str | None:
+    """The end of the second in which a workbook says that it was saved, if it was since its issue.
+
+    openpyxl would give the present for a workbook that does not say.
+    """
+    with suppress(zipfile.BadZipFile, KeyError, ValueError), zipfile.ZipFile(path) as book:
+        with book.open("docProps/core.xml") as file:
+            about = file.read(1 << 16).decode()
+        times = dict(re.findall(r":(created|modified)\b[^>]*>([^<]+(?:Z|[+-]\d\d:\d\d))<", about))
+        if times["modified"] != times.get("created"):
+            saved = datetime.fromisoformat(times["modified"]).astimezone(UTC)
+            return saved.strftime("%Y-%m-%dT%H:%M:%S.999999Z")
+    return None
+
+
+def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        whole = hashlib.file_digest(file, "sha256").hexdigest()
-    ids = sorted(replace(e, flagged=False, at=None).id for e in entered if e.answers or e.note)
-    return f"spreadsheet {whole}", f"marks {hashlib.sha256(' '.join(ids).encode()).hexdigest()}"
+        return f"spreadsheet {hashlib.file_digest(file, 'sha256').hexdigest()}"
+
+
+def _note_as_seen(store: Store, path: Path) -> None:
+    store.see(digest := _digest(path), path.name)
+    store.see(f"spreadsheet at {path.name}", digest)
 
 
 def _reader_of(store: Store, path: Path, tokens: list[str]) -> str:

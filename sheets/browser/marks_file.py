@@ -2,6 +2,7 @@
 
 import codecs
 import zlib
+from collections import defaultdict
 from pathlib import Path
 
 import msgspec
@@ -16,13 +17,54 @@ _LARGEST = 1 << 30  # bytes
 
 
 class SavedMarks(msgspec.Struct, frozen=True):
-    """`handed_in` is the last batch that the reader handed in, or 0."""
+    """`handed_in` is the last batch that the reader handed in, or 0.
+
+    `after` has, for each entry, the place of the one that it was made on, or -1.
+    """
 
     study: str
     reader: str
     batch: int
     handed_in: int
     entries: list[Entry]
+    after: list[int] | None = None
+
+    def __post_init__(self) -> None:
+        places = self.after or [-1] * len(self.entries)
+        if len(places) != len(self.entries) or not all(
+            -1 <= place < len(places) and (place < 0 or self.entries[place].token == entry.token)
+            for place, entry in zip(places, self.entries, strict=True)
+        ):
+            raise ValueError("its entries are out of order")
+
+    def histories(self) -> list[list[Entry]]:
+        """Each line of entries that leads to one on which no other was made."""
+        after = self.after or _likely_after(self.entries)
+        found = []
+        for place in sorted(set(range(len(after))).difference(after)):
+            line: dict[int, Entry] = {}
+            while place >= 0 and place not in line:
+                line[place], place = self.entries[place], after[place]
+            found.append([*reversed(line.values())])
+        return found
+
+
+def _likely_after(entries: list[Entry]) -> list[int]:
+    """For a page of release 0.2.0, which mixed the entries of several devices in one list.
+
+    Each was made on the latest earlier one that a single key would turn into it.
+    """
+    rows, after = defaultdict[str, list[tuple[int, Entry]]](list), []
+    for place, new in enumerate(entries):
+        could = (
+            earlier
+            for earlier, old in reversed(rows[new.token])
+            if (old.at or "") <= (new.at or "")
+            if old.verdict == new.verdict or (old.note, old.flagged) == (new.note, new.flagged)
+        )
+        after.append(next(could, -1))
+        rows[new.token].append((place, new))
+    return after
 
 
 class _Envelope(msgspec.Struct):
@@ -38,7 +80,10 @@ def saved_name(reader: str, aside: str = "") -> str:
 
     >>> saved_name("b"), saved_name("b", "guesses")
     ('b.marks', 'b,guesses.marks')
+    >>> saved_name("b", "main round, issue 2")
+    'b,main-round,issue-2.marks'
     """
+    aside = aside.replace(", ", ",").replace(" ", "-")
     return f"{reader},{aside}{ENDING}" if aside else reader + ENDING
 
 

@@ -17,7 +17,7 @@ from blindmark.study.rubrics import Rubric
 
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
-_SCRIPTS = ("text", "markdown", "marks_file", "log", "session", "view", "dialogs", "keys", "main")
+_SCRIPTS = "text markdown marks_file history log session view dialogs keys main"
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
 
 
@@ -31,21 +31,26 @@ def write_page(
     rows: Iterable[Row],
     entries: Iterable[Entry] = (),
     aside: str = "",
+    issue: str = "",
 ) -> None:
-    """It holds no more than `Sheet.write` does. `aside` is as for `saved_name`."""
+    """It holds no more than `Sheet.write` does. `aside` is as for `saved_name`.
+
+    `issue` tells it from the reader's other pages, in its title and the name of its saved file.
+    """
     sheet = {
         "format": FORMAT,
         "study": study,
         "reader": reader,
         "batch": batch,
-        "saves_as": saved_name(reader, aside),
+        "saves_as": saved_name(reader, aside or issue),
+        "issue": issue,
         "rubrics": {part: _rubric(rubric) for part, rubric in rubrics.items()},
         "rows": [_row(row) for row in rows],
         "entries": list(entries),
     }
     # With no "<" in it, no response can end the element that holds the data.
     data = msgspec.json.encode(sheet).replace(b"<", rb"\u003c")
-    style, scripts = _template("sheet.css"), [_template(f"{name}.js") for name in _SCRIPTS]
+    style, scripts = _template("sheet.css"), [_template(f"{name}.js") for name in _SCRIPTS.split()]
     page = Template(_template("sheet.html")).substitute(
         store=hashlib.sha256(msgspec.json.encode([study, reader])).hexdigest()[:32],
         style=style,

@@ -2,13 +2,17 @@
 
 import random
 import shutil
+import zipfile
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from openpyxl import load_workbook
+from openpyxl.writer.excel import ExcelWriter
 
 from blindmark.actions.study import open_store
 from blindmark.db.issued import own_entries
+from blindmark.marker.session import Session
 from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet
 from blindmark.sheets.sheet import Sheet
@@ -33,12 +37,16 @@ def standing(folder):
         return [mark for (mark,) in store.conn.execute(query)]
 
 
-def fill(source, target, *marks):
+def fill(source, target, *marks, saved=None):
+    """`saved` is the time inside the file, or so many minutes from now."""
     book = load_workbook(source)
     column = [cell.value for cell in book.active[1]].index("mark")
     for row, name in zip(book.active.iter_rows(min_row=2), marks, strict=True):
         row[column].value = name
-    book.save(target)
+    if not isinstance(saved, datetime):
+        saved = datetime.now(UTC) + timedelta(minutes=saved or 0)
+    book.properties.modified = saved.replace(tzinfo=None)
+    ExcelWriter(book, zipfile.ZipFile(target, "w")).save()
 
 
 @pytest.mark.parametrize("copy", ["plain", "zip", "saved again"])
@@ -46,7 +54,7 @@ def test_copying_a_study_brings_no_old_spreadsheet_back(study, cli, tmp_path, co
     cli("sheet", "-r", "a", "-o", "sheets/a.xlsx")
     fill("sheets/a.xlsx", "sheets/a.xlsx", *["myth"] * 4)
     cli("collect", "sheets/a.xlsx")
-    fill("sheets/a.xlsx", tmp_path / "fixed.xlsx", "other", *["myth"] * 3)
+    fill("sheets/a.xlsx", tmp_path / "fixed.xlsx", "other", *["myth"] * 3, saved=1)
     cli("collect", tmp_path / "fixed.xlsx")
     moved = tmp_path / "moved"
     if copy == "zip":
@@ -54,7 +62,7 @@ def test_copying_a_study_brings_no_old_spreadsheet_back(study, cli, tmp_path, co
     else:
         shutil.copytree(study, moved, copy_function=shutil.copyfile)
     if copy == "saved again":
-        fill(moved / "sheets/a.xlsx", moved / "sheets/a.xlsx", *["Myth"] * 4)
+        fill(moved / "sheets/a.xlsx", moved / "sheets/a.xlsx", *["Myth"] * 4, saved=2)
     (moved / "sheets/a.xlsx").rename(moved / "sheets/renamed.xlsx")
     assert standing(moved) == ["other", "myth", "myth", "myth"]
 
@@ -67,8 +75,10 @@ def test_two_new_spreadsheets_that_differ_are_not_settled_by_their_names(study, 
         fill("a.xlsx", f"sheets/{name}.xlsx", given, None, None, None)
     assert "neither can tell which is the later" in cli("status").err
     assert "neither can tell" in cli("collect", "sheets", code=2).err
+    files = [f"sheets/{name}.xlsx" for name in names]
+    assert "--prefer" in cli("collect", *files, code=2).err
     assert standing(study) == [None] * 4
-    cli("collect", *(f"sheets/{name}.xlsx" for name in names))
+    cli("collect", *files, "--prefer")
     assert standing(study) == ["other", None, None, None]
 
 
@@ -132,6 +142,55 @@ def test_prefer_does_not_bring_back_a_copy_that_is_merely_older(study, cli):
     assert standing(study)[0] == "other"
 
 
+def test_a_later_save_corrects_and_an_earlier_one_or_a_change_back_needs_prefer(study, cli):
+    cli("sheet", "-r", "a", "-o", "a.xlsx")
+    for given, minutes, code, stands in (
+        ("checked", 1, 0, "checked"),
+        ("myth", 3, 0, "myth"),
+        ("other", 2, 2, "myth"),
+        ("checked", 4, 2, "myth"),
+    ):
+        fill("a.xlsx", "a.xlsx", given, None, None, None, saved=minutes)
+        assert ("--prefer" in cli("collect", "a.xlsx", code=code).err) == bool(code)
+        assert standing(study)[0] == stands
+    assert cli("stats", "--json", "--early").json["conflicts"] == []
+
+
+@pytest.mark.parametrize("minutes", [-60, 60])
+def test_a_spreadsheet_corrects_what_it_was_issued_with_and_nothing_newer(study, cli, minutes):
+    cli("collect", mark(Path("one.sheet"), "myth", [1, 2]))
+    cli("sheet", "-r", "a", "-o", "a.xlsx")
+    cli("collect", mark(Path("one.sheet"), "checked", [2]))
+    fill("a.xlsx", "a.xlsx", "other", "myth", None, None, saved=minutes)
+    assert "Conflict" not in cli("collect", "a.xlsx").out
+    assert standing(study)[:2] == ["other", "checked"]
+
+
+@pytest.mark.parametrize("order", [("one", "two"), ("two", "one")])
+def test_a_flag_and_a_note_on_an_older_copy_are_kept_and_bring_back_no_mark(study, cli, order):
+    mark(Path("one.sheet"), "myth", [1])
+    shutil.copy("one.sheet", "two.sheet")
+    mark(Path("one.sheet"), "other", [1])
+    with Sheet(Path("two.sheet")) as sheet:
+        session = Session(sheet)
+        session.go(1)
+        session.flag()
+        session.note("Odd.")
+    for name in order:
+        cli("collect", f"{name}.sheet")
+    with open_store(study) as store:
+        *_, last = own_entries(store, "a")
+    assert (last.mark, last.flagged, last.note) == ("other", True, "Odd.")
+    cli("verify")
+
+
+def test_a_sheet_with_a_mark_undone_is_not_handed_in(study, cli):
+    mark(mark(Path("one.sheet")), None, [2])
+    assert "3 of 4 rows marked; not handed in" in cli("collect", "one.sheet").out
+    mark(Path("one.sheet"), "myth", [2])
+    assert "4 of 4 rows marked; handed in" in cli("collect", "one.sheet").out
+
+
 def expected(paths, position):
     """From the files alone: of the last entries that no copy carries on from, the latest mark."""
     histories, lasts = [], []
@@ -156,7 +215,8 @@ def test_any_order_of_issuing_copying_marking_and_collecting_gives_the_same_mark
             path, new = draw.choice(paths), tmp_path / f"{step}.sheet"
             action = draw.choice(["mark"] * 4 + ["collect"] * 2 + ["copy", "issue"])
             if action == "mark":
-                mark(path, draw.choice(["checked", "myth", "other", None]), [draw.randint(1, 2)])
+                given = draw.choice(["checked", "myth", "other", None])
+                mark(path, given, [draw.randint(1, 2)], seconds=1)
             elif action == "collect":
                 collect_sheet(store, path)
             elif action == "copy":

@@ -56,6 +56,7 @@ def in_a_browser(path, rows):
         page.goto(path.resolve().as_uri())
         for _ in range(rows):
             text = page.inner_text(".response")
+            page.wait_for_timeout(100)  # a quicker repeat is taken as a held key
             page.keyboard.press(key_for(text))
             gone = re.compile(re.escape(text.split()[-1]) + r"\b")
             playwright.expect(page.locator("body")).not_to_contain_text(gone, use_inner_text=True)

@@ -119,21 +119,20 @@ def test_a_partly_marked_one_is_kept_and_not_handed_in(folder, cli, rows):
     assert [row["mark"] for row in issue(cli, "again.xlsx")] == ["myth", None, "other"]
 
 
-def test_going_back_to_the_marks_of_an_earlier_copy_takes_prefer(folder, cli, rows):
-    steps = [("myth", 3), ("myth", 0), ("other", 1)]
-    for mark, new in steps:
-        assert collect(cli, marked(rows, mark, "myth", "myth"))["entries"] == new
+def test_a_csv_has_no_time_so_changing_a_collected_mark_takes_prefer(folder, cli, rows):
+    for new in (3, 0):
+        assert collect(cli, marked(rows, "myth", "myth", "myth"))["entries"] == new
+    for before, mark in (("myth", "other"), ("other", "myth")):
+        back = write_csv("back.csv", marked(rows, mark, "myth", "myth"))
+        assert "--prefer" in cli("collect", back, code=2).err
+        assert stored(folder)[rows[0]["response"]] == before
+        cli("collect", back, "--prefer")
         assert stored(folder)[rows[0]["response"]] == mark
-    again = write_csv("again.csv", marked(rows, "MYTH", "myth", "myth")[::-1])
-    assert "--prefer" in cli("collect", again).err
-    assert stored(folder)[rows[0]["response"]] == "other"
-    cli("collect", again, "--prefer")
-    assert stored(folder)[rows[0]["response"]] == "myth"
 
 
 def test_an_old_file_collected_again_undoes_nothing(folder, cli, rows):
     collect(cli, marked(rows, "myth", "myth", "myth"), "monday.csv")
-    collect(cli, marked(rows, "other", None, "other"), "friday.csv")
+    collect(cli, marked(issue(cli), "other", None, "other"), "friday.csv")
     assert "nothing new" in cli("collect", "monday.csv").out
     assert sorted(stored(folder).values()) == ["myth", "other", "other"]
 

@@ -1,6 +1,6 @@
 import json
 import re
-import shutil
+import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,19 +12,12 @@ from blindmark.sheets.browser.page import write_page
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.rubrics import BUILT_IN
 from tests.support import criteria
+from tests.support.browser import NAMES, browser, needs_chromium, playwright, visit
 from tests.support.screens import CODE, RAG, after, conversation, pair, row, with_shown, write_sheet
 
-playwright = pytest.importorskip("playwright.sync_api")
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+pytestmark = needs_chromium
+__all__ = ["browser", "visit"]  # fixtures
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-NAMES = {
-    "enter": "Enter",
-    "left": "ArrowLeft",
-    "right": "ArrowRight",
-    "comma": ",",
-    "full_stop": ".",
-}
 REFUSED = "indexedDB.open = () => { throw new DOMException('no', 'SecurityError') }"
 FILLS_UP = """
 const add = IDBObjectStore.prototype.add;
@@ -34,69 +27,6 @@ IDBObjectStore.prototype.add = function (...given) {
   return request;
 };
 """
-
-
-class Tab:
-    def __init__(self, page, folder):
-        self.page, self.folder = page, folder
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(NAMES.get(key, key))
-        return self
-
-    def shows(self, text):
-        playwright.expect(self.page.locator("body")).to_contain_text(text, use_inner_text=True)
-        return self
-
-    def save(self, key="q"):
-        with self.page.expect_download() as download:
-            self.press(key)
-        path = self.folder / f"{len(list(self.folder.glob('*.marks')))}.marks"
-        download.value.save_as(path)
-        self.saved_as = download.value.suggested_filename
-        return path
-
-    def load(self, path):
-        self.page.set_input_files("#file", path)
-        return self
-
-    def standing(self):
-        return {entry.token: entry for entry in read_marks_file(self.save()).entries}
-
-
-# Playwright keeps an event loop running, so it is stopped before another module's tests begin.
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as started:
-        yield started.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page, in a fresh browser or `beside` a tab. It must fetch and log nothing."""
-    contexts, unwanted = [], []
-
-    def open_page(path, beside=None, script=None, ready=".pane", width=1200, **options):
-        if not beside:
-            contexts.append(
-                browser.new_context(viewport={"width": width, "height": 700}, **options)
-            )
-        page = (beside.page.context if beside else contexts[-1]).new_page()
-        page.on("request", lambda asked: asked.url == path.as_uri() or unwanted.append(asked.url))
-        page.on("console", lambda message: unwanted.append(message.text))
-        page.on("pageerror", lambda error: unwanted.append(error))
-        if script:
-            page.add_init_script(script)
-        page.goto(path.as_uri())
-        page.wait_for_selector(ready)
-        return Tab(page, tmp_path)
-
-    open_page.unwanted = unwanted
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert unwanted == []
 
 
 def page_of(folder, rows=3, rubrics=BUILT_IN, reader="a", study="s", batch=1):
@@ -399,3 +329,63 @@ def test_the_theme_follows_the_system_and_has_a_key(tmp_path, visit):
     tab = visit(page_of(tmp_path), color_scheme="dark")
     paper = "getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"
     assert int(tab.page.evaluate(paper)) < 50 < 200 < int(tab.press("t").page.evaluate(paper))
+
+
+def test_the_same_key_twice_in_40_ms_marks_one_row(tmp_path, visit):
+    tab = visit(page_of(tmp_path))
+    keys, start = tab.page.context.new_cdp_session(tab.page), time.time() + 60
+    for seconds, marked in ((0, "1 marked"), (0.04, "repeated too fast"), (0.2, "2 marked")):
+        for kind in ("keyDown", "keyUp"):
+            event = {"type": kind, "key": "1", "timestamp": start + seconds}
+            keys.send("Input.dispatchKeyEvent", event)
+        tab.shows(marked)
+    assert list(tab.standing()) == ["t1", "t2"]
+
+
+def prompts_on_leaving(tab):
+    leave = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
+    return tab.page.evaluate(leave)
+
+
+def test_leaving_prompts_while_a_mark_is_in_no_saved_file(tmp_path, visit):
+    path = page_of(tmp_path)
+    tab = visit(path)
+    assert not prompts_on_leaving(tab)
+    assert prompts_on_leaving(tab.press("1"))
+    assert prompts_on_leaving(visit(path, beside=tab))
+    saved = tab.save()
+    assert not prompts_on_leaving(tab)
+    assert not prompts_on_leaving(visit(path, beside=tab))
+    assert not prompts_on_leaving(visit(path).load(saved).shows("Loaded"))
+    with tab.press("2").page.expect_event("dialog") as asked:
+        tab.page.close(run_before_unload=True)
+    assert asked.value.type == "beforeunload"
+    asked.value.dismiss()
+    lasting = visit(path, script="navigator.storage.persisted = async () => true")
+    assert not prompts_on_leaving(lasting.press("1"))
+
+
+@pytest.mark.parametrize("leave", ["Escape", "Close", "reload"])
+def test_a_note_is_kept_however_its_box_is_left(tmp_path, visit, leave):
+    tab = visit(page_of(tmp_path)).press("n")
+    tab.page.keyboard.type("half a th")
+    if leave == "Escape":
+        tab.press(leave)
+    elif leave == "Close":
+        tab.page.get_by_role("button", name=leave).click()
+    else:
+        tab.page.on("dialog", lambda asked: asked.accept())
+        tab.page.reload()
+    assert tab.shows("My note").standing()["t1"].note == "half a th"
+
+
+def test_an_undo_takes_back_the_hand_in_and_outdates_the_file(study, cli, visit):
+    tab = visit(study / "a.html").press(*("1", "5", "enter") * 2)
+    whole = tab.save("enter")
+    assert tab.page.is_hidden("#outdated")
+    short = tab.press("u").shows("The saved file is out of date").save()
+    assert tab.page.is_hidden("#outdated")
+    assert read_marks_file(short).handed_in == 0
+    assert "2 of 2 rows marked; handed in" in cli("collect", whole).out
+    assert "1 of 2 rows marked; not handed in" in cli("collect", short).out
+    assert "2 of 2 rows marked; handed in" in cli("collect", tab.press("enter").save()).out

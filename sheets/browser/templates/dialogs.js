@@ -44,7 +44,8 @@ function openHelp(part, rubric, keys, buttons) {
   dialog.onkeydown = (event) => ["?", "q"].includes(event.key) && dialog.close();
 }
 
-function openNote(text, save) {
+// However the box is left, the note is kept.
+function openNote(text, typed, save) {
   const box = make("textarea", {
     rows: 3,
     autofocus: "",
@@ -52,10 +53,12 @@ function openNote(text, save) {
     dir: "auto",
   });
   box.value = text;
+  const note = () => box.value.replace(/\p{Cs}/gu, "\ufffd").trim();
   const done = () => {
     dialog.close();
-    save(box.value.replace(/\p{Cs}/gu, "\ufffd").trim());
+    save(note());
   };
+  box.oninput = () => typed(note());
   box.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -67,6 +70,7 @@ function openNote(text, save) {
     box,
     make("button.chief", { onclick: done }, keyCap("Enter"), "Save the note"),
   );
+  dialog.oncancel = dialog.querySelector("h2 button").onclick = done;
 }
 
 function openList(session, go) {

@@ -19,53 +19,92 @@ const database = new Promise((resolve, reject) => {
   addEventListener("load", () => setTimeout(reject, PATIENCE));
 }).catch(() => null);
 
-const idOf = (entry) => `${entry.token} ${entry.at} ${entry.mark} ${entry.note}`;
+const idOf = (e) => `${e.token} ${e.at} ${e.mark ?? ""} ${e.note ?? ""} ${Boolean(e.flagged)}`;
 
-// A record is an entry, as in sheets/rows.py, or {handedIn: batch}.
+// A record is {handedIn: batch}, or an entry, as in sheets/rows.py, with the one it was made `on`.
 class Log {
   entries = [];
-  standing = new Map();
+  rows = new Map();
   handIns = new Set();
+  // The ids of the entries in the files saved here.
+  filed = new Set();
   // What the browser has yet to confirm, and whether it refused the latest write.
   unsaved = new Set();
   failing = false;
   onchange = () => {};
-  #ids = new Set();
+  #held = new Map();
+  #issued;
   #read = 0;
   #tabs = new BroadcastChannel(STORE);
 
   constructor(sheet, database) {
     this.database = database;
     this.placeKey = `place ${sheet.batch}`;
-    sheet.entries.forEach((entry) => this.#hold(entry));
+    const lasts = new Map(sheet.entries.map((entry) => [idOf(entry), entry]));
+    for (const entry of sheet.entries.filter((each) => lasts.get(idOf(each)) === each)) {
+      this.#hold({ ...entry, on: this.rows.get(entry.token)?.entries.at(-1) ?? null });
+    }
+    this.#issued = new Set(lasts.keys());
     this.#tabs.onmessage = () => this.catchUp();
   }
 
   has(entry) {
-    return this.#ids.has(idOf(entry));
+    return this.#held.has(idOf(entry));
   }
 
-  #hold(record) {
-    if (record.handedIn) return void this.handIns.add(record.handedIn);
-    this.entries.push(record);
-    this.standing.set(record.token, record);
-    this.#ids.add(idOf(record));
+  wasIssued(entry) {
+    return this.#issued.has(idOf(entry));
   }
 
-  // Take in what earlier sittings and other tabs have saved. Gives the token of the row last seen.
+  // Whether any entry is in this browser alone.
+  get unfiled() {
+    const alone = (entry) => !this.wasIssued(entry) && !this.filed.has(idOf(entry));
+    return this.entries.findLast(alone) !== undefined;
+  }
+
+  #hold({ on, ...entry }) {
+    if (entry.handedIn) return void this.handIns.add(entry.handedIn);
+    if (this.has(entry)) return this.#held.get(idOf(entry));
+    if (!this.rows.has(entry.token)) this.rows.set(entry.token, new RowHistory());
+    this.rows.get(entry.token).add(entry, on && this.#hold(on));
+    this.entries.push(entry);
+    this.#held.set(idOf(entry), entry);
+    return entry;
+  }
+
+  // Keep one value beside the log. Should that fail, the next write does too, and says so.
+  async put(key, value) {
+    try {
+      const transaction = this.database.transaction("log", "readwrite", { durability: "strict" });
+      transaction.objectStore("log").put(value, key);
+      transaction.commit();
+      await outcome(transaction);
+      this.#tabs.postMessage(null);
+    } catch {}
+  }
+
+  file(entries) {
+    entries.forEach((entry) => this.filed.add(idOf(entry)));
+    this.put("filed", this.filed);
+  }
+
+  // Take in what earlier sittings and other tabs have saved. Gives the token of the row last seen,
+  // and any note that was being typed.
   async catchUp() {
     try {
       const store = this.database.transaction("log").objectStore("log");
       const since = IDBKeyRange.bound(this.#read, Infinity, true);
-      const asked = [store.getAll(since), store.getAllKeys(since), store.get(this.placeKey)];
-      const [records, keys, place] = await Promise.all(asked.map(outcome));
+      const asked = [store.getAll(since), store.getAllKeys(since)];
+      asked.push(...[this.placeKey, "draft", "filed"].map((key) => store.get(key)));
+      const [records, keys, place, draft, filed] = await Promise.all(asked.map(outcome));
+      filed?.forEach((id) => this.filed.add(id));
       const before = this.entries.length + this.handIns.size;
-      for (const record of records) if (!this.has(record)) this.#hold(record);
+      records.forEach((record) => this.#hold(record));
       this.#read = Math.max(this.#read, keys.at(-1) ?? 0);
       if (this.entries.length + this.handIns.size > before) this.onchange();
-      return place;
+      return { place, draft };
     } catch {
-      return undefined; // the next write fails too, and says so
+      return {}; // the next write fails too, and says so
     }
   }
 

@@ -2,7 +2,10 @@
 "use strict";
 
 const DOUBLE_TAP = 300; // ms
+const REPEAT = 90; // ms, as in marker/keyboard.py
 const ON_A_ROW = ["answer", "slip", "flag", "note", "step", "criterion"];
+const CHANGES = ["answer", "slip", "flag", "enter"];
+const HELD = "Ignored a key that was held down or repeated too fast.";
 const UNKEPT =
   "This browser is not keeping your marks: its storage is refused or full. They last only while " +
   "this page stays open. Press “Save my marks” often, and before you leave.";
@@ -10,10 +13,12 @@ const UNKEPT =
 class Marking {
   #answeredAt = 0;
   #failing = false;
-  // The number of entries when the file was last saved.
-  #savedAt = 0;
+  #heard = {};
+  #typing = false;
+  // Whether the browser has promised to keep its storage. A private window never does.
+  #lasts = false;
 
-  constructor(sheet, log, place) {
+  constructor(sheet, log, { place, draft }) {
     Object.assign(this, { sheet, log, session: new Session(sheet, log, place) });
     this.view = new View(this.session, (...asked) => this.act(...asked));
     byId("keys").append(...keyButtons(this.view, KEYS));
@@ -26,9 +31,14 @@ class Marking {
     addEventListener("keydown", (event) => this.#hear(event), true);
     addEventListener("focus", () => log.catchUp());
     addEventListener("beforeunload", (event) => {
-      if (log.failing && log.unsaved.size && this.#savedAt < log.entries.length)
-        event.preventDefault();
+      const safe = this.#lasts && !log.unsaved.size;
+      if (!safe && (log.unfiled || this.#typing)) event.preventDefault();
     });
+    navigator.storage?.persisted().then(
+      (lasts) => (this.#lasts = lasts),
+      () => {},
+    );
+    if (draft) this.session.note(draft);
     this.view.show(place && log.entries.length ? "Carrying on where you left off." : "");
     byId("row").focus({ preventScroll: true });
     this.session.go(this.session.at); // a first write, so that a refusal is told before any mark
@@ -41,7 +51,12 @@ class Marking {
     if (pressing && event.repeat) return event.preventDefault();
     if (pressing || document.querySelector("dialog[open]")) return;
     const binding = bindingFor(key, this.session.row);
-    if (binding) {
+    const again = key === this.#heard.key && event.timeStamp - this.#heard.timeStamp < REPEAT;
+    this.#heard = event;
+    if (again && [...CHANGES, "undo"].includes(binding?.[0])) {
+      event.preventDefault();
+      this.#warn(HELD);
+    } else if (binding) {
       event.preventDefault();
       this.act(event, ...binding);
     } else if (/^\S$/u.test(key) || key === "Escape") {
@@ -51,10 +66,10 @@ class Marking {
 
   act(event, action, value) {
     const sinceShown = event.timeStamp - Math.max(this.view.shownAt, this.#answeredAt);
-    const changes = ["answer", "slip", "flag", "enter"].includes(action);
+    const changes = CHANGES.includes(action);
     if (event.detail) byId("row").focus({ preventScroll: true }); // Enter must not click it again
     if (event.repeat && !["scroll", "move"].includes(action)) {
-      this.#warn("Ignored a key that was held down.");
+      this.#warn(HELD);
     } else if (changes && event.timeStamp < this.view.shownAt) {
       this.#warn("Ignored a key pressed before this row was shown.");
     } else if (changes && event.detail > 1 && sinceShown < DOUBLE_TAP) {
@@ -165,8 +180,14 @@ class Marking {
   }
 
   note() {
-    openNote(this.session.entry.note ?? "", (note) => {
-      this.session.change({ note });
+    const { token, note } = this.session.entry;
+    const typed = (note) => {
+      this.#typing = true;
+      this.log.put("draft", { token, note });
+    };
+    openNote(note ?? "", typed, (note) => {
+      this.#typing = false;
+      this.session.note({ token, note });
       this.view.show(note ? "Noted." : "");
     });
   }
@@ -204,13 +225,12 @@ class Marking {
 
   async save() {
     await this.log.catchUp();
-    const name = saveMarks(this.sheet, this.log);
-    this.#savedAt = this.log.entries.length;
+    const name = saveMarks(this.session);
     const { unmarked, handedIn } = this.session;
     const open = unmarked
       ? "To carry on elsewhere, load it there."
       : "It is not handed in yet: Enter does that.";
-    this.view.tell(`Saved ${name}, with your downloads. ${handedIn ? "Send it back." : open}`);
+    this.view.show(`Saved ${name}, with your downloads. ${handedIn ? "Send it back." : open}`);
   }
 
   async #load(file) {
@@ -251,10 +271,10 @@ async function start() {
     return refuse();
   }
   const log = new Log(sheet, await database);
-  const place = await log.catchUp();
+  const left = await log.catchUp();
   byId("unopened").hidden = true;
   byId("app").hidden = false;
-  new Marking(sheet, log, place);
+  new Marking(sheet, log, left);
   // After the first paint, which it would delay.
   requestAnimationFrame(() =>
     setTimeout(() => crc32(text) === Number(data.dataset.check) || refuse()),

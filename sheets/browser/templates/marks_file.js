@@ -14,19 +14,23 @@ function crc32(text) {
 }
 
 // Gives the file's name.
-function saveMarks(sheet, log) {
-  // This browser may also hold marks for rows of another issue of the sheet.
-  const tokens = new Set([...sheet.rows, ...sheet.entries].map((each) => each.token));
+function saveMarks({ sheet, log, handedIn, ends }) {
+  // It holds the marks of rows that have left the sheet, too. Each row's last is the one shown.
+  const entries = [...log.entries].sort((a, b) => ends.has(a) - ends.has(b));
+  const places = new Map(entries.map((entry, place) => [entry, place]));
+  const batches = [...log.handIns].filter((batch) => batch < sheet.batch);
   const marks = {
     study: sheet.study,
     reader: sheet.reader,
     batch: sheet.batch,
-    handed_in: Math.max(0, ...[...log.handIns].filter((batch) => batch <= sheet.batch)),
-    entries: log.entries.filter((entry) => tokens.has(entry.token)),
+    handed_in: handedIn ? sheet.batch : Math.max(0, ...batches),
+    entries,
+    after: entries.map((entry) => places.get(log.rows.get(entry.token).on.get(entry)) ?? -1),
   };
   const file = { blindmark_marks: sheet.format, check: crc32(JSON.stringify(marks)), marks };
   const blob = new Blob([JSON.stringify(file)], { type: "application/octet-stream" });
   make("a", { href: URL.createObjectURL(blob), download: sheet.saves_as }).click();
+  log.file(entries);
   return sheet.saves_as;
 }
 

@@ -3,10 +3,6 @@
 
 const A_BREAK = 300; // seconds
 
-function answersOf(entry) {
-  return new Map(Object.entries(entry.by_criterion ?? (entry.mark ? { mark: entry.mark } : {})));
-}
-
 // An answer is a name, or a list of ticks. `undefined` takes it back.
 function answered(entry, rubric, name, value) {
   if (!rubric.listed) return { ...entry, mark: value ?? null };
@@ -27,11 +23,14 @@ function toggled(ticks, offered, name) {
 class Session {
   #replaced = [];
   #clock = 0;
+  #standing = new Map();
+  #parts;
 
   constructor(sheet, log, token) {
     this.sheet = sheet;
     this.log = log;
     this.rows = sheet.rows;
+    this.#parts = new Map(this.rows.map((row) => [row.token, row.part]));
     const at = this.rows.findIndex((row) => row.token === token);
     this.#move(at < 0 ? this.nextUnmarked(-1) : at);
     // Ticks are saved as they are set, so a sitting may have ended in the middle of them.
@@ -58,7 +57,12 @@ class Session {
     return answersOf(this.entry);
   }
   get handedIn() {
-    return this.log.handIns.has(this.sheet.batch);
+    return this.log.handIns.has(this.sheet.batch) && !this.unmarked;
+  }
+  // The entries that stand on the rows which were marked apart.
+  get ends() {
+    const apart = [...this.log.rows].filter(([, row]) => row.ends.size > 1);
+    return new Set(apart.map(([token]) => this.#stands(token).end));
   }
   get unmarked() {
     return this.rows.reduce((n, row) => n + !this.isMarked(row), 0);
@@ -70,11 +74,31 @@ class Session {
     );
   }
 
+  #stands(token) {
+    const history = this.log.rows.get(token);
+    if (!history) return { end: null, shown: { token } };
+    if (this.#standing.get(token)?.among !== history.entries.length) {
+      const fits = (entry, change) => !change || this.log.wasIssued(change) || this.#fits(entry);
+      this.#standing.set(token, { among: history.entries.length, ...history.standing(fits) });
+    }
+    return this.#standing.get(token);
+  }
+
+  // Whether the rubric still has each answer. If not, the row is asked again.
+  #fits(entry) {
+    const criteria = this.sheet.rubrics[this.#parts.get(entry.token)]?.criteria ?? [];
+    const answers = answersOf(entry);
+    return criteria.every(({ name, kind, options }, at) => {
+      const given = answers.get(name) ?? (!at && kind !== "ticks" && entry.mark);
+      return [given || []].flat().every((each) => options.some((option) => option.name === each));
+    });
+  }
+
   entryOf(row) {
-    return this.log.standing.get(row?.token) ?? { token: row?.token };
+    return this.#stands(row?.token).shown;
   }
   isMarked(row) {
-    return Boolean(this.log.standing.get(row.token)?.mark);
+    return Boolean(this.entryOf(row).mark);
   }
 
   // Going round to the top if need be. The closing page, if there is none.
@@ -98,10 +122,13 @@ class Session {
     this.#move(at);
   }
 
-  // An entry of this moment. Its time is its own, since that tells it from every other.
+  // An entry of this moment. Its time is its own, since that tells it from every other, and is
+  // later than all that the row has had, however slow the clock.
   stamped({ token, mark, note, flagged, slips, by_criterion }, seconds) {
+    const times = this.log.rows.get(token)?.entries.map((each) => Date.parse(each.at) || 0) ?? [];
     this.#clock = Math.max(this.#clock + 1, Date.now());
-    const at = new Date(this.#clock).toISOString().replace("Z", "000Z");
+    const time = Math.max(this.#clock, ...times.map((each) => each + 1));
+    const at = new Date(time).toISOString().replace("Z", "000Z");
     const fields = {
       token,
       mark,
@@ -112,11 +139,18 @@ class Session {
       at,
       seconds,
     };
-    return Object.fromEntries(Object.entries(fields).filter(([, value]) => value));
+    const given = Object.entries(fields).filter(([, value]) => value);
+    return { ...Object.fromEntries(given), on: this.#stands(token).end };
   }
 
   change(fields) {
     this.go(this.at, this.stamped({ ...this.entry, ...fields }));
+  }
+
+  note({ token, note }) {
+    const entry = this.entryOf({ token });
+    if (note !== (entry.note ?? "")) this.go(this.at, this.stamped({ ...entry, note }));
+    this.log.put("draft", null);
   }
 
   // A run of ticks is one answer.
@@ -175,27 +209,22 @@ class Session {
   #lastAnswered() {
     const places = new Map(this.rows.map((row, at) => [row.token, at]));
     const stands = (entry) =>
-      this.log.standing.get(entry.token) === entry && places.has(entry.token);
-    return places.get(this.log.entries.findLast((e) => stands(e) && answersOf(e).size)?.token);
+      places.has(entry.token) && this.#stands(entry.token).end === entry;
+    return places.get(this.log.entries.findLast((e) => stands(e) && answersOf(this.entryOf(e)).size)?.token);
   }
 
-  // Carry on from a saved file. Where both went their own way, a mark beats none, and then the
-  // later stands. Gives how many entries were new, and how many rows were marked differently.
-  load({ entries, handed_in }) {
-    const fresh = entries.filter((entry) => !this.log.has(entry));
-    const theirs = new Set(entries.map(idOf));
-    const verdict = (e) => JSON.stringify([[...answersOf(e)].sort(), e.slips ?? []]);
-    const later = (one, other) => (!one.mark === !other.mark ? one.at > other.at : one.mark);
-    const kept = [];
-    let apart = 0;
-    for (const [token, last] of new Map(entries.map((entry) => [entry.token, entry]))) {
-      const own = this.log.standing.get(token);
-      if (!own || theirs.has(idOf(own)) || this.log.has(last)) continue;
-      if (own.mark && last.mark && verdict(own) !== verdict(last)) apart += 1;
-      if (later(own, last)) kept.push(this.stamped(own));
-    }
+  // Carry on from a saved file. Gives how many entries were new, and how many rows they mark
+  // differently.
+  load({ entries, after, handed_in }) {
+    const record = (at) => ({ ...entries[at], on: after && (entries[after[at]] ?? null) });
+    const fresh = [...entries.keys()].filter((at) => !this.log.has(entries[at])).map(record);
     this.#replaced = [];
-    this.log.add([...fresh, ...kept, ...(handed_in ? [{ handedIn: handed_in }] : [])], "");
+    this.log.add([...fresh, ...(handed_in ? [{ handedIn: handed_in }] : [])], "");
+    this.log.file(entries);
+    const apart = [...new Set(fresh.map((entry) => entry.token))].filter((token) => {
+      const marked = this.log.rows.get(token).rivals(() => 0).filter((end) => end.mark);
+      return new Set(marked.map(verdictOf)).size > 1;
+    }).length;
     this.at = undefined;
     this.go(this.nextUnmarked(-1));
     return { fresh: fresh.length, apart };

@@ -28,8 +28,10 @@ class View {
     this.session = session;
     this.act = act;
     this.#part = (session.rows[session.at - 1] ?? session.rows[0])?.part;
-    document.title = `Marking sheet: ${inert(session.sheet.reader)}`;
-    byId("reader").textContent = `Reader ${inert(session.sheet.reader)}`;
+    const { reader, issue } = session.sheet;
+    const whose = inert(issue ? `${reader}, ${issue}` : reader);
+    document.title = `Marking sheet: ${whose}`;
+    byId("reader").textContent = `Reader ${whose}`;
   }
 
   get part() {
@@ -230,7 +232,8 @@ class View {
   }
 
   #showProgress() {
-    const { at, row, rows, unmarked, secondsLeft } = this.session;
+    const { at, row, rows, unmarked, secondsLeft, log } = this.session;
+    byId("outdated").hidden = !(log.filed.size && log.unfiled);
     const done = rows.length - unmarked;
     byId("place").textContent = row ? `Row ${figure(at + 1)} of ${figure(rows.length)}` : "End";
     byId("count").textContent =
