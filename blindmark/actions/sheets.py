@@ -13,7 +13,7 @@ from blindmark.readers.batches import check_person
 from blindmark.readers.collection import Collected
 from blindmark.readers.deals import deal_rows
 from blindmark.readers.delivery import deliver_page, deliver_sheet, share_of
-from blindmark.readers.giveaways import outdated_show
+from blindmark.readers.giveaways import naming_warning, outdated_show
 from blindmark.readers.next_step import next_for_readers
 from blindmark.readers.spreadsheets import collect_file, collect_together, deliver_spreadsheet
 from blindmark.text import count
@@ -65,6 +65,8 @@ def issue_sheet(
     path, rows, batch = str(delivered.path), delivered.rows, delivered.batch
     if batch.warning:
         context.warn(batch.warning)
+    if batch.named:
+        context.warn(naming_warning(len(batch.named)))
     if sample and not batch.added:
         given = count(rows, "row")
         context.warn(f'Reader "{reader}" was already given {given}. None is ever taken back.')

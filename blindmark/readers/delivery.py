@@ -61,6 +61,7 @@ def prepare_batch(store: Store, reader: str, sample: float | None = None) -> Bat
             batch,
             added=sum(each["rows"] for each in unsent),
             masked=count_masked(store, reader, after=batch.number - len(unsent)) if unsent else 0,
+            named=tuple({attempt for each in unsent for attempt in each.get("named", ())}),
             warning=" ".join(dict.fromkeys(e["warning"] for e in unsent if e["warning"])) or None,
         )
     if count_markable(store):

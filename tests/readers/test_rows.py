@@ -113,6 +113,7 @@ def test_names_that_stay_are_counted_before_any_sheet(cli, folder):
     rows[0]["response"], rows[1]["response"] = "Ask OpenAI.", "OpenAI trained me."
     assert "still named in 1 response" in cli("-C", study_of(folder, "", rows), "status").out
     assert "still named in 1 response" in cli("status", "--json").json["warnings"][0]
+    assert "still named in 1 response" in cli("sheet", "--reader", "a").err
 
 
 @pytest.mark.parametrize(
