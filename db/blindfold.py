@@ -188,6 +188,12 @@ def unblind(store: Store, *, early: bool = False) -> Unblinded:
             fix="`blindmark status` says what comes next. "
             "--early looks anyway, and every later report says so.",
         )
+    if store.refused and not (early or latest(store, Kind.LOOK, early=False)):
+        raise HeldBack(
+            f"Results are held back: {store.refused[0]} was not collected, and after a look its "
+            "marks would come too late to count.",
+            fix="`blindmark collect` on it says what to do. If it is not wanted, move it away.",
+        )
     # Taking a reader out of the study file does not make a look any less early.
     dropped = {name for change in history(store, Kind.CHANGE) for name in change.data["dropped"]}
     waiting += sorted(r for r in dropped - set(store.study.readers) if not has_handed_in(store, r))

@@ -71,6 +71,8 @@ class Store:
         # What was noticed while opening, for the command to pass on to the user.
         self.warnings: list[str] = []
         self.plan_changed = False
+        # The files in `sheets/` that could not be collected.
+        self.refused: list[Path] = []
         self.salt = lru_cache(_MOST_SALTS)(self._salt)
         with plain_errors(self.path):
             self.conn = sqlite3.connect(

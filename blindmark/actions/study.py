@@ -60,6 +60,7 @@ def collect_folder(store: Store, leaving: Collection[Path] = ()) -> list[str]:
     for path, outcome in collect_together(store, changed).items():
         if isinstance(outcome, BadInput):
             said.append(str(outcome))
+            store.refused.append(path)
             continue
         store.see(f"sheet {path.name}", states[path])
         if outcome.conflicts:

@@ -80,15 +80,15 @@ def settle(
     settled, last = Settlement(fresh, len(fresh)), {entry.token: entry for entry in fresh}
     rows = defaultdict(list)
     for history in copy.histories:
-        change = _changes(history)[-1:]
-        if change and not fits(change[0]) and change[0].id not in known:
-            end = history[-1]
+        end = history[-1]
+        if not (prefer or end.token in last):
+            continue
+        if not fits(end) and _changes(history)[-1].id not in known:
             history = [*history, Entry(end.token, note=end.note, flagged=end.flagged, at=end.at)]
             last[end.token] = history[-1]
             settled.entries.append(history[-1])
             settled.outdated.append(end.token)
-        if prefer or history[-1].token in last:
-            rows[history[-1].token].append(history)
+        rows[end.token].append(history)
     for token, histories in rows.items():
         before = held.get(token, [])
         heads = _heads(before, rivals.get(token, {}))
@@ -96,7 +96,7 @@ def settle(
         if len(histories) > 1 or len(heads) > 1 or not _carries_on(histories[0], before):
             winner = _winner(settled, heads, before, histories, prefer, copy.timed)
             stands = _with_asides(winner, before, histories)
-        if stands.id != (last.get(token) or before[-1]).id:
+        if stands is not last.get(token) and stands.id != (last.get(token) or before[-1]).id:
             settled.entries.append(stands)
     return settled
 
@@ -128,9 +128,11 @@ def _seen(history: History) -> History:
 
 
 def _carries_on(history: History, held: History) -> bool:
+    if not held:
+        return True
     ids = {entry.id for entry in held}
     shared = [entry.id for entry in _seen(history) if entry.id in ids]
-    return shared[-1:] == [entry.id for entry in held[-1:]]
+    return shared[-1:] == [held[-1].id]
 
 
 def _heads(held: History, recorded: Rivals) -> Rivals:

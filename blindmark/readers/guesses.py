@@ -24,6 +24,7 @@ from blindmark.db.teams import open_pilot, rows_marked
 from blindmark.errors import BadInput, HeldBack
 from blindmark.readers.batches import shuffled
 from blindmark.readers.collection import Collected
+from blindmark.readers.copies import Copy, by_token, settle
 from blindmark.sheets import lines
 from blindmark.sheets.browser.marks_file import is_marks_file, read_marks_file
 from blindmark.sheets.browser.page import ENDINGS, is_page, write_page
@@ -133,21 +134,13 @@ def collect_guesses(store: Store, path: Path) -> Collected | None:
             raise BadInput(fault, where=f"{path}, entry {number}", fix=_ALTERED)
     with store.writing():
         held = guess_entries(store, sheet.reader)
-        known, own = {entry.id for entry in held}, {entry.id for entry in entries}
-        new = [entry for entry in entries if entry.id not in known]
-        before, after = ({entry.token: entry for entry in each} for each in (held, new))
-        # A later guess from another copy still stands, so it follows this copy's again.
-        later = [
-            entry
-            for token, entry in before.items()
-            if token in after and entry.id not in own and (entry.at or "") > (after[token].at or "")
-        ]
-        if new:
-            add_guesses(store, sheet.reader, [*new, *later])
+        settled = settle(held, {}, Copy(entries, list(by_token(entries).values())))
+        if settled.entries:
+            add_guesses(store, sheet.reader, settled.entries)
         store.see(_version(path), sheet.reader)
-    marks = {entry.token: entry.mark for entry in (*held, *new, *later)}
+    marks = {entry.token: entry.mark for entry in (*held, *settled.entries)}
     done = sum(map(bool, marks.values()))
-    return Collected(str(path), sheet.reader, len(new), 0, done == len(tokens), guesses=done)
+    return Collected(str(path), sheet.reader, settled.new, 0, done == len(tokens), guesses=done)
 
 
 def _from_sheet(sheets: list[GuessSheet], path: Path) -> Returned:

@@ -16,6 +16,7 @@ from blindmark.marker.session import Session
 from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet
 from blindmark.sheets.sheet import Sheet
+from blindmark.text import now
 from tests.support.teams import later, mark, team
 
 
@@ -182,6 +183,18 @@ def test_a_flag_and_a_note_on_an_older_copy_are_kept_and_bring_back_no_mark(stud
         *_, last = own_entries(store, "a")
     assert (last.mark, last.flagged, last.note) == ("other", True, "Odd.")
     cli("verify")
+
+
+def test_results_wait_for_a_correction_that_could_not_be_collected(study, cli):
+    cli("sheet", "-r", "a", "-o", "a.xlsx")
+    cli("sheet", "-r", "b")
+    mark(Path("sheets/b.sheet"))
+    cli("collect", mark(Path("one.sheet"), at=now))
+    fill("a.xlsx", "sheets/a.xlsx", "myth", None, None, None, saved=-1)
+    assert "a.xlsx was not collected" in cli("stats", code=None).err
+    cli("collect", "sheets/a.xlsx", "--prefer")
+    cli("stats")
+    assert standing(study)[0] == "myth"
 
 
 def test_a_sheet_with_a_mark_undone_is_not_handed_in(study, cli):
