@@ -92,10 +92,20 @@ def some_responses(store: Store, most: int) -> list[tuple[int, str, str, str]]:
     return store.conn.execute(query, (most,)).fetchall()
 
 
-def first_panes(store: Store, reader: str) -> str | None:
-    first = "SELECT min(pk) FROM issued WHERE reader = ?"
-    more: str | None = store.one(f"SELECT more FROM issued WHERE pk = ({first})", reader)
+def issued_panes(store: Store, token: str) -> str | None:
+    more: str | None = store.one("SELECT more FROM issued WHERE token = ?", token)
     return more
+
+
+def shown_labels(store: Store, reader: str) -> dict[str, str]:
+    """The label of each shown pane on the reader's rows, with its column's name."""
+    rows = store.conn.execute(
+        "SELECT DISTINCT json_extract(value, '$.label'), json_extract(value, '$.side')"
+        " FROM issued, json_each(more)"
+        " WHERE reader = ? AND json_extract(value, '$.kind') = 'shown'",
+        (reader,),
+    )
+    return {label: label.removesuffix(f" ({side})") for label, side in rows}
 
 
 def items_shown_otherwise(store: Store, reader: str) -> int:

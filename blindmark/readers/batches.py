@@ -5,7 +5,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from blindmark.db.issued import (
     add_issues,
     count_markable,
     held_rows,
+    issued_panes,
     issued_parts,
     live_rows,
     live_tokens,
@@ -31,8 +32,8 @@ from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, open_pilot, pilot_rounds, row_name, rows_due
 from blindmark.errors import BadInput, suggest
-from blindmark.readers.giveaways import shown_warnings, still_named
-from blindmark.sheets.rows import Row, packed, panes_from, token_for
+from blindmark.readers.giveaways import dropped_labels, shown_warnings, still_named
+from blindmark.sheets.rows import Row, RowPane, packed, panes_from, token_for
 from blindmark.study.rubrics import Rubric
 from blindmark.text import count, shell_word
 
@@ -99,7 +100,7 @@ def issue_batch(
         }
         rubrics = as_recorded(rubrics_of(store.study))
         turns = [len(history(store, kind)) for kind in (Kind.PILOT, Kind.DEAL)]
-        known = json.dumps([basis, rubrics, turns, store.study.dealt_readers])
+        known = json.dumps([basis, rubrics, turns, store.study.dealt_readers, store.study.show])
         if store.seen(f"batch {reader}") == known:
             return Batch(before["batch"])
         dealt = reader in store.study.dealt_readers and not piloting
@@ -113,7 +114,9 @@ def issue_batch(
         tokens = live_tokens(store, reader)
         rubrics |= as_recorded(issued_rubrics(store, reader))
         sheet = {"rubrics": rubrics, "length": len(tokens), "order": order_digest(tokens)}
-        if batch.added or (last and (unseen or any(before[key] != sheet[key] for key in sheet))):
+        if (dropped := dropped_labels(store, reader)) or "dropped" in before:
+            sheet["dropped"] = dropped
+        if batch.added or (last and (unseen or any(before.get(k) != sheet[k] for k in sheet))):
             data = {"batch": batch.number, "rows": batch.added, **basis, **sheet}
             log(store, Kind.BATCH, reader=reader, warning=batch.warning, named=batch.named, **data)
         else:
@@ -257,9 +260,22 @@ def issued_rows(store: Store, reader: str, batch: int = 0) -> Iterator[Row]:
     """The reader's sheet as it should be now, or one batch of it."""
     versions: dict[int, Version] = all_versions(store)
     rubric = cache(partial(rubric_for, rubrics_of(store.study), store.study.main_part))
+    last = None if batch else latest(store, Kind.BATCH, reader=reader)
     for token, part, question, version, response, more in live_rows(store, reader, batch):
-        item = versions[version].item
-        yield Row.of(token, part, rubric(part), question, item, response, panes_from(more))
+        panes = _undropped(panes_from(more), last.data if last else {})
+        yield Row.of(token, part, rubric(part), question, versions[version].item, response, panes)
+
+
+def as_issued(store: Store, row: Row, batch: Basis) -> Row:
+    """A row of this batch's sheet, with the panes that were dropped from it put back."""
+    if not batch.get("dropped"):
+        return row
+    panes = panes_from(issued_panes(store, row.token))
+    return replace(row, more=panes) if row.more == _undropped(panes, batch) else row
+
+
+def _undropped(panes: tuple[RowPane, ...], batch: Basis) -> tuple[RowPane, ...]:
+    return tuple(pane for pane in panes if pane.label not in batch.get("dropped", ()))
 
 
 def issued_rubrics(store: Store, reader: str) -> dict[str, Rubric]:

@@ -15,7 +15,7 @@ from blindmark.db.marks import Verdict, add_verdicts
 from blindmark.db.store import Store
 from blindmark.db.teams import rows_due
 from blindmark.errors import BadInput
-from blindmark.readers.batches import order_digest, rubric_for
+from blindmark.readers.batches import as_issued, order_digest, rubric_for
 from blindmark.readers.copies import Copy, Rivals, by_token, settle
 from blindmark.sheets.browser.marks_file import SavedMarks, read_marks_file
 from blindmark.sheets.rows import Entry, packed
@@ -99,7 +99,8 @@ def _check_unaltered(store: Store, sheet: Sheet, key: dict[str, IssuedRow]) -> N
         raise refuse("its rubric was altered after it was issued")
     tokens = []
     for position, row in enumerate(sheet.rows(), 1):
-        if row.token not in key or key[row.token].digest != row.digest:
+        digest = as_issued(store, row, batch.data).digest
+        if row.token not in key or key[row.token].digest != digest:
             raise refuse("this row was altered after the sheet was issued", position)
         tokens.append(row.token)
     if (missing := batch.data["length"] - len(tokens)) > 0:

@@ -7,12 +7,11 @@ from hashlib import sha256
 
 import msgspec
 
-from blindmark.db.issued import first_panes, items_shown_otherwise, markable_rows, some_responses
+from blindmark.db.issued import items_shown_otherwise, markable_rows, shown_labels, some_responses
 from blindmark.db.items import current_items
 from blindmark.db.kept import kept_names, name_of, panes_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
-from blindmark.sheets.rows import panes_from
 from blindmark.study.study_file import STUDY_FILE
 from blindmark.text import count, shell_word
 
@@ -82,17 +81,23 @@ def naming_warning(responses: int) -> str:
     )
 
 
+def dropped_labels(store: Store, reader: str) -> list[str]:
+    """The panes that the reader was issued, and that `show` has lost since."""
+    listed, labels = set(map(name_of, store.study.show)), shown_labels(store, reader)
+    return sorted(label for label, name in labels.items() if name_of(name) not in listed)
+
+
 def outdated_show(store: Store, reader: str) -> str | None:
-    """A warning, if the reader's rows do not show what new ones would."""
-    panes = panes_from(first_panes(store, reader))
-    issued = {p.label.removesuffix(f" ({p.side})") for p in panes if p.kind == "shown"}
-    if issued == set(store.study.show):
-        if not (issued and (changed := items_shown_otherwise(store, reader))):
-            return None
+    """A warning, if the reader's rows lack what new ones would show."""
+    if not store.study.show:
+        return None
+    issued = set(map(name_of, shown_labels(store, reader).values()))
+    if added := ", ".join(f'"{name}"' for name in store.study.show if name_of(name) not in issued):
+        return f'The rows of reader "{reader}" were issued without {added}, and do not gain it.'
+    if changed := items_shown_otherwise(store, reader):
         items = count(changed, "item")
         return f'The shown text of {items} has changed, but reader "{reader}" keeps the old text.'
-    had = ", ".join(f'"{name}"' for name in sorted(issued)) or "no column"
-    return f'show has changed, but the rows that reader "{reader}" already has still show {had}.'
+    return None
 
 
 def telling_column(texts: Sequence[str], groups: Sequence[str], items: Sequence[str]) -> bool:

@@ -10,7 +10,6 @@ from blindmark.sheets.rows import Turn
 from tests.conftest import write_csv
 from tests.support.builders import items, make_study
 from tests.support.criteria import (
-    CRITERIA,
     PREFERENCE,
     RAG,
     add_replies,
@@ -137,11 +136,29 @@ def test_a_column_that_nothing_has_is_refused(folder):
     assert not (folder / "sheets/a.sheet").exists()
 
 
-def test_rows_keep_the_columns_that_they_were_issued_with(cli, folder):
-    _, before = issued(study_of(folder, RAG, replies(**COLUMNS)))
-    (folder / "study.toml").write_text(CRITERIA)
-    assert 'still show "passages"' in " ".join(cli("sheet", "--reader", "a").err.split())
-    assert issued(folder)[1] == before
+@pytest.mark.parametrize(
+    ("toml", "answers"),
+    [(RAG, {"correct": "Yes", "helpful": "4", "faults": ()}), (SHOWN_PAIRS, {"mark": "tie"})],
+)
+def test_a_column_taken_out_of_show_leaves_the_rows(cli, folder, toml, answers):
+    study_of(folder, toml, replies(**COLUMNS))
+    issued(folder, "b")
+    cli("sheet", "-r", "a", "--out", "old.xlsx")
+    old = shutil.copy(answer_sheet(folder, "a", lambda row: answers), "old.sheet")
+    (folder / "study.toml").write_text(toml.replace('show = ["passages"]', ""))
+    cli("sheet", "-r", "b", "--out", "b.html")
+    assert "Passage" not in (folder / "b.html").read_text()
+    delivered, rows = issued(folder, "b")
+    assert not any(pane.kind == "shown" for row in rows for pane in row.panes)
+    assert b"Passage" not in delivered.path.read_bytes()
+    answer_sheet(folder, "b", lambda row: answers)
+    cli("collect", old, "old.xlsx")
+    assert cli("stats", "--json").json["agreement"]["agreed"] == len(rows)
+    cli("verify")
+    cli("export", "../export")
+    cli("verify", "../export")
+    (folder / "study.toml").write_text(toml)
+    assert all(row.more[0].kind == "shown" for row in issued(folder, "b")[1])
 
 
 def test_an_item_s_column_is_shown_and_a_later_edit_gets_a_warning(cli, folder):

@@ -175,7 +175,12 @@ def check_sheet_file(study: Evidence, path: Path, found: Faults) -> None:
                 found.fail(f"{name} holds a field that is not allowed: {table}.{column}")
         reader, number = conn.execute("SELECT reader, batch FROM about").fetchone()
         digests = {row.token: row.digest for row in study.issued if row.reader == reader}
-        order = study.batches.get((reader, number), {}).get("order")
+        batch = study.batches.get((reader, number), {})
+        order = batch.get("order")
+        for row in (r for r in study.issued if batch.get("dropped") and r.reader == reader):
+            whole = study.shown(row)
+            kept = [pane for pane in whole[7:] if pane["label"] not in batch["dropped"]]
+            digests[row.token] = row_digest(whole[:7] + kept)
         first = conn.execute("SELECT token FROM rows ORDER BY position").fetchone()
         for event in study.happened("guess_sheet"):
             if first and first[0] in event["data"]["attempts"]:  # a sheet of guesses
