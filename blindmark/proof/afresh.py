@@ -4,24 +4,27 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from secrets import token_hex
 from typing import Any
 
 import msgspec
 import pandas as pd
 
+from blindmark import __version__
 from blindmark.db.blindfold import Unblinded
-from blindmark.db.frames import Frames, ReadChoice, read_frames
+from blindmark.db.frames import Frames, read_frames
 from blindmark.db.records import TABLES, Record
 from blindmark.db.snapshot import restored
 from blindmark.errors import BlindmarkError
-from blindmark.proof.evidence import scanned_rows
+from blindmark.proof.evidence import SCANNED, scanned_rows
 from blindmark.proof.export_tables import tables_of
-from blindmark.proof.verifier.basics import Faults, differences
+from blindmark.proof.verifier.basics import ABSENT, Faults, NotChecked, differences
 from blindmark.proof.verifier.copies import compare_csv
-from blindmark.proof.verifier.figures import misstated
+from blindmark.proof.verifier.figures import brief, misstated, not_checked
+from blindmark.proof.verifier.paths import QUOTED, is_worded
 from blindmark.proof.verifier.records import Evidence
+from blindmark.proof.verifier.releases import since
 from blindmark.results.study import Rebuilt, Results, results_of
 from blindmark.stats.choices import read_choice
 from blindmark.study.plan_form import plan_settings
@@ -30,12 +33,17 @@ from blindmark.study.study_file import load_study
 
 
 class Reanalysis:
-    """What a withheld text amounts to is taken from scanned.csv. Nothing else is taken on trust."""
+    """An export's results, by this version's methods.
 
-    reads = staticmethod(read_choice)
+    What a withheld text amounts to is taken from scanned.csv, and so are choices that were read by
+    an earlier method. Nothing else is taken on trust.
+    """
 
     def __init__(self, export: Evidence, stack: ExitStack) -> None:
         self.export, self._stack = export, stack
+        self.ours = export.manifest["blindmark"] == __version__
+        self._old_choices = since(export.manifest, "changed", "scanned.choice")
+        self._read_otherwise: set[str] = set()
         # Stands in for what is withheld, and can be in no other text.
         self._stand_in = f"x{token_hex(8)}x"
 
@@ -44,18 +52,19 @@ class Reanalysis:
         export = self.export
         try:
             study = load_study(export.source.folder)
-            tables = {name: self._rows(name) for name in self._tables()}
+            held = (name for name in TABLES if f"records/{name}.jsonl" in export.manifest["files"])
+            tables = {name: self._rows(name) for name in held}
             store = restored(study, export.manifest["secret"], tables)
-            return Rebuilt(self._stack.enter_context(store), partial(self.frames_by, self.reads))
+            return Rebuilt(self._stack.enter_context(store), self._frames)
         except BlindmarkError as error:
             raise ValueError(error.cause) from None
 
     @cached_property
     def frames(self) -> Frames:
-        return self.frames_by(self.reads)
+        return self._frames()
 
-    def frames_by(self, reads: ReadChoice) -> Frames:
-        frames = read_frames(self.seen, partial(self._choice, reads))
+    def _frames(self) -> Frames:
+        frames = read_frames(self.seen, self._choice)
         frame, export = frames.responses, self.export
         opens = (each for each in export.responses if each.options is None)
         withheld = [a for a in opens if a.withheld or "withheld" in export.items[a.item]]
@@ -73,15 +82,27 @@ class Reanalysis:
 
     def public(self, text: str) -> str:
         """Without the stand-ins, and the tags that tell withheld options apart."""
-        return self._marks.sub("", text) if self.export.has_sealed else text
+        return self._marks.sub("", text) if self.export.has_sealed or self._old_choices else text
 
     def as_data(self, value: Any) -> Any:
         return json.loads(self.public(msgspec.json.encode(value).decode()))
 
     def check_results(self, found: Faults) -> None:
+        export = self.export
         self.check_settings(found)
-        for path, want, got in differences(self.expected(found), self.export.results):
-            found.fail(misstated(path, want, got))
+        for path, want, got in differences(self.expected(), export.results):
+            if got is ABSENT and since(export.manifest, "added", path):
+                continue
+            if since(export.manifest, "changed", path):
+                found.skip(not_checked(export, "figures whose method has changed"))
+                found.corrected.append(f"{path} was {brief(got)}, and is now {brief(want)}")
+            elif export.has_sealed and since(export.manifest, "recorded", path):
+                found.skip(not_checked(export, "figures that rest on withheld text"))
+            # The Quotes check compares each quote with its record, whatever the version.
+            elif not self.ours and (path.split(".")[0] in QUOTED or is_worded(path, want, got)):
+                found.skip(not_checked(export, "wording"))
+            else:
+                found.fail(misstated(path, want, got))
         self.check_scans(found)
 
     def check_settings(self, found: Faults) -> None:
@@ -90,20 +111,27 @@ class Reanalysis:
         for path, _, _ in differences(planned, plan_settings(self.seen.store.study)):
             found.fail(f"study.toml and the manifest differ in the setting {path}")
 
-    def expected(self, found: Faults) -> Record:
+    def expected(self) -> Record:
         return dict(self.as_data(self.results))
 
     def check_scans(self, found: Faults) -> None:
-        compare_csv(self.export, "scanned.csv", scanned_rows(self.frames), found)
+        manifest = self.export.manifest
+        columns = [name for name in SCANNED if not since(manifest, "added", f"scanned.{name}")]
+        rows = ({name: row[name] for name in columns} for row in scanned_rows(self.frames))
+        compare_csv(self.export, "scanned.csv", rows, found)
+        for _ in self._read_otherwise:
+            found.skip(not_checked(self.export, "choices that are now read otherwise"))
 
     def check_tables(self, found: Faults) -> None:
+        if not self.ours:
+            raise NotChecked(
+                f"made by {self.export.manifest['blindmark']}, and only that version can draw them "
+                "up again. Their CSV and JSON copies agree, and File hashes covers both"
+            )
         for path, _, _ in differences(self.as_data(tables_of(self.results)), self.export.tables):
             name, _, place = path.partition(".")
             place = re.sub(r"^rows\.(\d+)\.", lambda row: f"row {int(row[1]) + 2}: its ", place)
             found.fail(f"the table {name} does not follow from the results ({place or 'at all'})")
-
-    def _tables(self) -> Sequence[str]:
-        return TABLES
 
     def _stated(self, ids: list[str]) -> dict[str, list[Any]]:
         scans = [self.export.scanned[id] for id in ids]
@@ -117,32 +145,33 @@ class Reanalysis:
         for row in self.export.source.rows(table):
             if table == "items" and "withheld" in row:
                 row["body"] = self._item(row)
-            elif table == "attempts" and "withheld" in row:
+            elif table == "attempts" and ("withheld" in row or self._old_choices):
                 row |= self._attempt(row)
             yield row
 
     def _item(self, row: Record) -> str:
         item = json.loads(row["body"])
-        for key, number in zip(("question", "leading"), self._wordings(row), strict=False):
+        for key, number in zip(("question", "leading"), row.get("wordings", ()), strict=False):
             if item[key] == SEALED_QUESTION:
                 item[key] = f"{self._stand_in}{key}{number}"
         return json.dumps(item)
 
-    def _wordings(self, row: Record) -> Sequence[int]:
-        return list(row.get("wordings", ()))
-
     def _attempt(self, row: Record) -> Record:
         text = row.get("text")
-        if text and "options" in row and WITHHELD in text + row["options"]:
+        if text and row.get("options") and (self._old_choices or WITHHELD in text + row["options"]):
             return {"text": f"{text} {self._stand_in}{row['pk']}"}
         return {}
 
-    def _choice(self, reads: ReadChoice, text: str, options: Sequence[str]) -> int | None:
-        text, withheld, pk = text.partition(f" {self._stand_in}")
-        scan = self.export.scanned.get(self.export.attempts[int(pk)].id) if withheld else None
-        if scan is None:
-            return reads(text, options)
-        return scan.choice - 1 if scan.choice else None
+    def _choice(self, text: str, options: Sequence[str]) -> int | None:
+        text, stated, pk = text.partition(f" {self._stand_in}")
+        ask = self.export.attempts[int(pk)] if stated else None
+        if ask is None or ask.id not in self.export.scanned:
+            return read_choice(text, options)
+        number = self.export.scanned[ask.id].choice
+        choice = number - 1 if number else None
+        if not ask.withheld and choice != read_choice(text, options):
+            self._read_otherwise.add(ask.id)
+        return choice
 
     @cached_property
     def _marks(self) -> re.Pattern[str]:

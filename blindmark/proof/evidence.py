@@ -29,7 +29,7 @@ SCANNED = ("id", "screen", "choice", "hedged", "cites_own_site")
 class Check:
     """`status` is pass, fail, partly checked or not checked. `faults` has the first failures.
 
-    `corrected` has the figures of an older export that this release would give otherwise.
+    `corrected` has the figures of an older export that this release works out by another method.
     """
 
     id: str

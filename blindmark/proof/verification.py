@@ -16,7 +16,6 @@ from blindmark.errors import BlindmarkError
 from blindmark.progress import unheard
 from blindmark.proof.afresh import Reanalysis
 from blindmark.proof.evidence import Verification, as_data, manifest_of, scanned_rows
-from blindmark.proof.first_format.reanalysis import FirstFormat
 from blindmark.proof.pages import check_page
 from blindmark.proof.script import script
 from blindmark.proof.verifier.basics import Faults
@@ -42,12 +41,12 @@ def _export(folder: Path, report: Path | None) -> Record:
 
         @cache
         def again(export: Evidence) -> Reanalysis:
-            return (FirstFormat if export.manifest["format"] == 1 else Reanalysis)(export, stack)
+            return Reanalysis(export, stack)
 
         def page(export: Evidence, found: Faults) -> str:
             assert report
             fresh = again(export)
-            return check_page(report, fresh.seen, found, fresh.public)
+            return check_page(report, fresh.seen, found, fresh.public, ours=fresh.ours)
 
         return verify_export(
             folder,

@@ -115,8 +115,8 @@ def remember_the_analysis(patch):
     """The records do not change, so they need analysing only once."""
     expected, sound = [], afresh.Reanalysis.expected
 
-    def once(self, found):
-        expected[:] = expected or [sound(self, found)]
+    def once(self):
+        expected[:] = expected or [sound(self)]
         return expected[0]
 
     patch.setattr(afresh.Reanalysis, "expected", once)

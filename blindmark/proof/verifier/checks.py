@@ -17,6 +17,7 @@ from .figures import check_figures
 from .plan import check_fingerprints, check_git, check_seal_files
 from .quotes import check_quotes
 from .records import Evidence, Exhibits, chain_check
+from .releases import version_fault
 from .scans import check_choices, check_hedges, check_screen
 from .sheets import check_sheet_fields
 
@@ -107,9 +108,8 @@ def verify_export(folder: Path, *more: tuple[str, str, Checker], **given: Any) -
 
     try:
         manifest = json.loads((folder / "manifest.json").read_bytes())
-        fault = (
-            "a newer blindmark wrote it" if manifest["format"] not in range(1, FORMAT + 1) else None
-        )
+        known = manifest["format"] in range(1, FORMAT + 1)
+        fault = version_fault(manifest) if known else "a newer blindmark wrote it"
     except (OSError, ValueError, TypeError, KeyError, RecursionError):
         fault = "it is missing or garbled"
     if fault is None:

@@ -11,9 +11,10 @@ from .history import history_figures, misses
 from .judges import judge_figures
 from .measures import Readership, agreement_on, basis_of, criteria_figures, pool_figures
 from .models import agreement_on_pairs, model_figures, preference
-from .paths import QUOTED, SINCE_CORRECTED, left_out_as
+from .paths import QUOTED, left_out_as
 from .readings import Recount, span
 from .records import Evidence
+from .releases import since
 from .replies import ask_figures, compared, read_reply
 from .rounds import round_figures
 
@@ -45,7 +46,6 @@ def recomputed(study: Evidence) -> Row:
         )
         read, basis = [{r: v for r, v in each.items() if v} for each in verdicts], liked["basis"]
     figures = {
-        "headline": headline(who, scores),
         "basis": basis,
         "rubric": main,
         "paired": paired,
@@ -66,6 +66,7 @@ def recomputed(study: Evidence) -> Row:
         return figures
     return {
         **figures,
+        "headline": headline(who, scores),
         **round_figures(study),
         **criteria_figures(who, overall),
         **model_figures(who),
@@ -92,15 +93,29 @@ def misstated(path: str, want: Any, got: Any, reveal: bool = True) -> str:
     return f"the figure {path} does not follow from the records{values}"
 
 
+def is_outdated(study: Evidence, path: str, got: Any) -> bool:
+    """Whether a later release explains a difference. None does to the export's own verifier."""
+    source, manifest = study.source, study.manifest
+    if not source.afresh and source.script == manifest["files"].get("verify.py"):
+        return False
+    if got is ABSENT and since(manifest, "added", path):
+        return True
+    return since(manifest, "recorded", path) or since(manifest, "changed", path)
+
+
+def not_checked(study: Evidence, what: str) -> str:
+    return f"{what}, not checked: made by {study.manifest['blindmark']}"
+
+
 def check_figures(study: Evidence, found: Faults) -> str:
-    source, old = study.source, study.manifest["format"] == 1
+    source = study.source
     results = {key: value for key, value in study.results.items() if key not in QUOTED}
     if source.afresh:
         source.afresh(study, found)
     # With a fault found, this second opinion would only name it again.
     for path, want, got in () if found.failures else differences(recomputed(study), results):
-        if old and (got is ABSENT or SINCE_CORRECTED.search(path)):
-            left_out: str | None = "what has been added or corrected since this export's format"
+        if is_outdated(study, path, got):
+            left_out: str | None = not_checked(study, "figures that are new or have a new method")
         elif want is UNWORKED:
             left_out = f"{path.rpartition('.')[2]}, where only blindmark can work it out"
         else:
@@ -111,6 +126,11 @@ def check_figures(study: Evidence, found: Faults) -> str:
             found.skip(left_out)
         else:
             found.fail(misstated(path, want, got, source.reveal))
+    if source.afresh and found.left_out:
+        return (
+            "every figure whose method is unchanged worked out afresh. For that version's own "
+            "methods, read and run the verify.py that the export carries"
+        )
     if source.afresh:
         return "every result worked out afresh, and those that take no random draws twice over"
     return "every figure recomputed, but for prose and those that take random draws"

@@ -112,18 +112,16 @@ def weighed(who: Readership, scores: list[Scores]) -> tuple[Row, list[Scores]]:
 
 
 def headline(who: Readership, scores: list[Scores]) -> Any:
-    """In the first format, the sign test alone chose it, however few rows it rested on."""
     study, results = who.study, who.study.results
     rules, paired, pool = study.settings["headline"], results["paired"], results.get("pool")
-    old, own = study.manifest["format"] == 1, "headline" in study.manifest["study_file"]
+    own = "headline" in study.manifest["study_file"]
     readings, scores = weighed(who, scores)
     if any(each.get("flip") and each["flip"]["p"] is UNWORKED for each in readings.values()):
         return UNWORKED
     needs_marks = not (paired and paired["second_has_options"])
-    none: Row = dict.fromkeys(("rule", "when", "sentence", "ends", *["uncorrected"] * (not old)))
+    none: Row = dict.fromkeys(("rule", "when", "sentence", "ends", "uncorrected"))
     if results["slots"] and not results["slots"]["passed"]:
-        when = "slots.p < 0.01" if old else UNWORKED
-        return {**none, "rule": "slot-warning", "when": when, "sentence": SLOT_SENTENCE}
+        return {**none, "rule": "slot-warning", "when": UNWORKED, "sentence": SLOT_SENTENCE}
     basis = basis_of(pool["rows"], pool["rows"] + pool["pending"]) if pool else results.get("basis")
     unread = (who.main and not results["agreement"]["n"]) or (basis and not basis["enough"])
     if (needs_marks and unread) or not (own or next(iter(readings.values()))["pooled"]):
@@ -131,7 +129,7 @@ def headline(who: Readership, scores: list[Scores]) -> Any:
 
     named, ends = by_name(results), who.recount.ends(scores)
 
-    def fired(figures: Row, as_worded: bool = old or own) -> Row:
+    def fired(figures: Row, as_worded: bool = own) -> Row:
         figures = figures if as_worded else {r: by_both_tests(f) for r, f in figures.items()}
         every = {
             r: {**f, **named.get(r, {})} for r, f in {**results["readings"], **figures}.items()
@@ -146,7 +144,7 @@ def headline(who: Readership, scores: list[Scores]) -> Any:
     at_ends: Any = UNWORKED
     if any(re.search(r"(criteria|rates|preference)['\"\]\s]*[.\[]", e["when"]) for e in rules):
         at_ends = None
-    elif not (drawn or (too_long and not (old or own))):
+    elif not (drawn or (too_long and not own)):
         at_ends = [fired(dict.fromkeys(readings, end)).get("id") for end in ends]
     rule, worded = fired(readings), fired(readings, True)
     if not rule:
@@ -160,4 +158,4 @@ def headline(who: Readership, scores: list[Scores]) -> Any:
             sentence = sentence.replace(", whichever reader's marks are used", "")
         sentence = sentence.replace("{first}", first).replace("{second}", second)
     found = {"rule": rule["id"], "when": rule["when"], "sentence": sentence, "ends": at_ends}
-    return found if old else {**found, "uncorrected": None if worded == rule else worded.get("id")}
+    return {**found, "uncorrected": None if worded == rule else worded.get("id")}

@@ -6,6 +6,9 @@ A path that is neither recomputed nor named here fails, so no figure goes unacco
 from __future__ import annotations
 
 import re
+from typing import Any
+
+from .basics import flattened
 
 # Each is the end of a dotted path, and covers all that is under it. A star is any name.
 DRAWN = """
@@ -20,8 +23,6 @@ WORDED = """
 """
 # The Quotes check reads these.
 QUOTED = ("quotes", "quoted_pairs", "items")
-# An export of the first format lacks what these need, or had them by a method since corrected.
-SINCE_CORRECTED = re.compile(r"(^|\.)(passed|hedge|cite_own_sites|reworded_items)(\.|$)")
 
 LEFT_OUT = {
     name: re.compile(rf"(^|\.){re.escape(name).replace(re.escape('*'), '.+')}$")
@@ -31,3 +32,9 @@ LEFT_OUT = {
 
 def left_out_as(path: str) -> str | None:
     return next((name for name, pattern in LEFT_OUT.items() if pattern.search(path)), None)
+
+
+def is_worded(path: str, *values: Any) -> bool:
+    """Prose holds no number, which tells it from a model or criterion that is named like it."""
+    numbers = (type(leaf) in (int, float) for each in values for _, leaf in flattened(each))
+    return not set(WORDED.split()).isdisjoint(path.split(".")) and not any(numbers)

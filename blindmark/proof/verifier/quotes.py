@@ -17,6 +17,7 @@ from .basics import (
     untagged,
 )
 from .records import Evidence, KeptAttempt, KeptMark
+from .releases import since
 
 
 def given_on(study: Evidence, row: Any) -> list[KeptMark]:
@@ -86,18 +87,19 @@ def check_quotes(study: Evidence, found: Faults) -> str:
         " vs ".join(study.attempts[pk].id for pk in ab): row for row, ab in study.pairs.items()
     }
     kinds: Any = (
-        ("response", results["quotes"], study.asks, quoted_response),
-        ("pair", results.get("quoted_pairs") or {}, pairs, quoted_pair),
-        ("item", results["items"], {id: id for id in study.items}, quoted_item),
+        ("response", "quotes", study.asks, quoted_response),
+        ("pair", "quoted_pairs", pairs, quoted_pair),
+        ("item", "items", {id: id for id in study.items}, quoted_item),
     )
-    for noun, quotes, held, recorded in kinds:
-        for id, quote in quotes.items():
+    for noun, name, held, recorded in kinds:
+        for id, quote in (results.get(name) or {}).items():
             if id not in held:
                 found.fail(f"{noun} {id} is quoted, and is not in the records")
                 continue
             for key, want, got in differences(recorded(study, held[id]), quote):
                 withheld = type(want) is type(got) is str and study.is_quoted(got, want)
-                if not (withheld or (got is ABSENT and study.manifest["format"] == 1)):
+                newer = got is ABSENT and since(study.manifest, "added", f"{name}.{id}.{key}")
+                if not (withheld or newer):
                     what = "text" if key == "response" else key
                     found.fail(f"the quoted {what} of {noun} {id} differs from its record")
     if not (results["quotes"] or found.failures):

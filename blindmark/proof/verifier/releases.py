@@ -1,0 +1,54 @@
+"""What each release changed or added, and so what an earlier one's export is not held to."""
+
+from __future__ import annotations
+
+import re
+from fnmatch import fnmatchcase
+
+from .basics import Row
+
+# Each word is a dotted path in results.json, or `scanned.` and a column of scanned.csv. It covers
+# all that is under it, and a star is any text. In an export from before that release, a figure
+# whose method `changed` (or that was dropped) may differ, and one that was `added` may be absent.
+# One that rests on what that release first `recorded` is checked only where no text is withheld.
+RELEASES = {
+    "0.2.0": {
+        "changed": """
+            *agreement.interval *agreement.*.interval *.accuracy_interval headline
+            slots.passed not_run scanned.choice
+        """,
+        "recorded": "*.hedge *.cite_own_sites reworded_items serving",
+        "added": """
+            *.flip *percentile_interval *.p_by_question *.p_holm_by_question *.before_main_round
+            assisted basis blinding by_model changes conflicts criteria deals former_readers pilots
+            pool possibly_unblinded preference quoted_pairs rates substitution versus wordings
+            quotes.*.answers quotes.*.shown scanned.hedged scanned.cites_own_site
+        """,
+    },
+    "0.3.0": {
+        "changed": "scanned.choice",
+        "added": "",
+    },
+}
+
+
+def release_of(version: str) -> tuple[int, ...]:
+    """A development version counts as the release that it leads to."""
+    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+
+
+def since(manifest: Row, how: str, path: str) -> bool:
+    """Whether a later release than the export's own lists this path under `how`."""
+    made = release_of(manifest["blindmark"])
+    later = (each.get(how, "") for version, each in RELEASES.items() if release_of(version) > made)
+    return any(fnmatchcase(f"{path}.", f"{name}.*") for names in later for name in names.split())
+
+
+def version_fault(manifest: Row) -> str | None:
+    """Why an export cannot be checked as one of the version that it names."""
+    made = release_of(manifest["blindmark"])
+    if made > max(map(release_of, RELEASES)):
+        return "a newer blindmark wrote it. Upgrade, or use the verify.py that it carries"
+    if (made < (0, 2)) != (manifest["format"] == 1):
+        return "the version that it names did not write this format"
+    return None
