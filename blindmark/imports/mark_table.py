@@ -17,7 +17,8 @@ _GLIMPSE = 20  # of a cell that could only be the label of a total
 _TOTAL = re.compile(r"(?:grand |sub)?totals?\b.{0,12}")
 _SUMMARY = re.compile(r"(?:sum|count|mean|average|median|agreement|kappa):?")
 _UNIT = re.compile(r"[(\[].*[)\]]")
-_NUMBER = re.compile(r"(?![1-9]\d{0,2},\d{3}$)[-+]?(?:\d+|\d*[.,]\d+)")  # and not 1,000
+# Not 1,000, which could be either of two numbers.
+_NUMBER = re.compile(r"(?![1-9]\d{0,2},\d{3}$)[-+]?(?:\d+|\d*[.,]\d+)(?:e[-+]?\d\d?)?")
 _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _MAYBE_NO_MARK = {"na", "n/a", "null", *"-–—?"}
 

@@ -229,7 +229,12 @@ def test_an_empty_mark_hands_in_and_an_empty_column_does_not(cli, bring):
 
 @pytest.mark.parametrize(
     ("ann", "bob"),
-    [("0.5 1 2", "0.50 1.0 +2"), ("0,50 1 2", "0,5 1 02"), ("True False TRUE", "1 0 yes")],
+    [
+        ("0.5 1 2", "0,5 1.0 +2"),
+        ("0.5 1", "0.50 1"),
+        ("0,50 1 2", "5.0E-01 1 02"),
+        ("True False TRUE", "1 0 yes"),
+    ],
 )
 def test_agree_matches_marks_by_value(cli, folder, ann, bob):
     rows = [{"ann": a, "bob": b} for a, b in zip(ann.split(), bob.split(), strict=True)]
