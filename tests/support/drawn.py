@@ -60,6 +60,8 @@ def draw_study(cli, folder, seed):
             row["response"] = draw.choice(CHOICES if condition in "AB" else OPEN)
             if condition in "AB":
                 shown = draw.sample(["amber", "violet", "green", "slate"], draw.choice([3, 4, 4]))
+                if "amber" not in shown:
+                    shown[0] = "amber"
                 row |= {f"option_{n}": option for n, option in enumerate(shown, 1)}
                 row["response"] = "amber" if draw.random() < skill else row["response"]
             elif row["status"] == "ok" and item["tags"] != "unscored":
