@@ -1,9 +1,12 @@
 """The one way in which commands open a study."""
 
+import zlib
 from collections.abc import Collection
 from pathlib import Path
 
-from blindmark.db.changes import check_marks_fit, note_changes
+import msgspec
+
+from blindmark.db.changes import check_marks_fit, note_changes, rubrics_of
 from blindmark.db.items import sync_bank
 from blindmark.db.plan import check_plan
 from blindmark.db.store import Store
@@ -50,7 +53,8 @@ def sheets_in(folder: Path, endings: Collection[str] = SHEET_ENDINGS) -> list[Pa
 def collect_folder(store: Store, leaving: Collection[Path] = ()) -> list[str]:
     """Collect each sheet in `sheets/` that has changed, and say what was refused or in conflict."""
     paths = (path for path in sheets_in(store.folder / "sheets") if path.resolve() not in leaving)
-    states = {path: _state(path) for path in paths}
+    rubrics = zlib.crc32(msgspec.json.encode(rubrics_of(store.study)))
+    states = {path: f"{_state(path)} {rubrics}" for path in paths}
     changed = [path for path, state in states.items() if store.seen(f"sheet {path.name}") != state]
     if not changed:
         return []
@@ -65,6 +69,8 @@ def collect_folder(store: Store, leaving: Collection[Path] = ()) -> list[str]:
         store.see(f"sheet {path.name}", states[path])
         if outcome.conflicts:
             said.append(f"{path}: {outcome.conflict_in_words()}")
+        if outcome.asked_again:
+            said.append(f"{path}: {outcome.asked_again_in_words()}")
     return list(dict.fromkeys(said))
 
 

@@ -144,7 +144,6 @@ def collect(
     Example: `blindmark collect b.xlsx`
     """
     from blindmark.actions import sheets
-    from blindmark.readers.collection import rows_named
 
     with working("Collecting") as context:
         collection = sheets.collect(context, files, prefer=prefer)
@@ -164,8 +163,7 @@ def collect(
         if each.conflicts:
             say(f"  {each.conflict_in_words(preferred=prefer)}")
         if each.asked_again:
-            rows = rows_named(each.asked_again)
-            say(f"  The rubric no longer has the answer given on {rows}: issue the sheet again.")
+            say(f"  {each.asked_again_in_words()}")
         if each.late:
             say(f"  {each.late:,} came after unblinding: listed as late, and not the result.")
     say_who_is_awaited(collection.waiting)

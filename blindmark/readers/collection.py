@@ -52,6 +52,12 @@ class Collected:
         rows = rows_named(self.conflicts)
         return f"Conflict: another copy has other marks on {rows}. {stands}, and all are on record."
 
+    def asked_again_in_words(self) -> str:
+        return (
+            f"The rubric no longer has the answer given on {rows_named(self.asked_again)}. "
+            "Issue the sheet to ask again, or put the answer back and collect again."
+        )
+
 
 def collect_sheet(store: Store, path: Path, *, prefer: bool = False) -> Collected:
     """Take in a sheet's new entries. An altered one, or another study's, is refused whole."""

@@ -72,7 +72,8 @@ def settle(
 ) -> Settlement:
     """Take a copy in beside the store's entries. With `prefer`, it wins any conflict.
 
-    A new verdict that no longer `fits` is taken back, so that its row is asked again.
+    A new verdict that no longer `fits` is taken back, so that its row is asked again. It stands
+    once more if the copy comes when it does fit.
     """
     held = by_token(stored)
     known = {entry.id for entries in held.values() for entry in entries}
@@ -81,6 +82,10 @@ def settle(
     rows = defaultdict(list)
     for history in copy.histories:
         end = history[-1]
+        if end.token not in last and _was_put_aside(end, held.get(end.token, [])) and fits(end):
+            last[end.token] = end
+            settled.entries.append(end)
+            continue
         if not (prefer or end.token in last):
             continue
         if not fits(end) and _changes(history)[-1].id not in known:
@@ -125,6 +130,13 @@ def _seen(history: History) -> History:
     """What its last entry was surely made in view of. Copies of one spreadsheet look alike."""
     end = history[-1]
     return [entry for entry in history if not (_is_typed(end) and entry.detail == end.detail)]
+
+
+def _was_put_aside(entry: Entry, held: History) -> bool:
+    """Whether `settle` took it back, which is the one way for two entries to share a time."""
+    return bool(
+        held and entry.at and held[-1].at == entry.at and entry.answers and not held[-1].answers
+    )
 
 
 def _carries_on(history: History, held: History) -> bool:

@@ -172,11 +172,13 @@ def _read(store: Store, path: Path, prefer: bool = False) -> _Returned:
             back = _checked(store, table, lines, at, as_issued=False)
         except BadInput:
             raise refused from None
-    # With no time inside, a file that was changed back has the very bytes of the first.
-    digest = _digest(path)
-    old = store.seen(f"spreadsheet at {path.name}") == digest or (saved and store.has_seen(digest))
-    copy = Copy([], []) if old and not prefer else replace(back.copy, timed=bool(saved))
-    return replace(back, copy=copy)
+    # A CSV that was changed back has the very bytes of the first, so its name must be the same too.
+    digest, workbook = _digest(path), zipfile.is_zipfile(path)
+    old = (
+        store.has_seen(digest) if workbook else store.seen(f"spreadsheet at {path.name}") == digest
+    )
+    entries = [] if old and not prefer else back.copy.entries
+    return replace(back, copy=Copy(entries, back.copy.histories, timed=bool(saved)))
 
 
 def _checked(

@@ -153,16 +153,24 @@ def test_each_mark_keeps_the_rubric_that_it_was_given_under(folder, cli, first):
     cli("verify")
 
 
+@pytest.mark.parametrize("collected", [False, True])
 @pytest.mark.parametrize("form", ["sheet", "xlsx"])
-def test_a_mark_renamed_after_a_hand_in_gives_the_way_out(folder, cli, form):
+def test_a_mark_renamed_after_a_hand_in_gives_the_way_out(folder, cli, form, collected):
     team(folder, RUBRIC.format("", "checked"), n=2)
     cli("sheet", "-r", "a", "-o", path := Path(f"sheets/a.{form}"))
     mark(path) if form == "sheet" else fill(path, path, *["checked"] * 4)
+    if collected:
+        cli("collect", path)
     Path("study.toml").write_text(RUBRIC.format("", "right"))
-    for command in (["stats"], ["status"], ["sheet", "-r", "b"]):
-        assert "Put the mark back" in cli(*command, code=2).err
+    if collected:
+        for command in (["stats"], ["status"], ["sheet", "-r", "b"]):
+            assert "Put the mark back" in cli(*command, code=2).err
+    else:
+        assert "put the answer back" in cli("status").err
+        assert "a has marked 0 of 4" in cli("stats", code=1).err
     Path("study.toml").write_text(RUBRIC.format("", "checked"))
-    cli("-C", read(folder, "b"), "stats")
+    assert cli("-C", read(folder, "b"), "stats", "--json").json["agreement"]["n"] == 4
+    cli("verify")
 
 
 def test_a_mark_under_a_key_changed_after_a_look_is_a_first_mark(folder, cli):
