@@ -47,13 +47,16 @@ def reader_figures(study: Evidence, reader: str) -> Row:
 
 
 def late_marks(study: Evidence) -> list[Row]:
-    scored, late = {each.pk for each in study.responses}, []
+    """Each reader's last word on a response or a pair, where it came after a look and differs."""
+    scored, late = {each.pk: (each.pk,) for each in study.responses} | study.read_pairs, []
     given = {(row_of(m), m.reader): m for m in study.marks if m.late and study.is_current(m)}
-    for (attempt, reader), mark in given.items():
-        if attempt in scored and reader in study.settings["readers"]:
-            ask = study.attempts[attempt]
-            if (blind := study.marks_on(ask).get(reader)) != mark.mark:
-                late.append({"id": ask.id, "reader": reader, "blind": blind, "late": mark.mark})
+    for (row, reader), mark in given.items():
+        if row in scored and reader in study.settings["readers"]:
+            both = (study.standing.get((reader, row)), mark)
+            blind, last = (study.verdict_of(each)[0] for each in both)
+            if blind != last:
+                id = " vs ".join(study.attempts[pk].id for pk in scored[row])
+                late.append({"id": id, "reader": reader, "blind": blind, "late": last})
     return sorted(late, key=lambda each: (each["id"], each["reader"]))
 
 

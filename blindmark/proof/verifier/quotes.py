@@ -41,6 +41,7 @@ def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
     leads = study.settings["conditions"].get(ask.condition, {}).get("leading") and item["leading"]
     listed = (
         ask.options is None
+        and not study.items[ask.item]["unscored"]
         and "criteria" in study.settings["rubrics"][study.part_of(ask.condition)]
     )
     answers = {each.reader: json.loads(each.answers or "{}") for each in given if each.mark}
