@@ -242,18 +242,17 @@ def batch_warnings(store: Store) -> list[str]:
     return [f"Reader {each['reader']}: {each['warning']}" for each in batches if each["warning"]]
 
 
-def sheet_outlook(store: Store) -> tuple[list[str], bool]:
-    """Those warnings or, before any batch, the first one's; and whether it would be refused."""
-    lasts = (latest(store, Kind.BATCH, reader=reader) for reader in store.study.readers)
-    to_issue = any(not last or count_markable(store, last.data["through"]) for last in lasts)
+def sheet_outlook(store: Store) -> tuple[list[str], BadInput | None]:
+    """Those warnings or, before any batch, the first one's; and why new rows would be refused."""
     try:
-        found = shown_warnings(store) if to_issue else []
-        found = batch_warnings(store) if latest(store, Kind.BATCH) else found + still_named(store)
+        shown = shown_warnings(store)
     except BadInput as error:
-        return [*batch_warnings(store), str(error)], True
-    if fault := pairing_fault(store):
-        return [*found, str(fault)], not (count_markable(store) or due_pairs(store))
-    return found, False
+        return batch_warnings(store), error
+    found = batch_warnings(store) if latest(store, Kind.BATCH) else shown + still_named(store)
+    fault = pairing_fault(store)
+    if fault and (count_markable(store) or due_pairs(store)):
+        return [*found, str(fault)], None
+    return found, fault
 
 
 def issued_rows(store: Store, reader: str, batch: int = 0) -> Iterator[Row]:

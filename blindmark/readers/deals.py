@@ -13,7 +13,7 @@ from blindmark.db.events import Kind, latest, log
 from blindmark.db.issued import Markable
 from blindmark.db.pairs import make_pairs
 from blindmark.db.store import Store
-from blindmark.db.teams import RowId, deal_basis, row_name, rows_given, rows_marked
+from blindmark.db.teams import RowId, deal_basis, needs_dealing, row_name, rows_given, rows_marked
 from blindmark.errors import BadInput
 from blindmark.readers.batches import issue_batch, shuffled
 from blindmark.sheets.rows import token_for
@@ -152,11 +152,8 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
         staying = [reader for reader in study.dealt_readers if reader not in left]
         joined = [reader for reader in staying if reader not in before["readers"]]
         readers = [reader for reader in staying if take_in or reader not in joined]
-        if len(readers) < size:
-            raise BadInput(
-                f"each row needs {size} readers, and that leaves only {len(readers)}",
-                fix="Add a reader to study.toml, and take them in with `blindmark deal`.",
-            )
+        if fault := _too_few(readers, size):
+            raise fault
         readers.sort(key=lambda reader: token_for(store.secret, reader, "", "", "", 0))
         hands, models = _Hands(store, before["withdrawn"]), groups_by_model(store, "\ndeal")
         teams, turn = islice(cycle(rota(readers, size)), before["turn"], None), before["turn"]
@@ -183,6 +180,23 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
         for reader in readers:
             issue_batch(store, reader, hand=hands.added[reader])
     return deal
+
+
+def dealing_fault(store: Store) -> BadInput | None:
+    """Why the deal that is needed would be refused."""
+    if not (needs_dealing(store) and (last := latest(store, Kind.DEAL))):
+        return None
+    staying = set(store.study.dealt_readers).difference(last.data["left"])
+    return _too_few(staying, store.study.readers_per_row or 0)
+
+
+def _too_few(readers: Collection[str], size: int) -> BadInput | None:
+    if len(readers) >= size:
+        return None
+    return BadInput(
+        f"each row needs {size} readers, and that leaves only {len(readers)}",
+        fix="Add a reader to study.toml, and take them in with `blindmark deal`.",
+    )
 
 
 def _ids(group: Group) -> list[RowId]:

@@ -7,12 +7,16 @@ from blindmark.db.teams import needs_dealing, open_pilot
 from blindmark.readers.batches import sheet_path
 from blindmark.text import shell_word
 
+COLLECT = "collect FILE"
+
 
 def next_for_readers(store: Store, waiting: list[str]) -> str:
     """The command that these readers need next."""
     if not waiting:
         return "review" if open_pilot(store) else "stats"
-    if needs_dealing(store):
+    # A first sheet would deal too, but is refused if the deal gives its reader nothing.
+    undealt = not (latest(store, Kind.DEAL) or open_pilot(store))
+    if needs_dealing(store) or (undealt and set(waiting) & set(store.study.dealt_readers)):
         return "deal"
     people = (reader for reader in waiting if reader not in store.study.judges)
     if any(batch["rows"] for reader in people for batch in unsent_batches(store, reader)):
@@ -22,7 +26,7 @@ def next_for_readers(store: Store, waiting: list[str]) -> str:
             return f"judge --reader {shell_word(reader)}"
         if not _was_mailed(store, reader):
             return f"mark --reader {shell_word(reader)}"
-    return "collect FILE"
+    return COLLECT
 
 
 def _was_mailed(store: Store, reader: str) -> bool:

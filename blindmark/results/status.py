@@ -14,8 +14,10 @@ from blindmark.db.blindfold import Progress, is_unblinded, progress
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot
+from blindmark.errors import BadInput
 from blindmark.readers.batches import sheet_outlook
-from blindmark.readers.next_step import next_for_readers
+from blindmark.readers.deals import dealing_fault
+from blindmark.readers.next_step import COLLECT, next_for_readers
 from blindmark.stats.choices import read_choice
 from blindmark.study.statuses import Status
 from blindmark.text import count
@@ -71,8 +73,10 @@ def standing_of(store: Store) -> Standing:
         for pause in pauses_in_force(store)
     }
     responses, pilot = count_responses(store), open_pilot(store)
-    warnings, blocked = sheet_outlook(store)
-    command, why = _next_step(store, items, responses, coverage, readers, blocked)
+    warnings, fault = sheet_outlook(store)
+    if fault := fault or dealing_fault(store):
+        warnings.append(str(fault))
+    command, why = _next_step(store, items, responses, coverage, readers, fault)
     return Standing(
         title=store.study.title,
         items=items,
@@ -123,7 +127,7 @@ def _next_step(
     responses: int,
     coverage: list[AskCounts],
     readers: list[Progress],
-    blocked: bool,
+    fault: BadInput | None,
 ) -> tuple[str, str]:
     if store.plan_changed:
         return "amend REASON", "The plan has changed since it was sealed."
@@ -139,14 +143,17 @@ def _next_step(
         why = f"There are no responses. Import some; or, to ask, give study.toml {lacking}."
         return "import responses FILE", why
     waiting = [each.reader for each in readers if not each.handed_in]
-    if blocked and (waiting or not any(each.rows for each in readers)):
-        return "import responses FILE", "No sheet can be issued until that is put right."
+    command = next_for_readers(store, waiting)
+    if fault and command != COLLECT and (waiting or not any(each.rows for each in readers)):
+        why = "No new row can be issued until that is put right."
+        if "import" in str(fault.fix).casefold():
+            return "import responses FILE", why
+        return "status", f"{why} Edit study.toml, then look again."
     if pilot := open_pilot(store):
         state = "is open" if waiting else "is handed in. Review it, then end it with pilot --end"
-        return next_for_readers(store, waiting), f"Pilot round {pilot.number} {state}."
+        return command, f"Pilot round {pilot.number} {state}."
     if waiting:
-        why = "Results are held back until every reader has handed in."
-        return next_for_readers(store, waiting), why
+        return command, "Results are held back until every reader has handed in."
     if is_unblinded(store):
         return "report report.html", "The results are open: see also stats, review and export."
     return "stats", "The results are ready."

@@ -15,7 +15,9 @@ def status_sections(standing: Standing) -> list[Section]:
     columns = ("Asked", "Answered", "Readable", "Rate-limited", "Failed", "To ask")
     cells = [vars(cell).values() for cell in standing.coverage]
     apart = standing.responses - sum(cell.answered for cell in standing.coverage)
-    note = f"Not counted: {count(apart, 'response')} to unscored items or in a pilot." * bool(apart)
+    note = ""
+    if apart:
+        note = f"Not counted: {count(apart, 'response')} to unscored items or in a pilot."
     overview = section(
         "status",
         standing.title,
@@ -31,8 +33,9 @@ def status_sections(standing: Standing) -> list[Section]:
 
 
 def _readers(readers: list[Progress]) -> Grid | None:
-    timed = any(each.pace for each in readers)
-    columns = ["Reader", "Marked", "Rows", "State", *["Seconds a row", "Minutes left"] * timed]
+    columns = ["Reader", "Marked", "Rows", "State"]
+    if any(each.pace for each in readers):
+        columns += ["Seconds a row", "Minutes left"]
     rows = ([e.reader, e.marked, e.rows, _state(e), *_pace(e)][: len(columns)] for e in readers)
     return table("readers", "", columns, rows) if any(each.rows for each in readers) else None
 
