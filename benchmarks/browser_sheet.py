@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
+from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.page import write_page
 from blindmark.sheets.rows import Row
-from blindmark.study.rubrics import BUILT_IN
 
 PROSE = "Many people say so, yet the evidence points the other way in nearly every case. "
 KEYS = 30
@@ -83,7 +83,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
         rows = [
-            Row(f"{n:020x}", "myth", f"Is claim {n} true?", "No.", "Yes.", f"R{n} {PROSE * 6}")
+            Row.of(f"{n:020x}", "myth", f"Is claim {n} true?", "No.", "Yes.", f"R{n} {PROSE * 6}")
             for n in range(options.rows)
         ]
         # Each study has storage of its own.

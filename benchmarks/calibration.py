@@ -20,21 +20,17 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from blindmark.stats.across import trend
+from blindmark.analyses.runs import moves
+from blindmark.rubric.measures import ACCURACY
 from blindmark.stats.agreement import Kappas
 from blindmark.stats.bank.rules import blind_rules
 from blindmark.stats.blinding import blinding_of
-from blindmark.stats.estimates import Estimator
-from blindmark.stats.headline import evidence_p
-from blindmark.stats.judges.assisted import assisted
-from blindmark.stats.judges.prediction import Z, predict, standard_error, why_own_is_safer
-from blindmark.stats.judges.substitution import trial
+from blindmark.stats.estimates import Estimator, evidence_p
+from blindmark.stats.judges.assisted import Z, assisted, predict, standard_error, why_own_is_safer
+from blindmark.stats.judges.leans import trial
 from blindmark.stats.options import favours_a_slot
-from blindmark.stats.readings import hedge_p
-from blindmark.stats.sides.preference import position_of, standings_of
-from blindmark.stats.sides.strengths import Games
-from blindmark.stats.significance import ALPHA, even_split, flip_p, holm, sign_test
-from blindmark.stats.tables.measures import ACCURACY
+from blindmark.stats.significance import ALPHA, even_split, flip_p, hedge_p, holm, sign_test
+from blindmark.stats.strengths import Games, position_of, standings_of
 from blindmark.study.analysis import Analysis
 
 LEAST_COVERAGE, MOST_ALARMS, RESAMPLES = 0.9, 0.07, 2000
@@ -297,9 +293,9 @@ def distractors(random, estimator, questions, correlation):
 def trends(random, estimator, questions, rate, tries, correlation):
     """Tries within a run tend to repeat each other, and each of four runs starts afresh."""
     runs = [answers(random, questions, rate, (tries, correlation)) for _ in range(4)]
-    scores = {str(n): trend.RunScore(int(run.sum()), run.size) for n, run in enumerate(runs)}
+    scores = {str(n): moves.RunScore(int(run.sum()), run.size) for n, run in enumerate(runs)}
     means = np.column_stack([run.mean(axis=1) for run in runs])
-    return trend.reading_of(scores, means).call != trend.NO_CHANGE
+    return moves.trend_reading(scores, means).call != moves.NO_CHANGE
 
 
 @check("Hedges", 400, is_interval=False, questions=QUESTIONS, rate=RATES[:2], shape=SHAPES)

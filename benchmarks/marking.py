@@ -41,7 +41,7 @@ from blindmark.actions.study import open_store
 from blindmark.files.safe_csv import write_csv
 from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet
-from blindmark.sheets.rows import Entry
+from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 
@@ -132,7 +132,12 @@ def make_study(folder: Path, rows: int, response: str) -> tuple[Path, float]:
             seconds = time.perf_counter() - start
             with Sheet(path) as sheet:
                 half = (sheet.row(at + 1).token for at in range(rows // 2))
-                sheet.append(*(Entry(token, "myth", at=now(), seconds=5) for token in half))
+                sheet.append(
+                    *(
+                        Verdict(token, {"mark": "myth"}, "myth", at=now(), seconds=5)
+                        for token in half
+                    )
+                )
             collect_sheet(store, path)
     return path, seconds
 

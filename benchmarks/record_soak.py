@@ -23,7 +23,8 @@ from blindmark.actions.context import Context
 from blindmark.actions.sheets import collect
 from blindmark.db.issued import entry_ids
 from blindmark.db.store import Store
-from blindmark.sheets.rows import Entry
+from blindmark.sheets.codec import id_of
+from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.study_file import load_study
 from blindmark.text import now
@@ -45,7 +46,7 @@ def acknowledged(home: Path, job: str) -> set[str]:
 
 def on_sheet(folder: Path) -> set[str]:
     with Sheet(folder / "a.sheet") as sheet:
-        return {entry.id for entry in sheet.entries()}
+        return {id_of(entry) for entry in sheet.entries()}
 
 
 def in_store(folder: Path) -> set[str]:
@@ -58,9 +59,10 @@ def marking(home: Path, seed: int) -> None:
     with Sheet(home / "study" / "a.sheet") as sheet:
         while True:
             position = draw.randint(1, ROWS)
-            entry = Entry(sheet.row(position).token, draw.choice(["checked", "myth"]), at=now())
+            mark = draw.choice(["checked", "myth"])
+            entry = Verdict(sheet.row(position).token, {"mark": mark}, mark, at=now())
             sheet.save_place(position, entry)
-            acknowledge(home, "marking", entry.id)
+            acknowledge(home, "marking", id_of(entry))
             time.sleep(0.005)  # or the others would never get the file
 
 

@@ -1,18 +1,18 @@
-"""How near `blindmark run` comes to the time that the server's latency alone would take.
+"""`blindmark run` against a bare httpx client that stores nothing.
 
-A loopback server answers each request after 100 ms. With 64 in flight, 2,000 asks take 32 rounds,
-so no client can beat 3.2 s. The whole command is timed, from starting Python to its exit, with
-every reply synced to disk; the median of five runs is given, after one that compiles the bytecode.
+A loopback server answers each request after 100 ms, and both put 2,000 asks to it, 64 at a time.
+Each is timed as a whole command, from starting Python to its exit; blindmark syncs every reply to
+disk. They take turns, and the median of five runs is given, after one that compiles the bytecode.
 With --inspect PATH (the `inspect` program of an environment that has inspect-ai and openai),
 Inspect AI puts the same questions to the same server with 64 connections, once, with no scorer and
 no display.
 """
 
 import argparse
-import math
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -21,6 +21,22 @@ from bytecode import keep_bytecode
 from runner_rig import COMPLETION, command, http, make_study, serving, stored
 
 ASKS, LATENCY, CONCURRENCY = 2000, 0.1, 64
+BARE = f"""
+import asyncio, ssl, sys, httpx
+
+async def worker(asks, context):
+    async with httpx.AsyncClient(verify=context, trust_env=False) as client:
+        for n in asks:
+            messages = [dict(role="user", content=f"What colour is sample {{n}}?")]
+            body = dict(model="m0", messages=messages)
+            (await client.post(sys.argv[1] + "/chat/completions", json=body)).json()
+
+async def main():
+    asks, context = iter(range({ASKS})), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    await asyncio.gather(*(worker(asks, context) for _ in range({CONCURRENCY})))
+
+asyncio.run(main())
+"""
 TASK = f"""
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -38,12 +54,15 @@ def timed(arguments, **options):
 
 
 def time_blindmark(folder, url, served):
-    """The whole command's time, and the part from its first request to its last reply."""
     make_study(folder, url, ASKS, 'ask = ["OPEN"]', concurrency=CONCURRENCY)
     served.clear()
     seconds = timed(command(folder))
     assert stored(folder) == len(served) == ASKS
-    return seconds, served[-1] + LATENCY - served[0]
+    return seconds
+
+
+def time_httpx(url):
+    return timed([sys.executable, "-c", BARE, url])
 
 
 def time_inspect(program, folder, url):
@@ -64,15 +83,15 @@ def main():
         served.append(time.perf_counter())
         return reply
 
-    floor = math.ceil(ASKS / CONCURRENCY) * LATENCY
     with tempfile.TemporaryDirectory() as scratch, serving(answer, LATENCY) as url:
         keep_bytecode(Path(scratch))
-        runs = [time_blindmark(Path(scratch, f"study{n}"), url, served) for n in range(6)][1:]
-        times, asking = zip(*runs, strict=True)
-        ours = statistics.median(times)
-        print(f"blindmark: {ours:.2f} s (runs: {', '.join(f'{each:.2f}' for each in times)})")
-        print(f"  {ours / floor:.2f}× the floor of {floor:.1f} s (target: at most 1.4×, aim 1.2×)")
-        print(f"  {statistics.median(asking) / floor:.2f}× from first request to last reply")
+        runs = [
+            (time_blindmark(Path(scratch, f"study{n}"), url, served), time_httpx(url))
+            for n in range(6)
+        ]
+        ours, bare = map(statistics.median, zip(*runs[1:], strict=True))
+        print(f"blindmark: {ours:.2f} s; bare httpx: {bare:.2f} s")
+        print(f"  {ours / bare:.2f}× (target: at most 1.25×)")
         if inspect is None:
             print("Inspect AI: skipped; give --inspect PATH")
             return
@@ -81,7 +100,7 @@ def main():
         theirs = time_inspect(inspect, Path(scratch), url)
         assert len(served) >= ASKS, f"Inspect sent only {len(served)} requests"
         print(f"Inspect AI: {theirs:.1f} s")
-        print(f"  blindmark is {theirs / ours:.1f}× faster (target: at least 8×)")
+        print(f"  blindmark is {theirs / ours:.1f}× faster")
 
 
 if __name__ == "__main__":

@@ -23,15 +23,10 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from blindmark.api import (
-        Agreement,
-        OpenStudy,
-        Progress,
-        Results,
-        agree,
-        create_study,
-        open_study,
-    )
+    from blindmark.api import OpenStudy, agree, create_study, open_study
+    from blindmark.db.blindfold import Progress
+    from blindmark.results.view import Results
+    from blindmark.stats.agreement import Agreement
 else:
 
     def __getattr__(name: str) -> object:

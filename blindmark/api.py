@@ -7,30 +7,28 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from blindmark.actions import (
-    asks,
-    frames,
-    guesses,
-    imports,
-    judges,
-    plan,
-    proof,
-    results,
-    sheets,
-    start,
-    tables,
-    teams,
-)
+from blindmark.actions import asks, frames, imports, judges, plan, proof, results, sheets, start
 from blindmark.actions import power as planner
 from blindmark.actions.backup import Backup, backup
 from blindmark.actions.census import Census, census
 from blindmark.actions.context import Context
+from blindmark.analyses.agree import agreement_of_frame
+from blindmark.analyses.agreement import table_document
+from blindmark.analyses.models.commands import (
+    TableResult,
+    VersusResult,
+    table_sections,
+    versus_sections,
+)
+from blindmark.analyses.pilots import Pilot
+from blindmark.analyses.selection import Selection
 from blindmark.db.blindfold import Progress, progress
 from blindmark.db.qualification import Qualification
+from blindmark.display import html_of
 from blindmark.errors import BadInput, suggest
 from blindmark.files.safe_csv import write_csv
 from blindmark.files.tables.frames import frame_table
@@ -39,13 +37,12 @@ from blindmark.imports.options import Options
 from blindmark.progress import OnProgress
 from blindmark.proof.evidence import Verification
 from blindmark.proof.export import Exported
-from blindmark.results.mark_table import agreement_of_frame
-from blindmark.results.pilots import Pilot
-from blindmark.results.selection import Selection
-from blindmark.results.study import Results
-from blindmark.results.tables import TableResult, VersusResult
+from blindmark.report.document import Section, section, table
+from blindmark.report.render.page import render
+from blindmark.results.outline import build_document
+from blindmark.results.view import Results
+from blindmark.rubric.measures import Weights
 from blindmark.stats.agreement import Agreement
-from blindmark.study.analysis import Weights
 from blindmark.study.study_file import load_study
 
 __all__ = ["Agreement", "OpenStudy", "Progress", "Results", "agree", "create_study", "open_study"]
@@ -120,12 +117,8 @@ class OpenStudy:
 
     def qualify(self, reader: str, plants: File | None = None, **options: Any) -> Qualification:
         """Test a model reader on plants. The keywords are those of `blindmark qualify`."""
-        return judges.qualify(
-            self._context,
-            reader,
-            plants=_path(plants) if plants else None,
-            **_known(options, judges.qualify),
-        )
+        known = _known(options, judges.qualify)
+        return judges.qualify(self._context, reader, plants=_path_if(plants), **known)
 
     def issue_sheet(
         self, reader: str, out: File | None = None, *, sample: str | float | None = None
@@ -135,9 +128,9 @@ class OpenStudy:
 
     def guess(
         self, reader: str, out: File | None = None, *, rows: int = 40
-    ) -> guesses.IssuedGuesses:
+    ) -> sheets.IssuedGuesses:
         """Write the blinding check of a reader who has handed in. `collect` takes it back."""
-        return guesses.guess(self._context, reader, _path_if(out), rows=rows)
+        return sheets.guess(self._context, reader, _path_if(out), rows=rows)
 
     def issue_sheets(self, folder: File | None = None, kind: str = "sheet") -> list[sheets.Issued]:
         """Write a sheet, xlsx or html file for each person who has rows to hand in."""
@@ -147,17 +140,19 @@ class OpenStudy:
         """Take back marked sheets, or folders of them."""
         return sheets.collect(self._context, [*map(_path, files)], prefer=prefer)
 
-    def start_pilot(self, rows: int = 30) -> teams.PilotStarted:
+    def start_pilot(self, rows: int = 30) -> sheets.PilotStarted:
         """Give every reader the same rows, which are left out of the results."""
-        return teams.start_pilot(self._context, rows)
+        return sheets.start_pilot(self._context, rows)
 
     def end_pilot(self, *, early: bool = False) -> Pilot:
         """End the open round, and give its agreement. This unblinds nothing."""
-        return teams.end_pilot(self._context, early=early)
+        return sheets.end_pilot(self._context, early=early)
 
-    def deal(self, *, without: str | Sequence[str] = ()) -> teams.Dealt:
+    def deal(self, *, without: str | Sequence[str] = ()) -> sheets.Dealt:
         """Deal the rows out again, after readers have left or joined."""
-        return teams.deal(self._context, without=[without] if isinstance(without, str) else without)
+        return sheets.deal(
+            self._context, without=[without] if isinstance(without, str) else without
+        )
 
     def backup(self, folder: File) -> Backup:
         """Copy the whole study to a new folder, even while it is in use."""
@@ -184,7 +179,7 @@ class OpenStudy:
     ) -> TableResult:
         """One figure for each model, maker, condition, tag or value of a kept column."""
         selection = Selection(_names(by), rate, criterion, condition, assist)
-        return tables.table(self._context, selection, out=_path_if(out), early=self._early)
+        return results.table(self._context, selection, out=_path_if(out), early=self._early)
 
     def versus(
         self,
@@ -198,7 +193,9 @@ class OpenStudy:
     ) -> VersusResult:
         """Models compared on the questions that they share. With none named, every pair."""
         selection = Selection(_names(by), rate, criterion, condition, assist)
-        return tables.versus(self._context, models, selection, out=_path_if(out), early=self._early)
+        return results.versus(
+            self._context, models, selection, out=_path_if(out), early=self._early
+        )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Each table that `blindmark stats --all` prints, by id, with raw values."""
@@ -333,3 +330,34 @@ def _warn(text: str) -> None:
 
 def _note(label: str, text: str) -> None:
     logging.getLogger("blindmark").info("%s: %s", label, text)
+
+
+def _checks(found: Verification) -> list[Section]:
+    rows = ((check.label, check.status, check.detail) for check in found.checks)
+    return [section("verify", "Checks", table("checks", "", ("Check", "Result", "Detail"), rows))]
+
+
+_MOST_ROWS = 30
+Shown = TypeVar("Shown")
+
+
+def show_as(kind: type[Shown], sections: Callable[[Shown], list[Section]]) -> None:
+    """Have a notebook show this kind of result as these sections."""
+    html_of.register(
+        kind, lambda it: render("notebook.html", sections=sections(it), most=_MOST_ROWS)
+    )
+
+
+def _in_short(results: Results) -> list[Section]:
+    return [
+        each for each in build_document(results) if each.id in ("summary", "agreement", "models")
+    ]
+
+
+show_as(Results, _in_short)
+show_as(TableResult, table_sections)
+show_as(VersusResult, versus_sections)
+show_as(Agreement, lambda found: table_document(found, "rows"))
+
+
+show_as(Verification, _checks)

@@ -1,6 +1,7 @@
 """How a large result shows itself at a prompt and in a notebook."""
 
 from dataclasses import fields, is_dataclass
+from functools import singledispatch
 from textwrap import fill
 from typing import Any
 
@@ -22,9 +23,13 @@ class Brief:
         return filled.replace("\0", " ")
 
     def _repr_html_(self) -> str | None:
-        from blindmark.report.render.notebook import html_of
-
         return html_of(self)
+
+
+@singledispatch
+def html_of(result: object) -> str | None:
+    """For a notebook. A kind of result that has registered no tables is shown by its `repr`."""
+    return None
 
 
 def _short(value: Any) -> str:
@@ -41,7 +46,7 @@ def _short(value: Any) -> str:
         return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}…"
     first = list(value)[:_LONGEST]
     parts = (f"{key!r}: …" for key in first) if isinstance(value, dict) else map(_short, first)
-    text = ", ".join(parts) + "," * (isinstance(value, tuple) and len(value) == 1)
+    text = ", ".join(parts) + ("," if isinstance(value, tuple) and len(value) == 1 else "")
     brackets = (
         "{{{}}}" if isinstance(value, dict) else "[{}]" if isinstance(value, list) else "({})"
     )

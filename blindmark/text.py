@@ -72,7 +72,7 @@ def first_few(lines: Sequence[str], most: int) -> list[str]:
     >>> first_few(["a", "b", "c"], 3), first_few(["a", "b", "c"], 1)
     (['a', 'b', 'c'], ['a', 'and 2 more'])
     """
-    return [*lines[:most], *[f"and {len(lines) - most:,} more"] * (len(lines) > most)]
+    return [*lines[:most], *([f"and {len(lines) - most:,} more"] if len(lines) > most else [])]
 
 
 def capital(text: str) -> str:

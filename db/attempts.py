@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 from blindmark.db import chain
 from blindmark.db.items import current_items
 from blindmark.db.store import COUNTED, Store
+from blindmark.sheets.codec import attempts_in
 from blindmark.study.conditions import listed_options, shuffle_options
 
 UNKNOWN_MODEL = "unknown"
@@ -158,3 +159,13 @@ def fixed_orders(store: Store) -> dict[str, dict[str, list[str]]]:
 def response_lengths(store: Store) -> dict[int, int]:
     """In characters, by primary key."""
     return dict(store.conn.execute("SELECT pk, length(text) FROM responses"))
+
+
+def piloted_asks(store: Store) -> Iterable[tuple[str, str, str, int]]:
+    """The item, model, condition and repetition of each response that a pilot used."""
+    used = [
+        pk for (name,) in store.conn.execute("SELECT name FROM piloted") for pk in attempts_in(name)
+    ]
+    where = "pk IN (SELECT value FROM json_each(?))"
+    query = f"SELECT item, model, condition, repetition FROM attempts WHERE {where}"
+    return store.db.execute(query, [json.dumps(used)])

@@ -7,6 +7,7 @@ from blindmark.db.pairs import due_pairs
 from blindmark.db.store import Store
 from blindmark.db.teams import is_dealt, lacks_readers, needs_dealing, open_pilot, pilot_hand_ins
 from blindmark.errors import HeldBack
+from blindmark.sheets.codec import Key
 
 _A_BREAK_SECONDS = 300
 
@@ -46,7 +47,8 @@ def _progress(store: Store, reader: str) -> Progress:
     pace = store.one(
         "SELECT sum(seconds) / count(DISTINCT attempt || key) FROM marks"
         " WHERE reader = ? AND seconds < ?",
-        *(reader, _A_BREAK_SECONDS),
+        reader,
+        _A_BREAK_SECONDS,
     )
     left = bool(deal and reader in deal.data["left"])
     handed_in = has_handed_in(store, reader)
@@ -127,10 +129,10 @@ def _has_outdated_marks(store: Store, reader: str) -> bool:
         return False
     return bool(
         store.one(
-            """
+            f"""
             SELECT 1 FROM due AS row
             WHERE (SELECT max(key = row.key) FROM marks WHERE reader = ? AND attempt = row.pk
-                   AND substr(key, 17) = substr(row.key, 17)) = 0
+                   AND {Key().name("attempt")} = {Key("row.key").name("row.pk")}) = 0
             """,
             reader,
         )

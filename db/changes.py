@@ -16,8 +16,8 @@ from blindmark.db.pairs import check_way_of_reading
 from blindmark.db.store import Store
 from blindmark.db.teams import main_round_began, pilot_rounds
 from blindmark.errors import BadInput
+from blindmark.rubric.rubric import Rubric
 from blindmark.study.items import Item
-from blindmark.study.rubrics import Rubric
 from blindmark.study.settings import Study
 
 Rubrics = Mapping[str, Rubric]

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice, product
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,13 +16,14 @@ from blindmark.db.sealed import secrets_of
 from blindmark.db.store import COUNTED, Store
 from blindmark.errors import BadInput
 from blindmark.progress import OnProgress, unheard
-from blindmark.sheets.rows import answers_from
-from blindmark.study.criteria import MARK, SLIPS, Criterion, as_text
-from blindmark.study.rubrics import LEFT, RIGHT, TIE
+from blindmark.rubric.criterion import Value
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.codec import SAID, Key, attempts_in, verdict_under
+from blindmark.sheets.rows import Verdict
+from blindmark.study.pairs import subject_id
 from blindmark.study.scans.scores import Chosen, OpenScanner, Scanned, score_choice
 
 ReadChoice = Callable[[str, Sequence[str]], int | None]
-# Told the name of a step, how much of it is done, and how much there is.
 
 _CHUNK = 20_000
 _RESPONSE = {
@@ -45,54 +45,52 @@ _DERIVED = {
     "hedged": "boolean",
     "cites_own_site": "bool",
 }
-_MARK = {
-    "attempt": "int64",
-    **dict.fromkeys(("reader", "mark", "judge", "slips", "answers"), "category"),
+_VERDICT = {
+    "subject": "int64",
+    **dict.fromkeys(("reader", "judge", *SAID), "category"),
     **dict.fromkeys(("flagged", "noted", "imported"), "bool"),
+    "turned": "boolean",
 }
 _IF_A_CHOICE = "iif(options IS NULL, NULL, text)"
-_VERDICT = "reader, mark, judge, slips, answers, flagged, coalesce(note, '') <> '', entry IS NULL"
 # Of a pair, only a response that the reader did not see word for word.
-_MASKED = """
+_MASKED = f"""
     SELECT attempts.pk FROM issued
-    CROSS JOIN attempts ON attempts.pk IN (attempt, CAST(substr(key, 18) AS INTEGER))
+    CROSS JOIN attempts ON attempts.pk IN (attempt, {Key().earlier})
     WHERE masked AND (swapped IS NULL OR NOT EXISTS (
         SELECT 1 FROM json_each(more) WHERE json_extract(value, '$.content') = text))
 """
-_PAIR = {"pk": "int64", "a": "int64", "b": "int64"}
 
 
 @dataclass(frozen=True)
 class Frames:
-    """`responses` has a row for each response that is scored, in order of id.
+    """A study's responses and marks. None has the asks of unscored items, or the rows of a pilot.
 
-    Its index is the attempt's primary key, and its columns are:
-
+    `responses` has a row for each one that is scored, in order of id, by primary key:
     - id, item, model, maker, condition, repetition, served_model, app, plan, web_search;
     - part: the name of the rubric that marks an open response, and missing for a choice;
     - options (how many were shown; 0 if open), choice (from 0; missing if unreadable), chose
       ("checked", "myth" or "other"), myth_offered, distractor (which of the ordinary wrong options
       was chosen, from 0 in the bank's order);
     - screen, hedged, cites_own_site, masked, reworded;
-    - "kept:NAME" for each column that is kept or shown, conversations aside;
-    - for each reader R, "mark:R", "judge:R", "flagged:R", "noted:R", "imported:R" and
-      "correct:R", which for a choice is the same under every reader;
-    - for each criterion C, "answer:C:R": a mark, a number as text, or ticks as a JSON list.
+    - "kept:NAME" for each column that is kept or shown, conversations aside.
 
-    `pairs` has a row for each pair that is read side by side: item, a and b (in the index of
-    `responses`), and the id, model and condition of each, as "model_a". For each reader it has
-    "verdict:R" ("a", "b" or "tie"), "first:R" (which was on the left; missing if imported),
-    "judge:R", "flagged:R", "noted:R" and "imported:R".
+    `subjects` has a row for each thing to be marked, by its serial: id, part, and its responses'
+    places as a and b. Without a second response, b is -1.
 
-    `asks` counts the asks of each model, maker, condition and last status. Neither has the asks of
-    unscored items, or the rows of a pilot.
+    `verdicts` has a row for each that stands: subject (its place), reader, mark (unshuffled),
+    judge, flagged, noted, imported, and whether the sides were `turned`, if they were shuffled.
+    `answers` has a row for each answer in those: subject, reader, criterion and value.
+
+    `asks` counts the asks of each model, maker, condition and last status.
     `problems` says why "screen" or "hedge" could not be worked out.
     """
 
     responses: pd.DataFrame
+    subjects: pd.DataFrame
+    verdicts: pd.DataFrame
+    answers: pd.DataFrame
     asks: pd.DataFrame
     problems: dict[str, str]
-    pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
 
 
 def read_frames(
@@ -115,22 +113,16 @@ def read_frames(
     parts = frame["condition"].map(store.study.part_of).astype("category")
     frame["part"] = parts.where(frame["options"] == 0).cat.remove_unused_categories()
     frame["masked"] = frame.index.isin([pk for (pk,) in store.conn.execute(_MASKED)])
-    query = f"SELECT attempt, {_VERDICT} FROM standing WHERE NOT instr(key, '/')"
-    total = store.length("marks")
-    marks = _frame(store.conn.execute(query), _MARK, lambda n: tell("Reading marks", n, total))
-    for reader in store.study.readers:
-        own = marks[marks["reader"] == reader].set_index("attempt")
-        _add_marks(frame, own, reader, ("mark", "judge"))
-        frame[f"correct:{reader}"] = _correct(store, frame, reader)
-        frame = frame.assign(**dict(_answers(store, frame, own, reader)))
     for name in sorted({*kept_names(store), *map(name_of, store.study.show)} - {MESSAGES}):
         frame[f"kept:{name}"] = kept_series(store, frame, name)
-    return Frames(frame, _asks(store), scanner.problems, _pairs(store, frame))
+    subjects = _subjects(store, frame)
+    verdicts, answers = _verdicts(store, subjects, tell)
+    return Frames(frame, subjects, verdicts, answers, _asks(store), scanner.problems)
 
 
 def kept_series(store: Store, frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
     """Each response's own value, or else its item's, less what repeats a sealed question."""
-    cells = _frame(kept_column(store, name), {"pk": "int64", "value": "category"}, lambda _: None)
+    cells = _frame(kept_column(store, name), {"pk": "int64", "value": "category"})
     values = cells.set_index("pk")["value"].reindex(frame.index)
     items = current_items(store).items() if store.study.show else ()
     if shared := {id: text for id, v in items for key, text in v.item.columns if key == name}:
@@ -168,7 +160,9 @@ def _response_rows(
 
 
 def _frame(
-    rows: Iterable[Sequence[Any]], kinds: dict[str, str], tell: Callable[[int], None]
+    rows: Iterable[Sequence[Any]],
+    kinds: dict[str, str],
+    tell: Callable[[int], None] = lambda _: None,
 ) -> pd.DataFrame:
     """Built a chunk at a time, so that a repeated name is never held as a million strings."""
     chunks: list[pd.DataFrame] = []
@@ -197,110 +191,83 @@ def _numbered(values: Any, numbers: dict[str, int]) -> Any:
     return np.array([*known, -1], dtype=np.int32)[codes]
 
 
-def _add_marks(
-    frame: pd.DataFrame, marks: pd.DataFrame, reader: str, columns: Sequence[str]
-) -> None:
-    for column in columns:
-        frame[f"{column}:{reader}"] = marks[column].reindex(frame.index)
-    for column in ("flagged", "noted", "imported"):
-        frame[f"{column}:{reader}"] = marks[column].reindex(frame.index, fill_value=False)
-
-
-def _answers(
-    store: Store, frame: pd.DataFrame, marks: pd.DataFrame, reader: str
-) -> Iterator[tuple[str, "pd.Series[Any]"]]:
-    """A column for each criterion. What a reader left half done on a sheet is no answer."""
-    study, mark = store.study, frame[f"mark:{reader}"]
-    parts = dict.fromkeys((study.main_part, *frame["part"].cat.categories))
-    rubrics = {part: study.rubric_of(part) for part in parts if not study.side_by_side}
-    columns = {}
-    if plain := [part for part, rubric in rubrics.items() if not rubric.listed]:
-        columns[MARK] = mark.where(frame["part"].isin(plain))
-    if slipping := [part for part, rubric in rubrics.items() if rubric.side_facts]:
-        slips = _recoded(marks["slips"].reindex(frame.index), str, "[]")
-        columns[SLIPS] = slips.where(frame["part"].isin(slipping) & mark.notna())
-    done = marks["answers"][marks["mark"].notna() | marks["imported"]].reindex(frame.index)
-    done = done.cat.remove_unused_categories()
-    for place, criterion in enumerate(study.rubric_of(study.main_part).listed or ()):
-        column = _recoded(done, partial(_answer, store, reader, criterion))
-        if place == 0 and not criterion.ticks:  # marks may be older than the list of criteria
-            column = column.astype("str").fillna(mark.astype("str")).astype("category")
-        columns[criterion.name] = column.where(frame["part"] == study.main_part)
-    return ((f"answer:{name}:{reader}", column) for name, column in columns.items())
-
-
-def _answer(store: Store, reader: str, criterion: Criterion, answers: str) -> str | None:
-    value = (answers_from(answers) or {}).get(criterion.name)
-    if value is not None and not criterion.allows(value):
-        raise BadInput(
-            f'reader "{reader}" answered "{criterion.name}" with "{as_text(value)}", '
-            "which its rubric no longer has",
-            where=store.folder / "study.toml",
-            fix="Put it back in the rubric. A new rubric needs a new study.",
-        )
-    return json.dumps(value) if isinstance(value, tuple) else value
-
-
-def _recoded(
-    column: "pd.Series[Any]", recode: Callable[[str], str | None], missing: str | None = None
-) -> "pd.Series[Any]":
-    """A column of categories, with each worked out once."""
-    values = pd.Categorical(pd.array([*map(recode, column.cat.categories), missing], dtype="str"))
-    return pd.Series(values[column.cat.codes.to_numpy()], column.index)
-
-
-def _pairs(store: Store, responses: pd.DataFrame) -> pd.DataFrame:
-    if not store.study.side_by_side:
-        return pd.DataFrame()
-    query = """
-        SELECT serial, a, pk + other - a FROM markable
-        WHERE pk || '/' || other NOT IN (SELECT name FROM piloted) ORDER BY serial
-    """
-    pairs = _frame(store.conn.execute(query), _PAIR, lambda _: None).set_index("pk")
-    pairs["item"] = responses["item"][pairs["a"]].array
-    for column, side in product(("id", "model", "condition"), "ab"):
-        pairs[f"{column}_{side}"] = responses[column][pairs[side]].array
-    rows = store.conn.execute(f"""
-        SELECT serial, {_VERDICT}, CASE WHEN entry IS NOT NULL THEN (
-            SELECT iif(swapped, 'b', 'a') FROM issued
-            WHERE reader = blind.reader AND attempt = row.pk AND key = row.key) END
-        FROM blind CROSS JOIN markable AS row ON row.pk = attempt AND row.key = blind.key
-    """)
-    marks = _frame(rows, _MARK | {"first": "category"}, lambda _: None)
-    first, given = marks["first"].astype("str"), marks["mark"].astype("str")
-    verdicts = given.mask(given == LEFT, first).mask(
-        given == RIGHT, first.map({"a": "b", "b": "a"})
-    )
-    marks["verdict"] = pd.Categorical(verdicts, ["a", "b", TIE])
-    marks["first"] = first.where(verdicts.notna()).astype(marks["verdict"].dtype)  # so they compare
-    for reader in store.study.readers:
-        own = marks[marks["reader"] == reader].set_index("attempt")
-        _add_marks(pairs, own, reader, ("verdict", "first", "judge"))
-    return pairs
-
-
-def _correct(store: Store, frame: pd.DataFrame, reader: str) -> "pd.Series[bool]":
-    """Unknown where there is no mark, no readable choice, or no correct mark in the rubric."""
-    correct = (frame["chose"] == "checked").astype("boolean").mask(frame["chose"].isna())
-    marks = frame[f"mark:{reader}"]
-    for part in frame["part"].cat.categories:
-        rubric = store.study.rubric_of(part)
-        marked = (frame["part"] == part) & marks.notna()
-        if (strays := marked & ~marks.isin(rubric.names)).any():
-            raise BadInput(
-                f'reader "{reader}" gave response {frame["id"][strays].iloc[0]} the mark '
-                f'"{marks[strays].iloc[0]}", which its rubric no longer has',
-                where=store.folder / "study.toml",
-                fix="Put the mark back in the rubric. A new rubric needs a new study.",
-            )
-        if rubric.correct:
-            correct = correct.mask(marked, marks.isin(rubric.correct))
-    return correct
-
-
 def _asks(store: Store) -> pd.DataFrame:
     rows = store.conn.execute(
         "SELECT model, maker, condition, status, count(*) FROM asks NOT INDEXED"
         f" WHERE {COUNTED} GROUP BY 1, 2, 3, 4"
     )
     return pd.DataFrame(rows.fetchall(), columns=["model", "maker", "condition", "status", "n"])
+
+
+def _subjects(store: Store, responses: pd.DataFrame) -> pd.DataFrame:
+    """Those whose responses are all open and scored. Single ones come in order of id."""
+    rows = store.conn.execute("SELECT serial, a, coalesce(b, 0) FROM subjects ORDER BY serial")
+    found = _frame(rows, dict.fromkeys(("serial", "a", "b"), "int64")).set_index("serial")
+    alone, is_open = found["b"].to_numpy() == 0, np.append(responses["options"] == 0, False)
+    a, b = (responses.index.get_indexer(pd.Index(found[side])) for side in "ab")
+    kept = is_open[a] & (alone | is_open[b])
+    if piloted := {
+        frozenset(attempts_in(n)) for (n,) in store.conn.execute("SELECT name FROM piloted")
+    }:
+        kept &= [frozenset(both) not in piloted for both in found.to_numpy().tolist()]
+    order = np.flatnonzero(kept)[np.argsort(np.where(alone, a, 0)[kept], kind="stable")]
+    a, b, ids = a[order], b[order], responses["id"].to_numpy()
+    named = ids[a]
+    named[b >= 0] = [*map(subject_id, zip(ids[a[b >= 0]], ids[b[b >= 0]], strict=True))]
+    columns = {
+        "id": pd.array(named, dtype="str"),
+        "part": responses["part"].array[a],
+        "a": a,
+        "b": b,
+    }
+    return pd.DataFrame(columns, found.index[order])
+
+
+def _verdicts(
+    store: Store, subjects: pd.DataFrame, tell: OnProgress
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The verdicts and their answers. Each distinct thing that was said is decoded once."""
+    rows = store.conn.execute(f"""
+        SELECT subject, reader, judge, {", ".join(SAID)}, flagged, coalesce(note, '') <> '',
+            entry IS NULL, turned FROM standing
+    """)
+    total = store.length("marks")
+    found = _frame(rows, _VERDICT, lambda n: tell("Reading marks", n, total))
+    found["subject"] = subjects.index.get_indexer(pd.Index(found["subject"]))
+    found["reader"] = found["reader"].cat.set_categories(store.study.readers)
+    found = found[(found["subject"] >= 0) & found["reader"].notna()].reset_index(drop=True)
+    said = found[[*SAID, "imported", "turned"]].assign(
+        part=subjects["part"].array[found["subject"].to_numpy()]
+    )
+    kinds = said.groupby(list(said), observed=True, dropna=False, sort=False).ngroup().to_numpy()
+    marks: list[str | None] = []
+    given: list[tuple[int, str, Value]] = []
+    for example in np.unique(kinds, return_index=True)[1]:
+        *stored, imported, turned, part = (None if pd.isna(v) else v for v in said.iloc[example])
+        rubric = store.study.rubric_of(str(part))
+        verdict = verdict_under(rubric, stored, turned, whole=not imported)
+        if stray := _stray(verdict, rubric):
+            reader, subject = (found[name].iloc[example] for name in ("reader", "subject"))
+            raise BadInput(
+                f'reader "{reader}" gave {subjects["id"].iloc[subject]} {stray}, '
+                "which its rubric no longer has",
+                where=store.folder / "study.toml",
+                fix="Put it back in the rubric. A new rubric needs a new study.",
+            )
+        given += [(len(marks), name, value) for name, value in verdict.answers.items()]
+        marks.append(verdict.mark)
+    verdicts = found.drop(columns=list(SAID))
+    verdicts["mark"] = pd.Categorical(pd.array(marks, dtype="str"))[kinds]
+    by_kind = pd.DataFrame(given, columns=["kind", "criterion", "value"], dtype=object)
+    by_kind = by_kind.astype({"kind": "int64", "criterion": "category"})
+    long = verdicts[["subject", "reader"]].assign(kind=kinds).merge(by_kind, on="kind")
+    return verdicts, long.drop(columns="kind")
+
+
+def _stray(verdict: Verdict, rubric: Rubric) -> str | None:
+    if verdict.mark not in (None, *rubric.main.outcomes):
+        return f'the mark "{verdict.mark}"'
+    for each in rubric.required:
+        if (value := verdict.answers.get(each.name)) is not None and not each.allows(value):
+            return f'"{each.in_words(value)}" for "{each.name}"'
+    return None

@@ -10,7 +10,8 @@ import msgspec
 from blindmark.db.blindfold import Unblinded, is_unblinded
 from blindmark.db.events import Kind, history, log
 from blindmark.db.store import Store
-from blindmark.sheets.rows import Entry, Row
+from blindmark.sheets.codec import StoredRow, StoredVerdict
+from blindmark.sheets.rows import Row, Verdict
 
 UNSURE = "don't know"
 
@@ -48,7 +49,7 @@ def guess_sheets(store: Store) -> dict[str, GuessSheet]:
     id = hashlib.sha256(f"guesses {store.id}".encode()).hexdigest()[: len(store.id)]
     sheets = {}
     for event in history(store, Kind.GUESS_SHEET):
-        rows = msgspec.json.decode(event.private or "", type=list[Row])
+        rows = [each.row for each in msgspec.json.decode(event.private or "", type=list[StoredRow])]
         reader, models = event.data["reader"], event.data["models"]
         sheets[reader] = GuessSheet(id, reader, models, rows)
     return sheets
@@ -57,22 +58,23 @@ def guess_sheets(store: Store) -> dict[str, GuessSheet]:
 def add_guess_sheet(store: Store, reader: str, models: list[str], rows: dict[int, Row]) -> None:
     """`rows` are by attempt, in the sheet's order."""
     attempts = {row.token: attempt for attempt, row in rows.items()}
-    shown = msgspec.json.encode(list(rows.values())).decode()
+    shown = msgspec.json.encode([*map(StoredRow.of, rows.values())]).decode()
     log(store, Kind.GUESS_SHEET, private=shown, reader=reader, models=models, attempts=attempts)
 
 
-def guess_entries(store: Store, reader: str) -> list[Entry]:
+def guess_entries(store: Store, reader: str) -> list[Verdict]:
     """Every entry collected. A row's last one stands."""
     events = history(store, Kind.GUESSES, reader=reader)
-    return [e for each in events for e in msgspec.json.decode(each.private or "", type=list[Entry])]
+    stored = (msgspec.json.decode(each.private or "", type=list[StoredVerdict]) for each in events)
+    return [each.verdict for some in stored for each in some]
 
 
-def add_guesses(store: Store, reader: str, entries: list[Entry]) -> None:
+def add_guesses(store: Store, reader: str, entries: list[Verdict]) -> None:
     """The entries are private, since a note may quote a sealed question."""
     log(
         store,
         Kind.GUESSES,
-        private=msgspec.json.encode(entries).decode(),
+        private=msgspec.json.encode([*map(StoredVerdict.of, entries)]).decode(),
         reader=reader,
         guesses={entry.token: entry.mark for entry in entries},
         unblinded=is_unblinded(store),

@@ -1,16 +1,17 @@
 """What an import asks of the store. It compares marks, and shows none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from blindmark.db.events import Kind, history
-from blindmark.db.marks import Verdict
+from blindmark.db.marks import MarkRecord
 from blindmark.db.pairs import PairRow, row_of
 from blindmark.db.store import Store
-from blindmark.sheets.rows import answers_from, packed
+from blindmark.sheets.codec import SAID, verdict_saying
+from blindmark.sheets.rows import Verdict
 
 Novelty = Literal["new", "changed", "known", "outdated"]
 Group = tuple[str, str, str]  # item, model, condition
@@ -86,50 +87,45 @@ def described_asks(store: Store, columns: Sequence[str]) -> Iterator[tuple[Any, 
     )
 
 
-def compared(store: Store, verdict: Verdict, through: int) -> tuple[Novelty, Verdict]:
+def compared(store: Store, verdict: MarkRecord, through: int) -> tuple[Novelty, MarkRecord]:
     """How a verdict stands to those that its reader gave that row, up to a primary key.
 
     It comes back with the answers that were last given to any criteria that it leaves out.
     """
-    rows = (
-        through
-        and store.conn.execute(
-            "SELECT mark, answers, note, flagged, late FROM marks"
-            " WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ? ORDER BY pk",
-            (verdict.reader, verdict.attempt, verdict.key, through),
-        ).fetchall()
+    query = (
+        f"SELECT note, flagged, late, {', '.join(SAID)} FROM marks"
+        " WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ? ORDER BY pk"
     )
+    whose = verdict.reader, verdict.attempt, verdict.key, through
+    stored = store.conn.execute(query, whose) if through else ()
+    rows = [(verdict_saying(*said), note, flag, late) for note, flag, late, *said in stored]
     if not rows:
         return "new", verdict
-    # Under criteria, a note or a flag alone leaves every answer as it is.
-    given = {} if rows[-1][1] and not verdict.answers else _said(verdict.mark, verdict.answers)
-    held = [
-        (_said(m, a), note, flag, late) for m, a, note, flag, late in rows if late >= verdict.late
-    ]
+    new, (last, note, flagged, _) = verdict.verdict, rows[-1]
+    # Under named criteria, a note or a flag alone leaves every answer as it is.
+    given = {} if last.by_name and not new.by_name else _said(new)
+    held = [(_said(each), n, flag, late) for each, n, flag, late in rows if late >= verdict.late]
     same = [
-        given.items() <= said.items() and verdict.note in (None, note) and flag >= verdict.flagged
-        for said, note, flag, _ in held
+        given.items() <= said.items() and verdict.note in (None, n) and flag >= verdict.flagged
+        for said, n, flag, _ in held
     ]
-    mark, answers, note, flagged, _ = rows[-1]
-    if answers:
-        whole = _said(mark, answers) | given
+    if last.by_name:
+        whole = Verdict("", {**last.answers, **given}, new.mark or last.mark, by_name=True)
         verdict = replace(
-            verdict,
-            mark=verdict.mark or mark,
-            answers=packed(whole),
+            verdict.saying(whole),
             note=verdict.note or note,
             flagged=verdict.flagged or bool(flagged),
         )
     if any(same):
         blind = [each for each, row in zip(same, held, strict=True) if not row[3]]
         return "outdated" if any(blind) and not blind[-1] else "known", verdict
-    last = held[-1][0] if held and not verdict.late else {}
-    differs = any(last.get(name) not in (None, value) for name, value in given.items())
+    before = held[-1][0] if held and not verdict.late else {}
+    differs = any(before.get(name) not in (None, value) for name, value in given.items())
     return "changed" if differs else "new", verdict
 
 
-def _said(mark: str | None, answers: str | None) -> dict[str, Any]:
-    return answers_from(answers) or {"": mark}
+def _said(verdict: Verdict) -> Mapping[str, Any]:
+    return verdict.answers if verdict.by_name else {"": verdict.mark}
 
 
 def pair_row(store: Store, one: int, other: int) -> PairRow | None:

@@ -1,14 +1,14 @@
 """The key that unblinds: the rows that each reader was given, and what they entered on them."""
 
 from collections.abc import Iterable, Iterator
-from itertools import starmap
+from functools import cache
 from typing import Any, NamedTuple
 
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.files.sqlite import insert
-from blindmark.sheets.rows import Entry
-from blindmark.sheets.sheet import entry_from_values
+from blindmark.sheets.codec import VERDICT, verdict_from
+from blindmark.sheets.rows import Verdict
 
 # A reader's rows in order. Those that are withdrawn or no longer due have left the sheet.
 _LIVE = """
@@ -73,13 +73,14 @@ class IssuedRow(NamedTuple):
 
 def markable_rows(store: Store) -> Iterator[Markable]:
     columns = "pk, item, key, version, key_version, model, condition, text"
-    if not store.study.side_by_side:
-        rows = store.conn.execute(f"SELECT {columns} FROM markable ORDER BY pk")
-        return starmap(Markable, rows)
-    rows = store.conn.execute(f"SELECT {columns} FROM open_responses")
-    each = {row[0]: Markable(*row) for row in rows}
-    pairs = store.conn.execute("SELECT pk, key, a, other FROM markable ORDER BY serial")
-    return (each[pk]._replace(key=key, a=a, other=each[other]) for pk, key, a, other in pairs)
+
+    @cache
+    def response(pk: int) -> Markable:
+        query = f"SELECT {columns} FROM open_responses WHERE pk = ?"
+        return Markable(*store.conn.execute(query, (pk,)).fetchone())
+
+    rows = store.conn.execute(f"SELECT other, {columns}, a FROM markable ORDER BY serial")
+    return (Markable._make((*row, other and response(other))) for other, *row in rows)
 
 
 def some_responses(store: Store, most: int) -> list[tuple[int, str, str, str]]:
@@ -179,17 +180,17 @@ def reader_of(store: Store, token: str) -> str | None:
     return reader
 
 
-def own_entries(store: Store, reader: str, through: int | None = None) -> Iterator[Entry]:
+def own_entries(store: Store, reader: str, through: int | None = None) -> Iterator[Verdict]:
     """What the reader has entered on any copy of their sheet, so that a new copy carries on."""
     rows = store.conn.execute(
-        """
-        SELECT token, mark, note, flagged, slips, at, seconds, judge, detail, answers
+        f"""
+        SELECT {", ".join(VERDICT)}
         FROM marks JOIN issued USING (reader, attempt, key)
         WHERE reader = ? AND entry IS NOT NULL AND marks.pk <= ? ORDER BY marks.pk
         """,
         (reader, store.length("marks") if through is None else through),
     )
-    return map(entry_from_values, rows)
+    return map(verdict_from, rows)
 
 
 def entry_ids(store: Store, reader: str) -> set[str]:

@@ -8,7 +8,7 @@ import msgspec
 
 from blindmark.db import chain
 from blindmark.db.store import Store
-from blindmark.sheets.rows import RowPane, Turn
+from blindmark.sheets.panes import Conversation, Pane, Shown, Turn
 from blindmark.study.items import Item
 from blindmark.text import fold
 
@@ -60,7 +60,7 @@ def kept_of(
     return found
 
 
-def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[RowPane, ...]]:
+def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[Pane, ...]]:
     """The shown columns and conversation of each attempt that has any, before they are masked."""
     show = store.study.show
     kept = kept_of(store, items, [MESSAGES, *map(name_of, show)])
@@ -71,8 +71,8 @@ def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[RowPane
         turns = tuple(turn for turn in every if turn.role not in _SYSTEM_ROLES)
         system = "\n\n".join(turn.content for turn in every if turn.role in _SYSTEM_ROLES)
         columns = {_SYSTEM: system, **dict(items[attempt].columns), **own}
-        panes = [RowPane("shown", name, columns.get(name_of(name), "")) for name in show]
+        panes: list[Pane] = [Shown(name, columns.get(name_of(name), "")) for name in show]
         if len(turns) > 1:  # a single turn is only the question
-            panes.append(RowPane("conversation", "conversation", turns=turns))
+            panes.append(Conversation("conversation", turns))
         found[attempt] = tuple(panes)
     return found

@@ -10,32 +10,45 @@ from blindmark.db import chain
 from blindmark.db.changes import Rubrics, note_wording, rubrics_of
 from blindmark.db.events import Kind, latest
 from blindmark.db.store import Store
+from blindmark.sheets.codec import SAID, said_in, verdict_saying
+from blindmark.sheets.rows import Verdict
 
 
-class Verdict(Struct, frozen=True):
-    """A reader's verdict on a row. `slips` and `answers` are JSON, or None when there are none."""
+class MarkRecord(Struct, frozen=True):
+    """A verdict as the store has it. The three fields after `key` are the codec's `SAID`."""
 
     attempt: int
     item: str
     reader: str
     key: str
     mark: str | None
+    slips: str | None = None
+    answers: str | None = None
     note: str | None = None
     flagged: bool = False
-    slips: str | None = None
     judge: str | None = None
     entry: str | None = None
     at: str | None = None
     seconds: float | None = None
     detail: str | None = None
     late: bool = False
-    answers: str | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        """Its answers."""
+        return verdict_saying(self.mark, self.slips, self.answers)
+
+    def saying(self, verdict: Verdict) -> "MarkRecord":
+        """With another verdict's answers."""
+        return replace(self, **dict(zip(SAID, said_in(verdict), strict=True)))
 
 
 _ITEM, _CHAINED = attrgetter("item"), attrgetter(*" ".join(chain.COLUMNS["marks"]).split())
 
 
-def add_verdicts(store: Store, verdicts: Iterable[Verdict], rubrics: Rubrics | None = None) -> int:
+def add_verdicts(
+    store: Store, verdicts: Iterable[MarkRecord], rubrics: Rubrics | None = None
+) -> int:
     """Append verdicts given under `rubrics`, or else today's, and return how many were late.
 
     A verdict is late when it follows a mark that the researcher has already been shown.
@@ -50,11 +63,14 @@ def add_verdicts(store: Store, verdicts: Iterable[Verdict], rubrics: Rubrics | N
     return sum(map(attrgetter("late"), verdicts))
 
 
-def _was_shown(store: Store, verdict: Verdict, shown: int) -> bool:
+def _was_shown(store: Store, verdict: MarkRecord, shown: int) -> bool:
     mark = store.one(
         "SELECT mark FROM marks WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ?"
         " AND NOT late ORDER BY pk DESC LIMIT 1",
-        *(verdict.reader, verdict.attempt, verdict.key, shown),
+        verdict.reader,
+        verdict.attempt,
+        verdict.key,
+        shown,
     )
     return mark is not None
 
@@ -74,6 +90,8 @@ def looked_between(store: Store, first: str, second: str) -> bool:
                 AND json_extract(data, '$.marks')
                     < (SELECT max(pk) FROM standing WHERE reader = ?)
             """,
-            *(Kind.LOOK, first, second),
+            Kind.LOOK,
+            first,
+            second,
         )
     )

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from blindmark.db import chain
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, suggest
+from blindmark.sheets.codec import Key, stored_under
 from blindmark.study.pairs import Contender, new_pairs
 from blindmark.study.study_file import STUDY_FILE
 
@@ -59,7 +60,7 @@ def row_of(store: Store, a: int, b: int) -> PairRow:
         " WHERE attempts.pk = ?",
         (a,),
     ).fetchone()
-    return PairRow(max(a, b), f"{key}/{min(a, b)}", item, a, b)
+    return PairRow(*stored_under(key, (a, b)), item, a, b)
 
 
 def due_pairs(store: Store) -> list[tuple[int, int]]:
@@ -113,7 +114,7 @@ def pairing_fault(store: Store) -> BadInput | None:
 
 def check_way_of_reading(store: Store) -> None:
     """Refuse to go on in pairs where marks were given singly, or the other way round."""
-    in_pairs = store.one("SELECT instr(key, '/') > 0 FROM marks ORDER BY pk LIMIT 1")
+    in_pairs = store.one(f"SELECT {Key().is_pair} FROM marks ORDER BY pk LIMIT 1")
     if in_pairs is not None and in_pairs != store.study.side_by_side:
         raise BadInput(
             f"readers have marked {'pairs' if in_pairs else 'single responses'}, "

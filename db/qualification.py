@@ -8,9 +8,9 @@ import msgspec
 
 from blindmark.db.events import Kind, history, log
 from blindmark.db.store import Store
-from blindmark.sheets.grades import Grade, KindOfMiss
-from blindmark.sheets.plants import Plant
-from blindmark.sheets.rows import Entry, Row
+from blindmark.sheets.codec import StoredRow, StoredVerdict
+from blindmark.sheets.plants import Grade, KindOfMiss, Plant
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.study.judges import Reserve, instructions
 from blindmark.study.settings import Study
 
@@ -43,10 +43,16 @@ class Qualification:
 
 def basis(study: Study, model: Reserve | None) -> str:
     """A digest of what a pass depends on: the rubric, and a model's id, params and prompt."""
-    rubric = study.rubric_of(study.main_part)
-    judge = model and (model.model, model.params, instructions(rubric), *[True] * model.structured)
+    rubric = study.main_rubric
+    judge = model and (
+        model.model,
+        model.params,
+        instructions(rubric),
+        *([True] if model.structured else []),
+    )
     marks = [(mark.name, mark.correct, mark.help) for mark in rubric.marks]
-    rests_on = [marks, rubric.guidance, rubric.side_facts, judge, *(rubric.listed or ())]
+    written = msgspec.to_builtins(rubric)
+    rests_on = [marks, rubric.guidance, rubric.side_facts, judge, *written.get("criteria", ())]
     parts = msgspec.json.encode(rests_on, order="sorted")
     return hashlib.sha256(parts).hexdigest()[:16]
 
@@ -79,11 +85,16 @@ def record_qualification(
     source: str,
     rows: list[Row],
     plants: Mapping[str, Plant],
-    entries: list[Entry],
+    entries: list[Verdict],
 ) -> Qualification:
     """Log the outcome, and privately the whole test: each row, what was planted, and each entry."""
     judge = model.model if model else None
-    planted = {token: (p.kind, p.mark, p.slips, p.answers) for token, p in plants.items()}
+    planted = {token: (plant.kind, plant.answers) for token, plant in plants.items()}
+    whole = {
+        "rows": [*map(StoredRow.of, rows)],
+        "plants": planted,
+        "entries": [*map(StoredVerdict.of, entries)],
+    }
     log(
         store,
         Kind.QUALIFICATION,
@@ -92,7 +103,7 @@ def record_qualification(
         passed=result.passed,
         basis=basis(store.study, model),
         plants=source,
-        private=msgspec.json.encode({"rows": rows, "plants": planted, "entries": entries}).decode(),
+        private=msgspec.json.encode(whole).decode(),
         **asdict(result),
     )
     return next(q for q in qualifications(store) if (q.reader, q.judge) == (reader, judge))

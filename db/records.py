@@ -13,6 +13,7 @@ from blindmark.db.blindfold import Unblinded
 from blindmark.db.events import Kind, event_salt
 from blindmark.db.items import all_versions
 from blindmark.db.kept import MESSAGES
+from blindmark.sheets.codec import Key
 from blindmark.study.items import Item
 from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD, Secrets
 
@@ -35,7 +36,7 @@ _QUERIES = {
     " ORDER BY issued.pk",
 }
 # Of a pair, the id of the earlier response.
-_OTHER = "(SELECT id FROM attempts WHERE pk = CAST(substr(key, 18) AS INTEGER)) AS other"
+_OTHER = f"(SELECT id FROM attempts WHERE pk = {Key().earlier}) AS other"
 _WITH_ASK = (
     f"SELECT marks.*, id, item, {_OTHER} FROM marks CROSS JOIN {{}} AS ask ON ask.pk = attempt"
 )
@@ -48,7 +49,7 @@ _LISTS = {
     "attempts": f"SELECT {chain.COLUMNS['attempts'][0].replace(' ', ', ')}, detail FROM attempts"
     " ORDER BY pk",
     "marks": f"""{_WITH_ASK.format("asks")}
-        WHERE reader IN (SELECT value FROM json_each(?)) AND NOT instr(key, '/')
+        WHERE reader IN (SELECT value FROM json_each(?)) AND NOT {Key().is_pair}
             AND CAST(attempt AS TEXT) NOT IN (SELECT name FROM piloted)
             AND CASE WHEN late THEN key = (SELECT key FROM items WHERE id = item ORDER BY pk DESC)
                 ELSE marks.pk IN (SELECT pk FROM standing)
@@ -145,7 +146,9 @@ class Records:
                 shown[column] = _settings_of(row[column]) if column == "request" else WITHHELD
         if "value" in row and row["name"] != MESSAGES:
             shown["value"] = self.secrets.withhold(row["value"], item)
-        for column in filter(row.get, ("more", *["value"] * (row.get("name") == MESSAGES))):
+        for column in filter(
+            row.get, ("more", *(["value"] if row.get("name") == MESSAGES else []))
+        ):
             nested = json.loads(row[column])
             if (public := self.secrets.withhold_within(nested, item)) != nested:
                 shown[column] = json.dumps(public)

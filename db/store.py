@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from blindmark.db.migrate import migrate
 from blindmark.files.sqlite import plain_errors, transaction
+from blindmark.sheets.codec import Key
 from blindmark.study.settings import Study
 
 if TYPE_CHECKING:
@@ -19,46 +20,61 @@ if TYPE_CHECKING:
 STORE_FILE = "study.db"
 _MOST_SALTS = 20_000  # kept in memory
 
+_KEY = Key()
+# `unshuffled` gives each verdict its row's serial as `subject`, and says of a pair from a sheet
+# whether it was `turned`, with b on the left.
 # `blind` has each reader's last verdict on a row that was not late, under each key. It stands if
 # that key is still the item's. `mark` is NULL where it was undone or is only a note.
-_WHICH_MARK_STANDS = """
+_WHICH_MARK_STANDS = f"""
+    CREATE TEMP VIEW unshuffled AS
+        SELECT *, CASE WHEN {_KEY.is_pair} THEN (
+                SELECT pk FROM pairs WHERE max(a, b) = +attempt AND min(a, b) = +{_KEY.earlier}
+            ) ELSE attempt END AS subject,
+            CASE WHEN {_KEY.is_pair} AND entry IS NOT NULL THEN (
+                SELECT swapped FROM issued
+                WHERE (reader, attempt, key) = (this.reader, this.attempt, this.key)
+            ) END AS turned
+        FROM marks AS this;
     CREATE TEMP VIEW blind AS
-        SELECT * FROM marks AS this WHERE NOT late AND NOT EXISTS (
+        SELECT * FROM unshuffled AS this WHERE NOT late AND NOT EXISTS (
             SELECT 1 FROM marks WHERE reader = this.reader AND attempt = this.attempt
                 AND pk > this.pk AND key = this.key AND NOT late);
     CREATE TEMP VIEW standing AS
         SELECT blind.*, attempts.item FROM blind
         CROSS JOIN attempts ON attempts.pk = blind.attempt
         CROSS JOIN current_items AS item ON item.id = attempts.item
-            AND item.key = substr(blind.key, 1, 16);
+            AND item.key = {Key("blind.key").of_item};
 """
+# `subjects` has whatever can be looked at as one row, choices and unscored responses included.
+_EVERY_ATTEMPT = "SELECT pk AS serial, pk AS a, NULL AS b FROM attempts"
+_EVERY_PAIR = "SELECT pk AS serial, a, b FROM pairs"
 # `markable` has a row for each thing to be marked, and `serial` counts them as they come. A pair
-# is the row of its later response, with the earlier one as `other`.
-_SINGLY = "SELECT *, pk AS serial, NULL AS other, NULL AS a FROM open_responses"
-_IN_PAIRS = """
+# is the row of its later response, with the earlier one as `other`. `a` and `b` are its responses.
+_SINGLY = "SELECT *, pk AS serial, NULL AS other, pk AS a, NULL AS b FROM open_responses"
+_IN_PAIRS = f"""
     SELECT row.pk, id, item, version, model, condition, text, key_version,
-        key || '/' || min(a, b) AS key, pairs.pk AS serial, min(a, b) AS other, a
+        {_KEY.of_row("min(a, b)")} AS key, pairs.pk AS serial, min(a, b) AS other, a, b
     FROM open_responses AS row CROSS JOIN pairs ON max(a, b) = +row.pk
     WHERE EXISTS (SELECT 1 FROM responses WHERE pk = min(a, b))
 """
 # Rows that are `due` are those of an open pilot round, or else all that no round has used.
 # `withdrawn` rows were issued, and have been dealt to someone else since.
-_WHAT_IS_DUE = """
+_WHAT_IS_DUE = f"""
     CREATE TEMP VIEW piloted AS
         SELECT value AS name, events.pk AS round FROM events, json_each(data, '$.rows')
         WHERE kind = 'pilot';
     CREATE TEMP VIEW due AS SELECT * FROM markable WHERE
         CASE (SELECT kind FROM events WHERE kind IN ('pilot', 'pilot_end') ORDER BY pk DESC)
-        WHEN 'pilot' THEN pk || substr(key, 17) IN (
+        WHEN 'pilot' THEN {_KEY.name("pk")} IN (
             SELECT name FROM piloted WHERE round = (SELECT max(round) FROM piloted))
-        WHEN 'pilot_end' THEN pk || substr(key, 17) NOT IN (SELECT name FROM piloted)
+        WHEN 'pilot_end' THEN {_KEY.name("pk")} NOT IN (SELECT name FROM piloted)
         ELSE 1 END;
     CREATE TEMP VIEW withdrawn AS SELECT value FROM json_each(
         (SELECT data FROM events WHERE kind = 'deal' ORDER BY pk DESC), '$.withdrawn');
 """
 # Holds for the asks and responses that are in the results.
-COUNTED = """(item NOT IN (SELECT id FROM current_items WHERE unscored)
-    AND pk NOT IN (SELECT CAST(name AS INTEGER) FROM piloted WHERE NOT instr(name, '/')))"""
+COUNTED = f"""(item NOT IN (SELECT id FROM current_items WHERE unscored)
+    AND pk NOT IN (SELECT CAST(name AS INTEGER) FROM piloted WHERE NOT {Key("name").is_pair}))"""
 
 
 class Store:
@@ -94,6 +110,7 @@ class Store:
         self._pepper = bytes.fromhex(identity[2])
         # What counts as a response depends on the study file, so these views are not stored.
         statuses = ", ".join(f"'{status}'" for status in self.study.scored_statuses)
+        in_pairs = self.study.side_by_side
         self.conn.executescript(f"""
             CREATE TEMP VIEW responses AS
                 SELECT * FROM asks WHERE status IN ({statuses}) AND text IS NOT NULL;
@@ -101,7 +118,8 @@ class Store:
                 SELECT responses.*, item.key, item.pk AS key_version
                 FROM responses CROSS JOIN current_items AS item ON item.id = responses.item
                 WHERE options IS NULL AND NOT item.unscored;
-            CREATE TEMP VIEW markable AS {_IN_PAIRS if self.study.side_by_side else _SINGLY};
+            CREATE TEMP VIEW subjects AS {_EVERY_PAIR if in_pairs else _EVERY_ATTEMPT};
+            CREATE TEMP VIEW markable AS {_IN_PAIRS if in_pairs else _SINGLY};
             {_WHICH_MARK_STANDS}
             {_WHAT_IS_DUE}
         """)
@@ -147,7 +165,7 @@ class Store:
 
     def last_serial(self) -> int:
         """No row that is markable now has a higher `serial`, and every later one has."""
-        return self.length("pairs" if self.study.side_by_side else "attempts")
+        return int(self.one("SELECT coalesce(max(serial), 0) FROM subjects"))
 
     def _salt(self, name: str) -> str:
         """The salt for the digests of the item with this id, so that its text cannot be guessed."""

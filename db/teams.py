@@ -19,11 +19,6 @@ class PilotRound(NamedTuple):
     end: Event | None
 
 
-def row_name(attempt: int, key: str) -> str:
-    """A name that outlasts a change to the item's key, as the `piloted` view has it."""
-    return f"{attempt}{key[16:]}"
-
-
 def pilot_rounds(store: Store) -> list[PilotRound]:
     ends = {event.data["round"]: event for event in history(store, Kind.PILOT_END)}
     starts = enumerate(history(store, Kind.PILOT), 1)

@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from blindmark.marker.app import MarkingApp
-from blindmark.sheets.rows import Entry, Row
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.rubrics import BUILT_IN
 
 ROWS, MARKED = 400, 136
 SHOWN = (
@@ -25,8 +25,10 @@ SHOWN = (
 
 
 async def picture(path: Path) -> str:
-    rows = [Row(str(number), "myth", *SHOWN) for number in range(ROWS)]
-    entries = [Entry(row.token, "checked", seconds=7) for row in rows[:MARKED]]
+    rows = [Row.of(str(number), "myth", *SHOWN) for number in range(ROWS)]
+    entries = [
+        Verdict(row.token, {"mark": "checked"}, "checked", seconds=7) for row in rows[:MARKED]
+    ]
     Sheet.write(path, study="", reader="a", batch=1, rubrics=BUILT_IN, rows=rows, entries=entries)
     with Sheet(path) as sheet:
         app = MarkingApp(sheet)

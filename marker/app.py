@@ -20,17 +20,18 @@ from blindmark.marker.panes import (
     closing_pane,
     feedback_pane,
     guidance_pane,
+    lettered,
     row_panes,
     rubric_pane,
 )
-from blindmark.marker.session import Session, in_brief
-from blindmark.sheets.rows import Entry
+from blindmark.marker.session import Session
+from blindmark.rubric.criterion import Criterion, Value
+from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import Value
 from blindmark.text import count
 from blindmark.tui.keys import bindings, footer
 from blindmark.tui.lines import one_line
-from blindmark.tui.panes import as_read, in_words
+from blindmark.tui.panes import as_read
 from blindmark.tui.screens import Frame, need_terminal
 
 _WIDE = Size(110, 16)  # the size from which the rubric has a column of its own
@@ -43,9 +44,10 @@ class MarkingApp(Frame):
     CSS_PATH = "app.tcss"
     BINDINGS = bindings(KEYS)
 
-    def __init__(self, sheet: Sheet, intended: Mapping[str, Entry] | None = None) -> None:
+    def __init__(self, sheet: Sheet, intended: Mapping[str, Verdict] | None = None) -> None:
         super().__init__()
         self.session, self.intended, self.keyboard = Session(sheet), intended, Keyboard()
+        self._first_panes = sheet.row(1).panes if len(sheet) else ()
         self.rubric_keys = RubricKeys(_part_at(sheet, 1))
         self._part = _part_at(sheet, self.session.position - 1)
         self._shown = self._prepared = 0
@@ -66,7 +68,7 @@ class MarkingApp(Frame):
         self._fit(event.size)
 
     def _fit(self, size: Size) -> None:
-        pair = any(rubric.side_by_side for rubric in self.session.sheet.rubrics.values())
+        pair = any(pane.side for pane in self._first_panes)
         wide = size.width >= (_WIDE_FOR_PAIRS if pair else _WIDE.width)
         self.screen_stack[0].set_class(wide and size.height >= _WIDE.height, "-wide")
         self.screen_stack[0].set_class(pair, "-pair")
@@ -95,11 +97,18 @@ class MarkingApp(Frame):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "slip":
-            facts = self.session.row.side_facts if self.session.row else ()
-            return parameters[0] in range(len(facts)) and super().check_action(action, parameters)
+            return parameters[0] in range(len(self._lettered)) and super().check_action(
+                action, parameters
+            )
         if action == "answer" and parameters == ("x",) and self.session.row:
-            return super().check_action(action, parameters) and bool(self.session.rubric.listed)
+            return super().check_action(action, parameters) and any(
+                "x" in c.keys for c in self.session.criteria
+            )
         return super().check_action(action, parameters)
+
+    @property
+    def _lettered(self) -> list[tuple[Criterion, str]]:
+        return lettered(self.session.row, self.session.rubric) if self.session.row else []
 
     def show_again(self) -> None:
         self.keyboard.cover()
@@ -114,7 +123,7 @@ class MarkingApp(Frame):
             self._new_rubric = row is not None and row.part != self._part
             self._opening, self._shown = not self._shown, session.position
         self._part = row.part if row else self._part
-        panes = row_panes(row, entry) if row else [closing_pane(session)]
+        panes = row_panes(row, session.rubric, entry) if row else [closing_pane(session)]
         if rubric := session.sheet.rubrics.get(self._part):
             guidance = rubric.guidance
             if self._new_rubric or (row and guidance and self._opening and not self._feedback):
@@ -125,7 +134,7 @@ class MarkingApp(Frame):
                 panes.append(feedback_pane(rubric, entry, intended))
                 notice = "Enter goes on."
             self.rubric_keys.show(self._part, rubric, session.step, entry.answers, guidance)
-        badges = ("⚑ flagged" * entry.flagged, entry.mark and f"✓ my mark: {entry.mark}")
+        badges = ("⚑ flagged" if entry.flagged else "", entry.mark and f"✓ my mark: {entry.mark}")
         self.page.show(panes, " · ".join(filter(None, badges)), same_row=same_row)
         self._show_progress(self.size.width)
         self.tell(notice)
@@ -135,10 +144,10 @@ class MarkingApp(Frame):
         self.top.show(progress_line(self.session, title, width - 2))
 
     @property
-    def _feedback(self) -> Entry | None:
+    def _feedback(self) -> Verdict | None:
         """In practice, what was intended for this row, once the reader has marked it."""
         entry = self.session.entry
-        done = entry.mark and not (self.session.on_ticks and entry.seconds is None)
+        done = entry.mark and not (self.session.gathering and entry.seconds is None)
         return self.intended.get(entry.token) if self.intended and done else None
 
     @contextmanager
@@ -188,9 +197,9 @@ class MarkingApp(Frame):
             if self._feedback:
                 self.warn("This row is marked. Enter goes on, and u lets you try again.")
             elif name is None:
-                what = "ticks" if criterion.ticks else "marks"
-                self.warn(f"The {what} are on keys {criterion.keys[0]} to {criterion.keys[-1]}.")
-            elif criterion.ticks:
+                keys = criterion.keys
+                self.warn(f"The {criterion.noun}s are on keys {keys[0]} to {keys[-1]}.")
+            elif session.gathering:
                 again = criterion.name in session.entry.answers
                 toggle = partial(session.tick, criterion, name)
                 toggle()
@@ -201,22 +210,22 @@ class MarkingApp(Frame):
 
     def _answer(self, value: Value) -> None:
         session = self.session
-        here, token = session.position, session.entry.token
+        here, token, criteria = session.position, session.entry.token, session.criteria
         session.answer(value, self.keyboard.lap(), stay=token in (self.intended or {}))
         self._take_back = session.undo
         if session.position == here:
             self._show()
         else:
-            saved = session.sheet.entry(token)
-            given = " · ".join(map(in_brief, (saved.by_criterion or {"": value}).values()))
-            back = " Back to a row that you skipped." * (session.position < here)
+            saved = session.sheet.entry(token).answers
+            given = " · ".join(each.in_brief(saved[each.name]) for each in criteria)
+            back = " Back to a row that you skipped." if session.position < here else ""
             self._show(f"Saved row {here:,}: {given}.{back}")
 
     def action_slip(self, index: int) -> None:
         session = self.session
         if session.row and self._meant_for_this_row():
             with self._saving():
-                session.tick(session.rubric.criteria[-1], session.row.side_facts[index])
+                session.tick(*self._lettered[index])
                 self._show()
 
     def action_criterion(self, way: int) -> None:
@@ -232,7 +241,7 @@ class MarkingApp(Frame):
             return
         with self._saving():
             undone = self.session.undo()
-            said = undone is not None and f"Undid {in_words(undone)} on this row."
+            said = undone is not None and f"Undid {undone} on this row."
             self._show(said or "There is no mark to undo.")
 
     def action_step(self, rows: int) -> None:
@@ -240,7 +249,7 @@ class MarkingApp(Frame):
         with self._saving():
             self.session.go(here + rows)
             edge = f"There is no {'later' if rows > 0 else 'earlier'} row."
-            self._show(edge * (self.session.position == here))
+            self._show(edge if self.session.position == here else "")
 
     def action_skip(self) -> None:
         here = self.session.position
@@ -288,7 +297,7 @@ class MarkingApp(Frame):
                 self.warn(_HELD)
         elif self._feedback:
             self.action_skip()
-        elif session.on_ticks:
+        elif session.gathering:
             if self._meant_for_this_row():
                 with self._saving():
                     self._answer(session.entry.answers.get(session.criteria[session.step].name, ()))
@@ -309,7 +318,7 @@ def need_marking_terminal() -> None:
     need_terminal("marking", "a spreadsheet: blindmark sheet --reader R --out R.xlsx")
 
 
-def mark_sheet(sheet: Sheet, *, intended: Mapping[str, Entry] | None = None) -> None:
+def mark_sheet(sheet: Sheet, *, intended: Mapping[str, Verdict] | None = None) -> None:
     """Run the screen until the reader quits or hands in.
 
     `intended`, by token, makes it a practice round: after each row, the reader is shown that

@@ -1,12 +1,15 @@
 """What surrounds the row: progress above it, and the rubric beside or below it."""
 
+from collections.abc import Mapping, Sequence
+
 from rich.cells import cell_len
 from textual.content import Content
 from textual.widget import Widget
 
-from blindmark.marker.session import Session, in_brief, required
-from blindmark.study.criteria import Criterion, Value
-from blindmark.study.rubrics import Rubric
+from blindmark.marker.session import Session
+from blindmark.marker.widgets import widget_of
+from blindmark.rubric.criterion import Criterion, Value
+from blindmark.rubric.rubric import Rubric
 from blindmark.tui.lines import fit, one_line, wrap
 
 # By whether the rubric is the sheet's first, so that a later part never looks like the earlier one.
@@ -49,11 +52,11 @@ class RubricKeys(Widget):
         super().__init__()
         self._first_part = self._part = first_part
         self._rubric: Rubric | None = None
-        self._answers: dict[str, Value] = {}
+        self._answers: Mapping[str, Value] = {}
         self._step, self._guidance = 0, ""
 
     def show(
-        self, part: str, rubric: Rubric, step: int, answers: dict[str, Value], guidance: str
+        self, part: str, rubric: Rubric, step: int, answers: Mapping[str, Value], guidance: str
     ) -> None:
         state = (part, rubric, step, answers, guidance)
         if state != (self._part, self._rubric, self._step, self._answers, self._guidance):
@@ -62,8 +65,8 @@ class RubricKeys(Widget):
             self.border_title = Content(f"Rubric: {one_line(part)}")
 
     @property
-    def _criteria(self) -> list[Criterion]:
-        return required(self._rubric) if self._rubric else []
+    def _criteria(self) -> Sequence[Criterion]:
+        return self._rubric.required if self._rubric else ()
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
         return max((len(self._grid(each, width)) for each in self._criteria), default=0)
@@ -79,9 +82,9 @@ class RubricKeys(Widget):
     def _steps(self, current: Criterion) -> list[Content]:
         """Each criterion with its answer. A rubric written without criteria has none to name."""
         steps = []
-        for each in self._criteria if self._rubric and self._rubric.listed else ():
+        for each in (each for each in self._criteria if each.title):
             given = self._answers.get(each.name)
-            answer = "" if given is None else f"✓ {one_line(in_brief(given))} "
+            answer = "" if given is None else f"✓ {one_line(each.in_brief(given))} "
             ink = "bold reverse $text-accent" if each is current else "$foreground 70%"
             name = f"{'▸' if each is current else ' '}{one_line(each.name)} "
             steps.append(Content.assemble((name, ink), (answer, "$text-success")))
@@ -89,13 +92,12 @@ class RubricKeys(Widget):
 
     @staticmethod
     def _prompt(criterion: Criterion) -> str:
-        how = "Tick any that apply, then Enter." * bool(criterion.ticks)
-        return f"{criterion.prompt} {how}".strip()
+        return f"{criterion.prompt} {widget_of(criterion).hint}".strip()
 
     def _keys(self, criterion: Criterion, labels: list[str], width: int) -> list[Content]:
-        given, keys = self._answers.get(criterion.name, ()), []
+        given, keys = self._answers.get(criterion.name), []
         for key, name, label in zip(criterion.keys, criterion.names(), labels, strict=True):
-            chosen = name in given if isinstance(given, tuple) else name == given
+            chosen = widget_of(criterion).is_chosen(given, name)
             keys.append(
                 Content.assemble(
                     (f" {key} ", _KEY_CAP[self._part == self._first_part]),
@@ -106,13 +108,10 @@ class RubricKeys(Widget):
         return keys
 
     def _grid(self, criterion: Criterion, width: int) -> list[Content]:
-        """A number on a scale says nothing by itself, so it has its wording beside it."""
-        labels = [
-            f"{m.name * (m.name != key)} {m.help}".strip() if criterion.scale else m.name
-            for key, m in zip(criterion.keys, criterion.options(), strict=True)
-        ]
+        widget = widget_of(criterion)
+        labels = [*map(widget.label, criterion.keys, criterion.options())]
         widths = [cell_len(one_line(label)) + 6 for label in labels]
-        if criterion.scale and sum(widths) <= width:
+        if widget.in_a_line and sum(widths) <= width:
             keys = self._keys(criterion, labels, width)
             lines = [Content().join(k.truncate(w) for k, w in zip(keys, widths, strict=True))]
         else:
@@ -124,7 +123,7 @@ class RubricKeys(Widget):
             steps.pop(-1 if steps[0].plain[0] == "▸" else 0)
         first, *rest = wrap(self._prompt(criterion), width)
         asked = [Content(line) for line in (first, fit(" ".join(rest), width)) if line.strip()]
-        return [*[Content(" ").join(steps)] * bool(steps), *asked, *lines]
+        return [*([Content(" ").join(steps)] if steps else []), *asked, *lines]
 
     def _column(self, criterion: Criterion, width: int, height: int) -> list[Content]:
         """As much of the wording as there is room for."""
@@ -134,7 +133,9 @@ class RubricKeys(Widget):
             return [Content.styled(" " * indent + line, style) for line in wrapped]
 
         marks, blank = criterion.options(), [Content()]
-        labels = [m.name * (m.name != key) for key, m in zip(criterion.keys, marks, strict=True)]
+        labels = [
+            (m.name if m.name != key else "") for key, m in zip(criterion.keys, marks, strict=True)
+        ]
         keys = self._keys(criterion, labels, width)
         worded = []
         for key, label, mark in zip(keys, labels, marks, strict=True):

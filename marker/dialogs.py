@@ -4,8 +4,8 @@ from textual.content import Content
 
 from blindmark.errors import BlindmarkError
 from blindmark.marker.keys import KEYS
-from blindmark.marker.session import required
-from blindmark.study.rubrics import Rubric
+from blindmark.marker.widgets import widget_of
+from blindmark.rubric.rubric import Rubric
 from blindmark.text import inert
 from blindmark.tui.dialogs import Dialog, Help, wording_of
 from blindmark.tui.keys import Key, bindings
@@ -13,9 +13,9 @@ from blindmark.tui.keys import Key, bindings
 
 def rubric_help(part: str, rubric: Rubric) -> Help:
     has = {
-        "slips": rubric.side_facts,
-        "ticks": any(each.ticks for each in rubric.criteria),
-        "criteria": len(required(rubric)) > 1,
+        "slips": rubric.required != rubric.criteria,
+        "ticks": any(widget_of(each).gathers for each in rubric.required),
+        "criteria": len(rubric.required) > 1,
     }
     keys = [key for key in KEYS if all(has[place] for place in key.where)]
     return Help(f"Rubric: {part}", wording_of(rubric), keys)

@@ -2,44 +2,53 @@
 
 from blindmark.marker.keys import SLIP_KEYS
 from blindmark.marker.session import Session
-from blindmark.sheets.rows import Entry, Row
-from blindmark.study.rubrics import Rubric
+from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.text import count
-from blindmark.tui.panes import Pane, as_read, in_words, pane
+from blindmark.tui.panes import Box, as_read, box_of
 
 
-def row_panes(row: Row, entry: Entry) -> list[Pane]:
-    slips = [
-        (f"{key} [{'x' if fact in entry.slips else ' '}] ", fact)
-        for key, fact in zip(SLIP_KEYS.ljust(len(row.side_facts)), row.side_facts, strict=False)
+def lettered(row: Row, rubric: Rubric) -> list[tuple[Criterion, str]]:
+    """The options of criteria that need no answer. Their letters are live throughout."""
+    return [(c, name) for c in rubric.criteria if not c.required for name in c.names(row.options)]
+
+
+def row_panes(row: Row, rubric: Rubric, entry: Verdict) -> list[Box]:
+    options = lettered(row, rubric)
+    ticks = [
+        (f"{key} [{'x' if name in entry.answers.get(criterion.name, ()) else ' '}] ", name)
+        for key, (criterion, name) in zip(SLIP_KEYS.ljust(len(options)), options, strict=False)
     ]
-    own = Pane("slips", "Slips", slips), pane("note", "My note", entry.note or "")
+    own = Box("slips", "Slips", ticks), box_of("note", "My note", entry.note or "")
     return [*as_read(row.panes), *(each for each in own if each.paragraphs)]
 
 
-def guidance_pane(rubric: Rubric) -> Pane:
-    return pane("guidance", "Guidance: ? shows it again, in full", rubric.guidance, boxed=True)
+def guidance_pane(rubric: Rubric) -> Box:
+    return box_of("guidance", "Guidance: ? shows it again, in full", rubric.guidance, boxed=True)
 
 
-def rubric_pane(part: str, rubric: Rubric) -> Pane:
+def rubric_pane(part: str, rubric: Rubric) -> Box:
     guidance = rubric.guidance or "The keys have other meanings here."
-    return pane("changed", f"NEW RUBRIC: {part}", guidance, boxed=True)
+    return box_of("changed", f"NEW RUBRIC: {part}", guidance, boxed=True)
 
 
-def feedback_pane(rubric: Rubric, entry: Entry, intended: Entry) -> Pane:
+def feedback_pane(rubric: Rubric, entry: Verdict, intended: Verdict) -> Box:
     """In practice, what the row was meant to get, beside what the reader gave it."""
     meant, given = intended.answers, entry.answers
     lines, agrees = [], True
     for each in rubric.criteria:
         if each.name in meant or (each.name in given and not each.required):
             ours, theirs = meant.get(each.name, ()), given.get(each.name, ())
-            agrees &= set(ours) == set(theirs) if each.kind == "ticks" else ours == theirs
-            lines.append(f"Intended {each.name}: {in_words(ours)}. You gave: {in_words(theirs)}.")
+            agrees &= ours == theirs or (isinstance(ours, tuple) and set(ours) == set(theirs))
+            lines.append(
+                f"Intended {each.name}: {each.in_words(ours)}. You gave: {each.in_words(theirs)}."
+            )
     kind, label = ("agrees", "✓ As intended") if agrees else ("differs", "✗ Not as intended")
-    return pane(kind, label, *lines, intended.note or "", boxed=True)
+    return box_of(kind, label, *lines, intended.note or "", boxed=True)
 
 
-def closing_pane(session: Session) -> Pane:
+def closing_pane(session: Session) -> Box:
     """The page after the last row."""
     if session.unmarked:
         label = "End of the sheet"
@@ -55,4 +64,4 @@ def closing_pane(session: Session) -> Pane:
     look = f"look over your rows ({flagged:,} flagged)" if flagged else "look over your rows"
     choices = (first, ("l", look), ("u", "undo the last answer"))
     paragraphs = [("", ""), ("", state), ("", ""), *((f"{key:>7}  ", to) for key, to in choices)]
-    return Pane("closing", label, paragraphs, boxed=True)
+    return Box("closing", label, paragraphs, boxed=True)

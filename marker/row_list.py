@@ -8,9 +8,10 @@ from typing import Literal
 from rich.cells import cell_len
 from textual.content import Content
 
-from blindmark.marker.session import in_brief, required
+from blindmark.marker.widgets import widget_of
+from blindmark.rubric.criterion import Criterion
+from blindmark.sheets.panes import ResponsePane
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import Criterion
 from blindmark.tui.dialogs import Dialog
 from blindmark.tui.keys import Key, bindings
 from blindmark.tui.lines import fit, one_line
@@ -24,7 +25,7 @@ _FILTERS = ("all", "unmarked", "flagged", "noted")
 def _column(criteria: Sequence[Criterion]) -> Column:
     """Wide enough for any answer. A column that has no room is left out, and never cut."""
     header = criteria[0].name.capitalize()
-    names = (name for each in criteria for name in (["10 ticks"] if each.ticks else each.names()))
+    names = (name for each in criteria for name in widget_of(each).in_brief(each))
     return Column(header, max(cell_len(one_line(name)) for name in (header, *names)))
 
 
@@ -48,7 +49,7 @@ class RowList(Dialog[int]):
         self._positions: Sequence[int] = ()
         self._filter, self._typed = 0, ""
         self._cells = lru_cache(maxsize=500)(self._read)
-        asked = zip_longest(*(required(rubric) for rubric in sheet.rubrics.values()))
+        asked = zip_longest(*(rubric.required for rubric in sheet.rubrics.values()))
         answers = [_column([each for each in some if each]) for some in asked]
         self._columns = (
             Column("Row", max(3, len(str(len(sheet)))), right=True),
@@ -62,15 +63,15 @@ class RowList(Dialog[int]):
     def _read(self, position: int) -> Cells:
         row = self._sheet.row(position)
         entry = self._sheet.entry(row.token)
-        given = (entry.answers.get(each.name) for each in required(self._sheet.rubrics[row.part]))
-        main, *others = ((in_brief(value), "second" if entry.mark else "muted") for value in given)
-        response = next(pane for pane in row.panes if pane.kind == "response")
+        criteria, given = self._sheet.rubrics[row.part].required, entry.answers
+        said = (each.in_brief(given[each.name]) if each.name in given else "·" for each in criteria)
+        main, *others = ((text, "second" if entry.mark else "muted") for text in said)
         return (
             (str(position), "muted"),
-            ("⚑" * entry.flagged + "✎" * bool(entry.note), "second"),
+            (("⚑" if entry.flagged else "") + ("✎" if entry.note else ""), "second"),
             main,
             (fit(row.question, 100), "plain"),
-            (fit(response.content, 100), "muted"),
+            (fit(row.text_of(ResponsePane), 100), "muted"),
             *others,
         )
 

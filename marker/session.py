@@ -1,26 +1,18 @@
 """Where a reader is on their sheet, and what each of their actions saves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from blindmark.sheets.rows import Entry, Row
+from blindmark.marker.widgets import widget_of
+from blindmark.rubric.criterion import Criterion, Value
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import NO_TICK, Criterion, Value
-from blindmark.study.rubrics import Rubric
-from blindmark.text import count, now
+from blindmark.text import now
 
 _ENOUGH_TO_TELL_PACE = 3
 _A_BREAK_SECONDS = 300
-
-
-def required(rubric: Rubric) -> list[Criterion]:
-    return [each for each in rubric.criteria if each.required]
-
-
-def in_brief(value: Value | None) -> str:
-    if isinstance(value, tuple):
-        return count(len(value), "tick") if value else NO_TICK
-    return value or "·"
 
 
 class Session:
@@ -36,8 +28,9 @@ class Session:
         self.position = self.step = 0
         self._load(sheet.bookmark or self._next_unmarked(0))
         # Ticks are saved as they are set, so a sitting may have ended in the middle of them.
-        if self.row and self._answered and self.entry.seconds is None:
-            self.step = self._answered[-1] if self.criteria[self._answered[-1]].ticks else self.step
+        for last in self._answered[-1:]:
+            if self.entry.seconds is None and widget_of(self.criteria[last]).gathers:
+                self.step = last
 
     def _load(self, position: int) -> None:
         self.total = len(self.sheet)
@@ -46,7 +39,7 @@ class Session:
         moved, self.position = position != self.position, position
         if moved:
             self.row: Row | None = self.sheet.row(position) if position <= self.total else None
-        self.entry = self.sheet.entry(self.row.token) if self.row else Entry("")
+        self.entry = self.sheet.entry(self.row.token) if self.row else Verdict("")
         if moved:
             self.step = next(iter(self._waiting), 0)
 
@@ -56,8 +49,8 @@ class Session:
         return self.sheet.rubrics[self.row.part]
 
     @property
-    def criteria(self) -> list[Criterion]:
-        return required(self.rubric) if self.row else []
+    def criteria(self) -> Sequence[Criterion]:
+        return self.rubric.required if self.row else ()
 
     @property
     def _answered(self) -> list[int]:
@@ -68,13 +61,13 @@ class Session:
         return [at for at, each in enumerate(self.criteria) if each.name not in self.entry.answers]
 
     @property
-    def on_ticks(self) -> bool:
-        return bool(self.row and self.criteria[self.step].ticks)
+    def gathering(self) -> bool:
+        return bool(self.row and widget_of(self.criteria[self.step]).gathers)
 
     def _next_unmarked(self, after: int) -> int:
         return self.sheet.next_unmarked(after) or len(self.sheet) + 1
 
-    def go(self, position: int, *entries: Entry) -> None:
+    def go(self, position: int, *entries: Verdict) -> None:
         position = max(1, min(position, self.total + 1))
         self.sheet.save_place(position, *entries)
         self._load(position)
@@ -98,31 +91,35 @@ class Session:
     def tick(self, criterion: Criterion, name: str) -> None:
         assert self.row
         undoing = self._undoing() if criterion.required else []
-        self.go(self.position, _changed(self.entry.toggled(self.rubric, criterion, self.row, name)))
+        value = widget_of(criterion).pressed(
+            criterion, self.entry.answers.get(criterion.name), name, self.row
+        )
+        self.go(self.position, _changed(self.entry.answered(self.rubric, {criterion.name: value})))
         self._replaced += undoing
 
     def _undoing(self) -> list[tuple[int, int, Value | None]]:
         """What would take back the coming change. A run of ticks is one answer."""
         place = (self.position, self.step)
-        if self.on_ticks and self._replaced and self._replaced[-1][:2] == place:
+        if self.gathering and self._replaced and self._replaced[-1][:2] == place:
             return []
         return [(*place, self.entry.answers.get(self.criteria[self.step].name))]
 
-    def undo(self) -> Value | None:
-        """Take back the newest answer, from this sitting or an earlier one, and return it."""
+    def undo(self) -> str | None:
+        """Take back the newest answer, from this sitting or an earlier one, and say it."""
         newest = self._replaced[-1] if self._replaced else (self.sheet.last_marked(), None, None)
         position, step, before = newest
         if position is None:
             return None
         row = self.sheet.row(position)
         entry, rubric = self.sheet.entry(row.token), self.sheet.rubrics[row.part]
-        names = [each.name for each in required(rubric)]
+        names = [each.name for each in rubric.required]
         if step is None:
             step = max((at for at, name in enumerate(names) if name in entry.answers), default=0)
         self.go(position, _changed(entry.answered(rubric, {names[step]: before})))
         del self._replaced[-1:]
         self.step = step
-        return entry.answers.get(names[step])
+        undone = entry.answers.get(names[step])
+        return None if undone is None else rubric.required[step].in_words(undone)
 
     def flag(self) -> None:
         self.go(self.position, _changed(self.entry, flagged=not self.entry.flagged))
@@ -139,5 +136,5 @@ class Session:
         return sum(pace) / len(pace) * self.unmarked
 
 
-def _changed(entry: Entry, **changes: Any) -> Entry:
+def _changed(entry: Verdict, **changes: Any) -> Verdict:
     return replace(replace(entry, at=now(), seconds=None, judge=None, detail=None), **changes)

@@ -11,8 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from blindmark.db.asks.batched import batched_ask, has_result, remember_batched
-from blindmark.db.asks.queue import Queue, record_attempts
+from blindmark.db.asks import Queue, batched_ask, has_result, record_attempts, remember_batched
 from blindmark.db.attempts import Attempt, ask_id
 from blindmark.db.events import Kind, log
 from blindmark.db.store import Store
@@ -20,9 +19,8 @@ from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
 from blindmark.runner.failures import table
 from blindmark.runner.keys import Scrubber
-from blindmark.runner.records import about, attempt_of
 from blindmark.runner.replies import Reply, priced, read_reply
-from blindmark.runner.run import Allowance
+from blindmark.runner.run import Allowance, about, attempt_of
 from blindmark.study.asks import Ask
 from blindmark.study.providers import ANTHROPIC
 from blindmark.text import now, shell_word

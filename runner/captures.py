@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from blindmark.db.asks.queue import Queue, last_capture, record_attempts
+from blindmark.db.asks import Queue, last_capture, record_attempts
 from blindmark.db.events import Kind, latest, log
 from blindmark.db.store import Store
-from blindmark.runner.records import about, attempt_of
 from blindmark.runner.replies import Reply
+from blindmark.runner.run import about, attempt_of
 from blindmark.study.asks import Ask
+from blindmark.study.conditions import prompt_for
 from blindmark.study.models import Model
-from blindmark.study.prompts import prompt_for
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.study.statuses import Status
 from blindmark.text import storable
@@ -57,7 +57,7 @@ def turns(
         for number in range(tried + 1, TRIES + 1):
             yield DueCapture(
                 app,
-                title + " · the one retry" * (number > 1),
+                title + (" · the one retry" if number > 1 else ""),
                 _prompt_of(store, ask),
                 store.study.capture.minutes,
                 number == TRIES,

@@ -14,9 +14,9 @@ from blindmark.runner.lanes import Request, RequestGroup, Stop
 from blindmark.runner.replies import Reply
 from blindmark.runner.sender import Sender, Try
 from blindmark.study.asks import takes_part
+from blindmark.study.conditions import parameters, request_body
 from blindmark.study.judges import Reserve, response_format
 from blindmark.study.models import Model, Run, same_model
-from blindmark.study.prompts import parameters, request_body
 from blindmark.study.providers import AZURE, PROVIDERS_DEFAULT
 from blindmark.study.settings import Study
 from blindmark.study.statuses import Status
@@ -192,7 +192,7 @@ def _request(
     if isinstance(model, Reserve):
         system = "Reply in JSON."
         if model.structured:
-            extra = {"response_format": response_format(study.rubric_of(study.main_part))}
+            extra = {"response_format": response_format(study.main_rubric)}
     messages = [*([{"role": "system", "content": system}] if system else []), _QUESTION]
     return request_body(model, messages, parameters(model, extra))
 

@@ -1,12 +1,16 @@
 """One HTTP exchange with an OpenAI-compatible endpoint, under a deadline."""
 
 import asyncio
+import logging
 import os
-import sys
+import re
+import ssl
 import time
-from collections.abc import Coroutine, Iterable
+from collections import defaultdict
+from collections.abc import Coroutine, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, Self
@@ -14,14 +18,10 @@ from urllib.parse import urlsplit
 
 import certifi
 import httpx
-from pyreqwest.client import ClientBuilder
-from pyreqwest.compatibility.httpx import HttpxTransport
-from pyreqwest.exceptions import PyreqwestError
 
 from blindmark.errors import BadInput
 from blindmark.runner.failures import Failure
 from blindmark.runner.keys import Scrubber, key_for, login_in_url
-from blindmark.runner.proxies import check_proxies
 from blindmark.runner.replies import Reply, failed, read_reply
 from blindmark.study.models import Model
 from blindmark.study.providers import ANTHROPIC, UNNAMED_RESOURCE
@@ -29,6 +29,10 @@ from blindmark.study.statuses import Status
 
 LARGEST_REPLY = 32 * 2**20
 _LONGEST_SLEEP = 0.25
+_THREAD = "blindmark network"
+
+# httpx logs each address, and an address may hold a key.
+logging.getLogger("httpx").addFilter(lambda record: record.threadName != _THREAD)
 
 
 @dataclass(slots=True)
@@ -61,10 +65,12 @@ class Network:
 
     def __enter__(self) -> Self:
         self._flying: set[asyncio.Task[Exchange]] = set()  # the loop holds them only weakly
-        self._transports: dict[tuple[bool, bool], HttpxTransport] = {}
+        self._clients: list[httpx.AsyncClient] = []
+        self._idle = defaultdict[tuple[bool, bool], list[httpx.AsyncClient]](list)
+        self._untrusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # quick to make, for plain HTTP
         self._loop = asyncio.new_event_loop()
         self._stir()
-        self._thread = Thread(target=self._loop.run_forever, daemon=True)
+        self._thread = Thread(target=self._loop.run_forever, name=_THREAD, daemon=True)
         self._thread.start()
         return self
 
@@ -72,22 +78,34 @@ class Network:
         """Under Wine the call that wakes a loop is now and then lost, and it would sleep on."""
         self._loop.call_later(_LONGEST_SLEEP, self._stir)
 
-    def transport(self, *, local: bool, secure: bool) -> HttpxTransport:
-        """It finds the system's proxy and certificates. No proxy can reach this machine's ports.
+    @contextmanager
+    def client(self, *, local: bool, secure: bool) -> Iterator[httpx.AsyncClient]:
+        """One that no other exchange is using, since one large pool is slow.
 
-        httpx's own takes several times as long over each request. A bare transport keeps no
-        cookies and logs no address.
+        It goes through the system's proxy, unless the address is this machine's.
         """
-        if (local, secure) not in self._transports:
-            builder = ClientBuilder().http1_only().gzip(True).follow_redirects(False)
-            # Only Linux may have no certificates of its own.
-            usual = sys.platform == "linux" and certifi.where()
-            if trusted := (secure and os.environ.get("SSL_CERT_FILE")) or usual:
-                builder = builder.add_root_certificate_pem(Path(trusted).read_bytes())
-            self._transports[local, secure] = HttpxTransport(
-                (builder.no_proxy() if local else builder).build()
+        idle = self._idle[local, secure]
+        if not idle:
+            idle.append(
+                httpx.AsyncClient(
+                    verify=self._trusted if secure else self._untrusting,
+                    trust_env=not local,
+                    timeout=None,
+                )
             )
-        return self._transports[local, secure]
+            self._clients.append(idle[0])
+        client = idle.pop()
+        try:
+            yield client
+        finally:
+            idle.append(client)
+
+    @cached_property
+    def _trusted(self) -> ssl.SSLContext:
+        """The system's certificates or those of SSL_CERT_FILE, and the usual authorities'."""
+        context = ssl.create_default_context()
+        context.load_verify_locations(certifi.where())
+        return context
 
     def start(self, *exchanges: Coroutine[Any, Any, Exchange]) -> None:
         def begin() -> None:
@@ -115,8 +133,8 @@ class Network:
         for task in flying:
             task.cancel()
         await asyncio.gather(*flying, return_exceptions=True)
-        for transport in self._transports.values():
-            await transport.aclose()
+        for client in self._clients:
+            await client.aclose()
 
 
 class Client:
@@ -162,11 +180,14 @@ class Client:
         try:
             # httpx's own timeout is for each read, so a reply that drips would never end.
             async with asyncio.timeout(self._deadline):
-                await self._receive(request, exchange, received)
+                with self._network.client(
+                    local=self._local, secure=request.url.scheme == "https"
+                ) as client:
+                    await self._receive(await client.send(request, stream=True), exchange, received)
         except TimeoutError:
             detail = f"no whole reply within the deadline of {self._deadline:g} s"
             exchange.fault = Failure(Status.PASSING_FAULT, detail)
-        except (httpx.HTTPError, PyreqwestError, OSError) as error:
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             exchange.fault = self._fault(error)
         exchange.seconds = time.perf_counter() - started
         if exchange.http_status is not None:
@@ -174,9 +195,7 @@ class Client:
             exchange.raw = self._scrub(text, answer=exchange.http_status == 200)
         return exchange
 
-    async def _receive(self, request: httpx.Request, into: Exchange, received: bytearray) -> None:
-        transport = self._network.transport(local=self._local, secure=request.url.scheme == "https")
-        response = await transport.handle_async_request(request)
+    async def _receive(self, response: httpx.Response, into: Exchange, received: bytearray) -> None:
         try:
             into.http_status = response.status_code
             into.headers = {
@@ -184,8 +203,7 @@ class Client:
                 for name, value in response.headers.items()
                 if name not in ("set-cookie", "authorization")
             }
-            assert isinstance(response.stream, httpx.AsyncByteStream)
-            async for chunk in response.stream:  # the transport has unzipped it
+            async for chunk in response.aiter_bytes():
                 received += chunk
                 if len(received) > LARGEST_REPLY:
                     del received[2**16 :]
@@ -196,13 +214,11 @@ class Client:
             await response.aclose()
 
     def _fault(self, error: Exception) -> Failure:
-        details = getattr(error.__cause__ or error, "details", None) or {}
-        causes = [each["message"] for each in details.get("causes") or ()] or [str(error)]
         unreachable = isinstance(error, httpx.ConnectError)
         what = f"cannot reach {self._model.address}" if unreachable else "the connection failed"
-        if any("tunnel" in cause for cause in causes):
+        if isinstance(error, httpx.ProxyError | httpx.InvalidURL):
             what = "the proxy made no connection"
-        detail = self._scrub(f"{what}: {causes[-1]}")
+        detail = self._scrub(f"{what}: {str(error) or type(error).__name__}")
         return Failure(Status.PASSING_FAULT, detail, unreachable=unreachable)
 
     def _url(self, path: str) -> httpx.URL:
@@ -214,3 +230,21 @@ class Client:
             raise BadInput(
                 f"the base_url of {self._model.name} is not a web address", fix="Correct it."
             ) from None
+
+
+_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+_ADDRESS = re.compile(
+    r"(?:(?:https?|socks5h?)://)?(?:[^\s/?#\"]+@)?(?:[\w.-]+|\[[\da-f:.]+])(?::(\d+))?/?", re.ASCII
+)
+
+
+def check_proxies() -> None:
+    """Refuse one that is no proxy's address. The message omits it, as it may hold a password."""
+    for name, value in os.environ.items():
+        if value and name.lower() in _VARIABLES:
+            address = _ADDRESS.fullmatch(value)
+            if not (address and 0 < int(address[1] or 80) < 2**16):
+                raise BadInput(
+                    f"{name} is not the address of a proxy, so nothing was sent",
+                    fix="Write it as http://HOST:PORT, with no quotes or spaces, or unset it.",
+                )

@@ -4,20 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
-
-import msgspec
 
 from blindmark.progress import OnProgress
+from blindmark.rubric.rubric import Rubric
 from blindmark.runner.lanes import Stop
 from blindmark.runner.sender import Try, send_each
 from blindmark.runner.verdicts import read_verdict
-from blindmark.sheets.rows import Entry, Row
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.judges import Reserve, instructions, response_format
+from blindmark.study.conditions import parameters, request_body
+from blindmark.study.judges import Reserve, instructions, promised, response_format
 from blindmark.study.models import Model, Run
-from blindmark.study.prompts import parameters, request_body
-from blindmark.study.rubrics import Rubric
 from blindmark.study.statuses import Status
 from blindmark.text import count, now
 
@@ -53,26 +50,14 @@ class Pass:
 
 def request_about(row: Row, rubric: Rubric, model: Reserve) -> str:
     """The row goes as JSON, which no response can break out of."""
-    data: dict[str, Any] = {"question": row.question, "checked": row.checked, "myth": row.myth}
-    if rubric.listed or rubric.side_by_side:
-        data = {key: text for key, text in data.items() if text}
-    if rubric.side_facts:
-        data["side_facts"] = row.side_facts
-    responses = {}
-    for pane in row.more:
-        content = msgspec.to_builtins(pane.turns) or pane.content
-        if pane.kind == "response":
-            responses[pane.label] = content
-        elif pane.kind == "conversation" and not pane.side:
-            data["question"] = content
-        else:
-            data.setdefault("context", {})[pane.label] = content
-    data |= responses or {"response": row.response}
+    data = {"question": row.question, **promised(rubric, row.options)}
+    for pane in row.panes:
+        pane.tell(data)
     messages = [
         {"role": "system", "content": instructions(rubric)},
         {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
     ]
-    shape = {"response_format": response_format(rubric, row.side_facts)} if model.structured else {}
+    shape = {"response_format": response_format(rubric, row.options)} if model.structured else {}
     return request_body(model, messages, parameters(model, shape))
 
 
@@ -104,7 +89,7 @@ def read_rows(
     return done
 
 
-def _entry(attempt: Try, row: Row, rubric: Rubric) -> Entry:
+def _entry(attempt: Try, row: Row, rubric: Rubric) -> Verdict:
     reply = attempt.reply
     verdict = read_verdict(reply.text or "", row, rubric) if reply.status is Status.OK else None
     answers, reason = verdict or ({}, None)
@@ -116,7 +101,7 @@ def _entry(attempt: Try, row: Row, rubric: Rubric) -> Entry:
         "request": attempt.request,
         "reply": attempt.exchange.raw,
     }
-    return Entry(
+    return Verdict(
         row.token,
         note=reason,
         at=now(),

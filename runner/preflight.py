@@ -7,16 +7,21 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from blindmark.db.asks.queue import Queue, first_requests
+from blindmark.db.asks import Queue, first_requests
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, suggest
 from blindmark.runner.keys import key_variable_for, secrets_in_url
 from blindmark.study.asks import Ask, conditions_for, lacks, takes_part
-from blindmark.study.conditions import Condition, listed_options
+from blindmark.study.conditions import (
+    Condition,
+    instruction_of,
+    listed_options,
+    messages_for,
+    parameters,
+)
 from blindmark.study.items import Item
 from blindmark.study.judges import Reserve
 from blindmark.study.models import Model
-from blindmark.study.prompts import instruction_of, messages_for, parameters
 from blindmark.study.settings import Study
 from blindmark.text import count
 

@@ -8,11 +8,9 @@ from typing import Any
 from blindmark.runner.failures import Failure, classify, error_in, table
 from blindmark.study.models import Model
 from blindmark.study.scans.reasoning import split_reasoning
-from blindmark.study.statuses import Status
+from blindmark.study.statuses import CUT_OFF, FILTERED, Status
 from blindmark.text import storable
 
-_CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
-_FILTERED = ("content_filter", "refusal", "safety", "recitation", "prohibited_content")
 _BROKEN = ("error", "abort", "insufficient_system_resource")
 
 
@@ -90,10 +88,10 @@ def _said(choice: dict[str, Any], ending: str) -> Reply:
     text = _words(answer)
     if refusal := _words(message.get("refusal")) or _words(_parts(content, "refusal")):
         return Reply(Status.REFUSED, refusal, reasoning, "the model declined")
-    if ending in _FILTERED or "refusal" in map(choice.get, ("native_finish_reason", "stop_reason")):
+    if ending in FILTERED or "refusal" in map(choice.get, ("native_finish_reason", "stop_reason")):
         # Whatever came before a filter stopped it is no answer, and stays in the raw reply only.
         return Reply(Status.REFUSED, None, reasoning, "a content filter stopped the reply")
-    if ending in _CUT_OFF:
+    if ending in CUT_OFF:
         when = "part-way through the answer" if text else "before any answer"
         return Reply(Status.CUT_OFF, text, reasoning, f"the token cap was reached {when}")
     if text is None:

@@ -4,15 +4,17 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-from blindmark.db.asks.pauses import lift_pause, pauses_in_force, set_pause
-from blindmark.db.asks.queue import Queue, record_attempts, spent
+from blindmark.db.asks import Queue, lift_pause, pauses_in_force, record_attempts, set_pause, spent
+from blindmark.db.attempts import Attempt
 from blindmark.db.events import Kind, log
 from blindmark.runner.lanes import Request, RequestGroup, Stop
-from blindmark.runner.records import about, attempt_of
+from blindmark.runner.replies import Reply
 from blindmark.runner.sender import Sender, Try
+from blindmark.study.asks import Ask
 from blindmark.study.models import Model
+from blindmark.study.settings import Study
 from blindmark.study.statuses import Status
 from blindmark.text import now as stamp
 
@@ -172,3 +174,37 @@ class Runner:
         set_pause(self._store, model, stop.until, stop.status, stop.detail)
         self._paused_since[model.name] = stamp()
         self._on_pause(model, stop)
+
+
+def about(ask: Ask, study: Study) -> dict[str, Any]:
+    """The fields of an attempt that say what was asked."""
+    options = ask.options(study)
+    return {
+        "item": ask.item.id,
+        "version": ask.version,
+        "model": ask.model.name,
+        "maker": ask.model.maker,
+        "condition": ask.condition,
+        "repetition": ask.repetition,
+        "options": options and json.dumps(options, ensure_ascii=False),
+    }
+
+
+def attempt_of(said: Reply, **fields: Any) -> Attempt:
+    """An attempt with no id or number yet: `record_attempts` gives it those."""
+    return Attempt(
+        id="",
+        number=0,
+        status=said.status.value,
+        http_status=said.http_status,
+        finish_reason=said.finish_reason,
+        served_model=said.served_model,
+        provider=said.provider,
+        tokens_in=said.tokens_in,
+        tokens_out=said.tokens_out,
+        cost=said.cost,
+        text=said.text,
+        reasoning=said.reasoning,
+        detail=said.detail,
+        **fields,
+    )

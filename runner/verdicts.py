@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import json_repair
 
+from blindmark.rubric.criterion import Criterion, Value
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.rows import Row
-from blindmark.study.criteria import NO_TICK, Criterion, Value
 from blindmark.study.judges import reason_key
-from blindmark.study.rubrics import Rubric
 from blindmark.study.scans.reasoning import visible
 from blindmark.text import fold, storable
 
@@ -19,7 +19,6 @@ _LONGEST_DAMAGED = 5000  # characters; repair takes time that grows with their s
 _QUOTES = "\"'“”‘’"
 _OPENS = re.compile(rf"\{{\s*(?:\\?[{_QUOTES}][^{{}}:\n]{{1,200}}|[^\W\d]\w*\s*):")
 _INNER_KEYS = ("mark", "answer", "value", "score", "rating", "verdict")
-_YES_AND_NO = {"true": "yes", "false": "no"}
 
 _NOT = r"(?:\b(?:not|no|never|cannot)\b|n['’]t\b)"
 # In the sentence that leads up to an object, and in all that follows it.
@@ -50,8 +49,8 @@ def read_verdict(text: str, row: Row, rubric: Rubric) -> ReadVerdict | None:
 
     An object that the reply only copies from the row is not the judge's own verdict.
     """
-    text, needed = visible(text), rubric.waiting({})
-    if len(needed) == 1 and not needed[0].ticks:
+    text, needed = visible(text), rubric.required
+    if len(needed) == 1 and not needed[0].parts:
         bare = _value(text.strip().strip('."*`'), needed[0], row)
         if bare is not None:
             return ReadVerdict({needed[0].name: bare})
@@ -77,7 +76,7 @@ def read_verdict(text: str, row: Row, rubric: Rubric) -> ReadVerdict | None:
     if len(verdicts) != 1:
         return None
     given = found[-1].answers
-    others = [n for c in needed if not c.ticks for n in c.names(()) if n != given[c.name]]
+    others = [n for c in needed if not c.parts for n in c.names() if n != given[c.name]]
     return None if _is_withdrawn(before, prose, others) else found[-1]
 
 
@@ -129,7 +128,7 @@ def _closing(text: str, start: int) -> int:
 def _repaired(source: str, needed: tuple[Criterion, ...], shown: str) -> _Pairs | None:
     """The pairs of a damaged object, or none for prose. None if an answer in it is in doubt."""
     is_object = _OPENS.match(source)
-    quote = f"[{_QUOTES}]" + "?" * bool(is_object)
+    quote = f"[{_QUOTES}]" + ("?" if is_object else "")
     places = [
         list(re.finditer(rf"(?i)(?<!\w){re.escape(c.name)}\\?{quote}\s*:[^,}}\n]*", source))
         for c in needed
@@ -156,7 +155,7 @@ def _repaired(source: str, needed: tuple[Criterion, ...], shown: str) -> _Pairs 
     given = {fold(key): value for key, value in repaired.items()}
     for criterion, [place] in zip(needed, places, strict=True):
         written = _squeezed(place[0]).removeprefix(_squeezed(criterion.name) + ":")
-        if not criterion.ticks and not _squeezed(str(given.get(fold(criterion.name)))).startswith(
+        if not criterion.parts and not _squeezed(str(given.get(fold(criterion.name)))).startswith(
             written
         ):
             return None
@@ -180,23 +179,5 @@ def _value(given: Any, criterion: Criterion, row: Row) -> Value | None:
     if isinstance(given, _Object | dict):
         pairs = given.items() if isinstance(given, dict) else given
         inner = [each for key, each in pairs if fold(key) in _INNER_KEYS]
-        if len(inner) != 1 or isinstance(inner[0], _Object | dict):
-            return () if criterion.kind == "ticks" and not criterion.required else None
-        given = inner[0]
-    names = {fold(name): name for name in criterion.names(row.side_facts)}
-    if criterion.kind == "ticks":
-        ticks = {fold(str(each)) for each in (given if isinstance(given, list) else [given])}
-        if criterion.required and (
-            given is None or not (ticks <= set(names) or ticks == {NO_TICK})
-        ):
-            return None
-        return tuple(name for folded, name in names.items() if folded in ticks)
-    if not isinstance(given, str | int | float):
-        return None
-    said = fold(str(given))
-    if said in names:
-        return names[said]
-    top = rf"(?: ?(?:/|out of) ?{criterion.scale[1]})?" if criterion.scale else ""
-    if number := re.fullmatch(rf"(-?\d+)(?:\.0+)?{top}", said):
-        said = number[1]
-    return names.get(_YES_AND_NO.get(said, said))
+        given = inner[0] if len(inner) == 1 and not isinstance(inner[0], _Object | dict) else None
+    return criterion.from_reply(given, row.options)

@@ -1,13 +1,19 @@
 """A sheet's rows as the cells of a spreadsheet, and a reader's cells as entries."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from blindmark.errors import BadInput
 from blindmark.files.tables.cells import header_key, label, mark_key
-from blindmark.sheets.rows import Entry, Row
-from blindmark.study.criteria import Criterion, SideFacts, Value, as_text
-from blindmark.study.rubrics import Rubric
-from blindmark.text import inert, now
+from blindmark.files.tables.table import Table, read_table
+from blindmark.rubric.criterion import Criterion, Mark, Value
+from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.ticks import NO_TICK
+from blindmark.sheets import cells
+from blindmark.sheets.rows import Row, Verdict
+from blindmark.text import count, first_few, inert, now
 
 ID, NUMBER, PART, NOTE = "id", "no.", "rubric", "note"
 RESPONSE, SIDE_FACTS = "response", "side facts"
@@ -41,32 +47,115 @@ def pieces(text: str) -> list[str]:
     return cells
 
 
+class Encoding:
+    """How one kind of criterion is put to a reader in a spreadsheet: a choice from a drop-down."""
+
+    how = ""
+    width = 16  # characters
+    # Whether the drop-down holds every answer that may be given.
+    is_complete = True
+
+    def listed(self, criterion: Criterion) -> Sequence[Mark]:
+        """What the drop-down offers."""
+        return criterion.options()
+
+    def beside(self, criterion: Criterion, row: Row) -> dict[str, str]:
+        """Any text that the reader needs next to its column, by header."""
+        return {}
+
+    def write(self, criterion: Criterion, value: Value, row: Row) -> str:
+        return as_cell(criterion.write(value, row.options))
+
+    def read(self, criterion: Criterion, cell: str, row: Row) -> Value:
+        for name in criterion.names():
+            if (written := as_cell(name)) != name:
+                cell = cell.replace(written, name)
+        return criterion.read(cell, row.options)
+
+
+class _Typed(Encoding):
+    how = f'Type each that applies, with ";" between them, or "{NO_TICK}".'
+    is_complete = False
+
+    def listed(self, criterion: Criterion) -> Sequence[Mark]:
+        return [*criterion.options(), Mark(NO_TICK, help="None of these applies.")]
+
+
+class _Lettered(Encoding):
+    how = 'Under "slips", type the letter of each side fact that the response gets wrong.'
+    width = 9
+
+    def beside(self, criterion: Criterion, row: Row) -> dict[str, str]:
+        facts = self._facts(criterion, row).items()
+        return {SIDE_FACTS: "\n".join(f"{at}) {fact}" for at, fact in facts)} if facts else {}
+
+    def write(self, criterion: Criterion, value: Value, row: Row) -> str:
+        return ", ".join(at for at, fact in self._facts(criterion, row).items() if fact in value)
+
+    def read(self, criterion: Criterion, cell: str, row: Row) -> Value:
+        facts, letters = (
+            self._facts(criterion, row),
+            set(re.findall(r"[^\s,;.)]+", cell.casefold())),
+        )
+        if unknown := sorted(letters - set(facts)):
+            known = f"Use {', '.join(facts)}." if facts else "It has none."
+            raise ValueError(f'the slip "{unknown[0][:60]}" is not one of its side facts. {known}')
+        return tuple(dict.fromkeys(fact for letter, fact in facts.items() if letter in letters))
+
+    @staticmethod
+    def _facts(criterion: Criterion, row: Row) -> dict[str, str]:
+        return {_letter(at): fact for at, fact in enumerate(criterion.names(row.options))}
+
+
+_ENCODINGS = {
+    "choice": Encoding(),
+    "scale": Encoding(),
+    "ticks": _Typed(),
+    "side facts": _Lettered(),
+}
+
+
+def encoding_of(criterion: Criterion) -> Encoding:
+    return _ENCODINGS[criterion.kind]
+
+
 def shown_cells(row: Row) -> dict[str, str]:
-    """What the reader sees of a row, by header. Long text runs on in "response 2" and so on."""
-    cells = {}
-    for pane in row.panes:
-        # A shown column's own name may end in a number.
-        further = "{} (part {})" if pane.kind == "shown" else "{} {}"
-        for number, piece in enumerate(pieces(pane.text), 1):
-            cells[further.format(pane.label, number) if number > 1 else pane.label] = piece
-    if facts := "\n".join(f"{_letter(at)}) {fact}" for at, fact in enumerate(row.side_facts)):
-        for number, piece in enumerate(pieces(facts), 1):
-            cells[f"{SIDE_FACTS} {number}" if number > 1 else SIDE_FACTS] = piece
-    return cells
+    """What the reader sees of a row, by header."""
+    # A shown column's own name may end in a number.
+    return {
+        header: piece
+        for pane in row.panes
+        for header, piece in _run_on(
+            pane.label, pane.text, "{} (part {})" if pane.kind == "shown" else "{} {}"
+        )
+    }
 
 
-def entered_cells(row: Row, rubric: Rubric, entry: Entry) -> dict[str, str]:
-    answers = entry.answers
-    cells = {each.name: _written(each, answers.get(each.name), row) for each in rubric.criteria}
+def cells_beside(criterion: Criterion, row: Row) -> dict[str, str]:
+    texts = encoding_of(criterion).beside(criterion, row).items()
+    return {header: piece for name, text in texts for header, piece in _run_on(name, text)}
+
+
+def _run_on(header: str, text: str, further: str = "{} {}") -> Iterator[tuple[str, str]]:
+    """Long text runs on in "response 2" and so on."""
+    for number, piece in enumerate(pieces(text), 1):
+        yield further.format(header, number) if number > 1 else header, piece
+
+
+def fixed_cells(row: Row, rubric: Rubric) -> dict[str, str]:
+    """All that the reader must leave as it is."""
+    beside = (cells_beside(each, row) for each in rubric.criteria)
+    return shown_cells(row) | {header: text for some in beside for header, text in some.items()}
+
+
+def entered_cells(row: Row, rubric: Rubric, entry: Verdict) -> dict[str, str]:
+    cells = {
+        each.name: encoding_of(each).write(each, entry.answers[each.name], row)
+        if each.name in entry.answers
+        else ""
+        for each in rubric.criteria
+    }
     return cells | {NOTE: pieces(entry.note or "")[0]}
-
-
-def _written(criterion: Criterion, value: Value | None, row: Row) -> str:
-    if value is None:
-        return ""
-    if isinstance(criterion, SideFacts):
-        return ", ".join(_letter(at) for at, fact in enumerate(row.side_facts) if fact in value)
-    return as_cell(as_text(value))
 
 
 def same_text(cell: str, written: str) -> bool:
@@ -76,11 +165,11 @@ def same_text(cell: str, written: str) -> bool:
 
 def is_full(cells: dict[str, str], rubric: Rubric) -> bool:
     """Whether a row's cells, by `header_key`, answer all that the rubric requires."""
-    required = rubric.waiting({})
+    required = rubric.required
     return all(mark_key(cells.get(header_key(each.name), "")) for each in required)
 
 
-def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Entry) -> Entry:
+def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Verdict) -> Verdict:
     """What a row's cells, by `header_key`, say: `before` itself, if that is nothing new.
 
     An empty cell never erases an earlier answer, which may have come from another copy.
@@ -91,12 +180,12 @@ def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Entry) -
     for each in rubric.criteria:
         cell = cells.get(header_key(each.name))
         if cell is not None and (full or mark_key(cell)):
-            typed[each.name] = _read(each, cell, row)
+            typed[each.name] = encoding_of(each).read(each, cell, row)
     after = before.answered(rubric, typed)
     waiting = rubric.waiting(after.answers)
-    if after.answers != before.answers and 0 < len(waiting) < len(rubric.waiting({})):
+    if after.answers != before.answers and 0 < len(waiting) < len(rubric.required):
         empty = ", ".join(f'"{each.name}"' for each in waiting)
-        ticks = ' Write "none" for no tick.' * any(each.ticks for each in waiting)
+        ticks = ' Write "none" for no tick.' if any(each.parts for each in waiting) else ""
         raise ValueError(f"it is half filled, with nothing under {empty}.{ticks}")
     note = cells.get(NOTE, "").strip()
     if NOTE in cells and (full or note) and not same_text(note, pieces(before.note or "")[0]):
@@ -106,23 +195,52 @@ def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Entry) -
     return replace(after, at=now(), seconds=None, judge=None, detail=None)
 
 
-def _read(criterion: Criterion, cell: str, row: Row) -> Value:
-    if isinstance(criterion, SideFacts):
-        return _slips(cell, row)
-    for name in criterion.names():
-        if (written := as_cell(name)) != name:
-            cell = cell.replace(written, name)
-    return criterion.read(cell)
-
-
-def _slips(cell: str, row: Row) -> tuple[str, ...]:
-    facts = {_letter(at): fact for at, fact in enumerate(row.side_facts)}
-    letters = set(re.findall(r"[^\s,;.)]+", cell.casefold()))
-    if unknown := sorted(letters - set(facts)):
-        known = f"Use {', '.join(facts)}." if facts else "It has none."
-        raise ValueError(f'the slip "{unknown[0][:60]}" is not one of its side facts. {known}')
-    return tuple(dict.fromkeys(fact for letter, fact in facts.items() if letter in letters))
-
-
 def _letter(index: int) -> str:
     return chr(ord("a") + index % 26) * (index // 26 + 1)
+
+
+# A row's number, its token, and its cells by header.
+Line = tuple[int, str, dict[str, str]]
+_FAULTS_NAMED = 20
+_CORRECT = (
+    "Nothing was collected. Correct these rows and save as xlsx or CSV (UTF-8). "
+    "`blindmark {} --out NEW.xlsx` writes an unaltered copy to compare with."
+)
+
+
+def read_lines(path: Path) -> tuple[Table, list[Line]]:
+    table = read_table(path, expect=(cells.ID, cells.NUMBER, cells.RESPONSE, cells.NOTE))
+    require(table, cells.ID)
+    headers = [header_key(header) for header in table.headers]
+    lines = ((number, dict(zip(headers, row, strict=True))) for number, row in table.rows)
+    return table, [(n, mark_key(c[cells.ID]).removeprefix(cells.ID_PREFIX), c) for n, c in lines]
+
+
+def require(table: Table, header: str) -> None:
+    if table.find(header) is None:
+        raise BadInput(
+            f'it is not a sheet: it lacks the column "{header}"',
+            where=table.path,
+            fix='Save it with the "Marks" tab in front and every column kept. '
+            "For marks made elsewhere, use `blindmark import marks`.",
+        )
+
+
+def entry_in(line: dict[str, str], row: Row | None, rubric: Rubric, before: Verdict) -> Verdict:
+    """`row` is None if its key has changed since. Its mark is then kept, and is no result."""
+    if row is None:
+        row = Row(before.token, "", "", ())
+        brought = {header_key(each.name) for each in rubric.criteria if not each.required}
+        line = {header: cell for header, cell in line.items() if header not in brought}
+    else:
+        for header, written in cells.fixed_cells(row, rubric).items():
+            if not cells.same_text(line.get(header_key(header), ""), written):
+                raise ValueError(f"its {header} was altered")
+    return cells.entry_from(line, row, rubric, before)
+
+
+def refusal(path: Path, faults: list[str], command: str) -> BadInput:
+    """`command` is the one that writes this sheet."""
+    named = first_few(faults, _FAULTS_NAMED)
+    cause = "\n  ".join((f"it has {count(len(faults), 'fault')}:", *named))
+    return BadInput(cause, where=path, fix=_CORRECT.format(command))

@@ -1,63 +1,59 @@
-"""Everything that a sheet may hold. A field that is not here cannot reach a reader."""
+"""A row, which is all that a reader is given, and their verdict on it."""
 
-import hashlib
 import hmac
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import msgspec
 from msgspec.json import encode
 
-from blindmark.study.criteria import MARK, SLIPS, Criterion, Value, as_text
+from blindmark.rubric.criterion import Options, Value
+from blindmark.rubric.preference import LEFT, RIGHT
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.panes import Asked, Checked, Conversation, Myth, Pane, ResponsePane
 from blindmark.study.items import Item
-from blindmark.study.rubrics import Rubric
-
-# In reading order. A conversation comes last, since the response is its next turn.
-_KINDS = ("question", "checked", "myth", "shown", "conversation", "response")
-
-
-class Turn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    role: str
-    content: str
-
-
-class RowPane(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """One labelled part of a row: `content`, or the `turns` that lead up to the response.
-
-    A pane on the left is followed by its fellow on the right.
-    """
-
-    kind: Literal["question", "checked", "myth", "shown", "conversation", "response"]
-    label: str
-    content: str = ""
-    turns: tuple[Turn, ...] = ()
-    side: Literal["left", "right"] | None = None
-
-    @property
-    def text(self) -> str:
-        """The pane for a face that has only plain text."""
-        return self.content or "\n\n".join(f"[{t.role}]\n{t.content}" for t in self.turns)
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """What is to be marked. `part` names its rubric.
+    """What is to be marked: `panes` in reading order, no two with one label.
 
-    `more` holds any shown columns, conversation or pair of responses. Faces read `panes`.
+    `part` names its rubric, and `question` stands for it in a list.
     """
 
     token: str
     part: str
     question: str
-    checked: str
-    myth: str
-    response: str
-    side_facts: tuple[str, ...] = ()
-    more: tuple[RowPane, ...] = ()
+    panes: tuple[Pane, ...]
+    options: Options = field(default_factory=dict)
 
     @classmethod
     def of(
+        cls,
+        token: str,
+        part: str,
+        question: str,
+        checked: str,
+        myth: str,
+        response: str,
+        context: Sequence[Pane] = (),
+        options: Options | None = None,
+    ) -> Self:
+        """A conversation in the `context` stands for the question, and responses for the one."""
+        kinds = set(map(type, context))
+        own = (
+            Asked("question", "" if Conversation in kinds else question),
+            Checked("checked answer", checked),
+            Myth("myth", myth),
+        )
+        panes = (*(pane for pane in own if pane.content), *context)
+        if ResponsePane not in kinds:
+            panes += (ResponsePane("response", response),)
+        return cls(token, part, question, panes, options or {})
+
+    @classmethod
+    def about(
         cls,
         token: str,
         part: str,
@@ -65,115 +61,98 @@ class Row:
         question: str,
         item: Item,
         response: str,
-        more: tuple[RowPane, ...] = (),
+        context: Sequence[Pane] = (),
     ) -> Self:
         """Take from an item only what a reader may see."""
-        side_facts = item.side_facts if rubric.side_facts else ()
-        return cls(token, part, question, item.checked, item.myth, response, side_facts, more)
+        options = {c.name: brought for c in rubric.criteria if (brought := c.brought_by(item))}
+        return cls.of(token, part, question, item.checked, item.myth, response, context, options)
+
+    def text_of(self, kind: type[Pane]) -> str:
+        """That of its first pane of this kind, or nothing."""
+        return next((pane.text for pane in self.panes if isinstance(pane, kind)), "")
 
     @property
-    def panes(self) -> tuple[RowPane, ...]:
-        """All that the reader reads, in order. No two have one label."""
-        kinds = {pane.kind for pane in self.more}
-        fixed = (
-            RowPane("question", "question", "" if "conversation" in kinds else self.question),
-            RowPane("checked", "checked answer", self.checked),
-            RowPane("myth", "myth", self.myth),
-        )
-        panes = [*(pane for pane in fixed if pane.content), *self.more]
-        if "response" not in kinds:
-            panes.append(RowPane("response", "response", self.response))
-        return tuple(sorted(panes, key=lambda pane: _KINDS.index(pane.kind)))
+    def context(self) -> tuple[Pane, ...]:
+        """The panes that are neither the item's own nor its one response."""
+        own = Asked | Checked | Myth | ResponsePane
+        return tuple(pane for pane in self.panes if pane.side or not isinstance(pane, own))
 
-    @property
-    def digest(self) -> str:
-        """Changes if anything that the reader sees does. The token salts it."""
-        shown = (self.question, self.checked, self.myth, self.response, self.side_facts)
-        return hashlib.sha256(encode([self.token, self.part, *shown, *self.more])).hexdigest()[:32]
+
+def together(rows: Sequence[Row]) -> Row:
+    """The row that shows the responses of one row, or of two side by side.
+
+    A pane that two have in common is shown once.
+    """
+    left, *others = rows
+    if not others:
+        return left
+    [right], context = others, list[Pane]()
+    sides = [{pane.label: pane for pane in row.context} for row in (left, right)]
+    for label, pane in (sides[0] | sides[1]).items():
+        one, other = (side.get(label, type(pane)(label)) for side in sides)
+        if one == other:
+            context.append(pane)
+        else:
+            context.append(msgspec.structs.replace(one, label=f"{label} ({LEFT})", side="left"))
+            context.append(msgspec.structs.replace(other, label=f"{label} ({RIGHT})", side="right"))
+    context.append(ResponsePane(LEFT, left.text_of(ResponsePane), side="left"))
+    context.append(ResponsePane(RIGHT, right.text_of(ResponsePane), side="right"))
+    key = left.text_of(Checked), left.text_of(Myth)
+    return Row.of(left.token, left.part, left.question, *key, "", context, left.options)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    """The whole of a reader's verdict on a row at one moment. A row's latest entry stands.
+class Verdict:
+    """All that a reader says of a row at one moment: an answer to each criterion, by its name.
 
-    `mark` is the main criterion's answer, and None until the row has all that it requires.
+    `mark` sums up the first answer, and is None until the row has all that it requires.
     `judge` names the model that gave it, and `detail` holds its exchange as JSON.
-
-    Faces use `answers` and `answered`. Those are kept in `by_criterion` under a rubric that lists
-    its criteria, and otherwise in `mark` and `slips`.
+    `by_name` is the codec's: it says which of two shapes the answers are stored in.
     """
 
     token: str
+    answers: Mapping[str, Value] = field(default_factory=dict)
     mark: str | None = None
     note: str | None = None
     flagged: bool = False
-    slips: tuple[str, ...] = ()
     at: str | None = None
     seconds: float | None = None
     judge: str | None = None
     detail: str | None = None
-    by_criterion: dict[str, Value] | None = None
-
-    @property
-    def answers(self) -> dict[str, Value]:
-        """Each answer so far, by its criterion's name."""
-        given = self.by_criterion or {MARK: self.mark or (), SLIPS: self.slips}
-        return {name: value for name, value in given.items() if value or self.by_criterion}
+    by_name: bool = False
 
     def answered(self, rubric: Rubric, changes: Mapping[str, Value | None]) -> Self:
-        """The entry with these answers given, or taken back by None. Its time is unchanged."""
+        """With these answers given, or taken back by None. Its time is unchanged."""
         merged = {**self.answers, **changes}
-        answers = {c.name: v for c in rubric.criteria if (v := merged.get(c.name)) is not None}
+        answers = {
+            each.name: value
+            for each in rubric.criteria
+            if (value := merged.get(each.name)) is not None and (value or each.required)
+        }
         mark = None if rubric.waiting(answers) else rubric.mark_of(answers)
-        if rubric.listed:
-            return replace(self, mark=mark, by_criterion=answers or None)
-        return replace(self, mark=mark, slips=tuple(answers.get(SLIPS, ())))
+        return replace(
+            self, answers=answers, mark=mark, by_name=bool(answers and rubric.main.title)
+        )
 
-    def toggled(self, rubric: Rubric, criterion: Criterion, row: Row, tick: str) -> Self:
-        """The entry with one tick turned on or off."""
-        ticked = set(self.answers.get(criterion.name, ())) ^ {tick}
-        offered = dict.fromkeys(criterion.names(row.side_facts))
-        return self.answered(rubric, {criterion.name: tuple(n for n in offered if n in ticked)})
+    @property
+    def said(self) -> tuple[str | None, Mapping[str, Value]]:
+        """What two verdicts must have in common to be the same one."""
+        return self.mark, self.answers
 
     def fault(self, rubric: Rubric) -> str | None:
-        """Why no face could have made this entry under the rubric."""
+        """Why no face could have made this verdict under the rubric."""
         if self.mark is not None and self.mark not in rubric.names:
             return f'"{self.mark}" is not in the rubric'
-        if not (rubric.listed or self.by_criterion):
-            return None
-        criteria = {each.name: each for each in rubric.listed or ()}
-        for name, value in (self.by_criterion or {}).items():
-            if name not in criteria or not criteria[name].allows(value):
-                return f'"{as_text(value)}" is not an answer to "{name}" in the rubric'
-        if self.slips or self.answered(rubric, {}) != self:
+        criteria = {each.name: each for each in rubric.criteria}
+        for name, value in self.answers.items():
+            if name not in criteria or (
+                criteria[name].required and not criteria[name].allows(value)
+            ):
+                shown = value if isinstance(value, str) else "; ".join(value)
+                return f'"{shown}" is not an answer to "{name}" in the rubric'
+        if self.answered(rubric, {}).said != self.said:
             return "its mark does not follow from its answers"
         return None
-
-    @property
-    def verdict(self) -> Self:
-        """Its answers alone, to compare with another entry's."""
-        unsaid = replace(self, note=None, flagged=False)
-        return replace(unsaid, at=None, seconds=None, judge=None, detail=None)
-
-    @property
-    def id(self) -> str:
-        """The same in every copy of a sheet, so that collecting twice adds nothing."""
-        fields = [self.token, self.mark, self.note, self.flagged, self.slips, self.at]
-        more = [self.by_criterion] if self.by_criterion else []
-        return hashlib.sha256(encode([*fields, *more], order="sorted")).hexdigest()[:24]
-
-
-def packed(value: tuple[RowPane, ...] | Mapping[str, Value] | None) -> str | None:
-    """`Row.more` or `Entry.by_criterion` as it is stored: JSON, or None when there is nothing."""
-    return encode(value).decode() if value else None
-
-
-def panes_from(stored: str | None) -> tuple[RowPane, ...]:
-    return msgspec.json.decode(stored, type=tuple[RowPane, ...]) if stored else ()
-
-
-def answers_from(stored: str | None) -> dict[str, Value] | None:
-    return msgspec.json.decode(stored, type=dict[str, Value]) if stored else None
 
 
 def token_for(secret: str, reader: str, item: str, key: str, response: str, copy: int) -> str:

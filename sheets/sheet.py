@@ -1,8 +1,7 @@
 """The sheet file: one small SQLite database that can be mailed to a reader and back."""
 
-import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
@@ -13,8 +12,18 @@ import msgspec
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
 from blindmark.files.sqlite import insert, plain_errors, transaction
-from blindmark.sheets.rows import Entry, Row, answers_from, packed, panes_from
-from blindmark.study.rubrics import Rubric
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.codec import (
+    ROW,
+    VERDICT,
+    id_of,
+    needs_format_2,
+    row_from,
+    row_values,
+    verdict_from,
+    verdict_values,
+)
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.text import now
 
 FORMAT = 2
@@ -46,8 +55,6 @@ _FORMAT_2 = (
     "ALTER TABLE entries ADD COLUMN answers TEXT",
     "PRAGMA user_version = 2",
 )
-_ROW = "token, part, question, checked, myth, response, side_facts"
-_ENTRY = "token, mark, note, flagged, slips, at, seconds, judge, detail"
 _STANDS = "seq = (SELECT max(seq) FROM entries WHERE token = rows.token)"
 
 
@@ -87,8 +94,10 @@ class Sheet:
             self.batch: int = about[2]
             self.rubrics = msgspec.json.decode(about[3], type=dict[str, Rubric])
             self._plain = self._one("PRAGMA user_version") < 2
-            self._row = _ROW if self._plain else f"{_ROW}, more"
-            self._entry = _ENTRY if self._plain else f"{_ENTRY}, answers"
+            self._row, self._entry = (
+                ", ".join((*names[:-1], "NULL") if self._plain else names)
+                for names in (ROW, VERDICT)
+            )
             held = f"(SELECT {self._row} FROM rows), (SELECT {self._entry} FROM entries)"
             self._conn.execute(f"SELECT 1 FROM {held}, hand_ins, bookmark, unmarked LIMIT 0")
         except (sqlite3.DatabaseError, msgspec.DecodeError, TypeError):
@@ -104,7 +113,7 @@ class Sheet:
         batch: int,
         rubrics: Mapping[str, Rubric],
         rows: Iterable[Row],
-        entries: Iterable[Entry] = (),
+        entries: Iterable[Verdict] = (),
     ) -> None:
         """Write a fresh sheet, with the reader's own earlier entries if they have any."""
         with (
@@ -124,7 +133,7 @@ class Sheet:
         batch: int,
         rubrics: Mapping[str, Rubric],
         rows: Iterable[Row],
-        entries: Iterable[Entry] = (),
+        entries: Iterable[Verdict] = (),
     ) -> None:
         """Set the rows in place, and merge in `entries`. None that the sheet holds is lost.
 
@@ -138,16 +147,16 @@ class Sheet:
             held = list(self.entries())
             for table in ("rows", "entries", "unmarked", "bookmark"):
                 self._conn.execute(f"DELETE FROM {table}")
-            if any(rubric.listed or rubric.side_by_side for rubric in rubrics.values()):
+            if any(map(needs_format_2, rubrics.values())):
                 self._upgrade()
-            for rich, run in groupby(rows, lambda row: bool(row.more)):
+            for rich, run in groupby(rows, lambda row: bool(row.context)):
                 if rich:
                     self._upgrade()
-                self._insert("rows", self._row, map(_row_values, run))
+                self._insert("rows", ROW, map(row_values, run))
             self._conn.execute("INSERT INTO unmarked SELECT position FROM rows")
             entries = list(entries)
-            given = {entry.id for entry in entries} if held else set()
-            self.append(*entries, *(entry for entry in held if entry.id not in given))
+            given = {id_of(entry) for entry in entries} if held else set()
+            self.append(*entries, *(entry for entry in held if id_of(entry) not in given))
         self._read_about()
 
     def _upgrade(self) -> None:
@@ -156,8 +165,10 @@ class Sheet:
                 self._conn.execute(statement)
             self._read_about()
 
-    def _insert(self, table: str, columns: str, rows: Iterable[tuple[object, ...]]) -> None:
-        names = columns.split(",")
+    def _insert(
+        self, table: str, columns: Sequence[str], rows: Iterable[tuple[object, ...]]
+    ) -> None:
+        names = columns[:-1] if self._plain else columns
         insert(self._conn, table, names, (values[: len(names)] for values in rows))
 
     def __len__(self) -> int:
@@ -166,7 +177,7 @@ class Sheet:
     def row(self, position: int) -> Row:
         query = f"SELECT {self._row} FROM rows WHERE position = ?"
         try:
-            row = _row(self._conn.execute(query, (position,)).fetchone())
+            row = row_from(self._conn.execute(query, (position,)).fetchone())
         except (TypeError, ValueError):
             raise self._damaged() from None
         if row.part not in self.rubrics:
@@ -174,30 +185,30 @@ class Sheet:
         return row
 
     def rows(self) -> Iterator[Row]:
-        return map(_row, self._conn.execute(f"SELECT {self._row} FROM rows ORDER BY position"))
+        return map(row_from, self._conn.execute(f"SELECT {self._row} FROM rows ORDER BY position"))
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[Verdict]:
         """Every entry ever made, oldest first."""
         return map(
-            entry_from_values, self._conn.execute(f"SELECT {self._entry} FROM entries ORDER BY seq")
+            verdict_from, self._conn.execute(f"SELECT {self._entry} FROM entries ORDER BY seq")
         )
 
-    def standing(self) -> dict[str, Entry]:
+    def standing(self) -> dict[str, Verdict]:
         """The latest entry for each token."""
         return {entry.token: entry for entry in self.entries()}
 
-    def entry_number(self, number: int) -> Entry | None:
+    def entry_number(self, number: int) -> Verdict | None:
         """One of `entries()`, counting from 1."""
         return self._entry_where("seq = ?", number)
 
-    def entry(self, token: str) -> Entry:
+    def entry(self, token: str) -> Verdict:
         """The entry that stands for a row. It is blank if the reader has made none."""
-        return self._entry_where("token = ? ORDER BY seq DESC", token) or Entry(token)
+        return self._entry_where("token = ? ORDER BY seq DESC", token) or Verdict(token)
 
-    def _entry_where(self, condition: str, value: object) -> Entry | None:
+    def _entry_where(self, condition: str, value: object) -> Verdict | None:
         query = f"SELECT {self._entry} FROM entries WHERE {condition} LIMIT 1"
         found = self._conn.execute(query, (value,)).fetchone()
-        return entry_from_values(found) if found else None
+        return verdict_from(found) if found else None
 
     @property
     def unmarked(self) -> int:
@@ -212,7 +223,7 @@ class Sheet:
 
     def last_marked(self) -> int | None:
         """The position of the newest entry that still stands and has any answer."""
-        answers = "NULL" if self._plain else "answers"
+        answers = "NULL" if self._plain else VERDICT[-1]
         found: int | None = self._one(
             "SELECT (SELECT position FROM entries CROSS JOIN rows USING (token)"
             f" WHERE coalesce(mark, {answers}) IS NOT NULL AND {_STANDS} ORDER BY seq DESC LIMIT 1)"
@@ -243,16 +254,16 @@ class Sheet:
         position: int | None = self._one("SELECT max(position) FROM bookmark")
         return position
 
-    def save_place(self, position: int, *entries: Entry) -> None:
+    def save_place(self, position: int, *entries: Verdict) -> None:
         """Save entries and the bookmark together, as `append` does."""
         with transaction(self._conn, self.path):
             self.append(*entries)
             self._conn.execute("REPLACE INTO bookmark (rowid, position) VALUES (1, ?)", (position,))
 
-    def append(self, *entries: Entry) -> None:
+    def append(self, *entries: Verdict) -> None:
         """Save entries. They are on disk when this returns; otherwise it raises CannotSave."""
         with transaction(self._conn, self.path):
-            self._insert("entries", self._entry, map(_entry_values, entries))
+            self._insert("entries", VERDICT, map(verdict_values, entries))
 
     def hand_in(self) -> None:
         with transaction(self._conn, self.path):
@@ -287,26 +298,3 @@ def is_sheet(path: Path) -> bool:
         return path.suffix == ".sheet"
     with path.open("rb") as file:
         return file.read(15) == b"SQLite format 3"
-
-
-def _row(values: Any) -> Row:
-    token, part, question, checked, myth, response, side_facts, *more = values
-    facts = tuple(json.loads(side_facts))
-    return Row(token, part, question, checked, myth, response, facts, *map(panes_from, more))
-
-
-def _row_values(row: Row) -> tuple[object, ...]:
-    shown = (row.question, row.checked, row.myth, row.response, json.dumps(row.side_facts))
-    return row.token, row.part, *shown, packed(row.more)
-
-
-def entry_from_values(values: Any) -> Entry:
-    """An entry from its columns, in a sheet or in the store."""
-    token, mark, note, flagged, slips, at, seconds, judge, detail, *answers = values
-    given = (token, mark, note, bool(flagged), tuple(json.loads(slips or "[]")))
-    return Entry(*given, at, seconds, judge, detail, *map(answers_from, answers))
-
-
-def _entry_values(entry: Entry) -> tuple[object, ...]:
-    given = (entry.token, entry.mark, entry.note, entry.flagged, json.dumps(entry.slips))
-    return *given, entry.at, entry.seconds, entry.judge, entry.detail, packed(entry.by_criterion)

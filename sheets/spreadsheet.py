@@ -15,10 +15,9 @@ from rich.cells import cell_len
 
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets import cells
-from blindmark.sheets.rows import Entry, Row
-from blindmark.study.criteria import NO_TICK, SLIPS
-from blindmark.study.rubrics import Rubric
+from blindmark.sheets.rows import Row, Verdict
 
 _MOST_ROWS = 2**20 - 1
 _TALLEST_POINTS, _LINE_POINTS = 409, 15
@@ -30,23 +29,20 @@ _WIDTHS = {
     "checked answer": 24,
     "myth": 24,
     cells.SIDE_FACTS: 32,
-    SLIPS: 9,
     cells.NOTE: 28,
     cells.ID: 24,
 }
-_ANSWER_WIDTH, _PANE_WIDTH = 16, 64
+_PANE_WIDTH = 64
 _HOW_TO = (
     'On the "Marks" tab, choose a mark for each row from its drop-down. A note is optional.',
     "Change only the yellow cells. You may sort and filter whole rows, but keep every row.",
     "Mark alone, and save as xlsx or CSV (UTF-8). The sheet is handed in once every row is marked.",
 )
-_HOW_TO_SLIP = 'Under "slips", type the letter of each side fact that the response gets wrong.'
-_HOW_TO_TICK = f'Type each that applies, with ";" between them, or "{NO_TICK}".'
 _HOW_TO_ANSWER = "Fill every yellow cell of a row but its note. Each criterion has a column."
 
 
 def write_spreadsheet(
-    path: Path, rubrics: Mapping[str, Rubric], rows: Sequence[Row], standing: Mapping[str, Entry]
+    path: Path, rubrics: Mapping[str, Rubric], rows: Sequence[Row], standing: Mapping[str, Verdict]
 ) -> None:
     """Write the rows, with whatever the reader has already entered for them."""
     if len(rows) > _MOST_ROWS:
@@ -101,21 +97,19 @@ def _cell(worksheet: Any, value: str | int, style: str) -> Any:
 def _write_rubrics(worksheet: Any, rubrics: Mapping[str, Rubric]) -> dict[tuple[str, str], str]:
     """Write the rubrics in full, and give the range of each part's and criterion's options."""
     lines = [("How to mark", "", "heading"), *(("", step, "shown") for step in _HOW_TO)]
-    lines += [("", _HOW_TO_ANSWER, "shown")] * any(each.listed for each in rubrics.values())
+    if any(len(each.required) > 1 for each in rubrics.values()):
+        lines.append(("", _HOW_TO_ANSWER, "shown"))
     lists = {}
     for part, rubric in rubrics.items():
         lines.append((f"Rubric: {part}", rubric.guidance, "heading"))
-        for criterion in rubric.waiting({}):
-            options = [(each.name, each.help, "shown") for each in criterion.options()]
-            if rubric.listed:
-                how = f"{criterion.prompt} {_HOW_TO_TICK if criterion.ticks else ''}"
-                lines.append((criterion.name, how.strip(), "other rubric"))
-            if criterion.ticks:
-                options.append((NO_TICK, "None of these applies.", "shown"))
+        for criterion in rubric.criteria:
+            encoding = cells.encoding_of(criterion)
+            if criterion.title:
+                how = f"{criterion.prompt} {encoding.how}".strip()
+                lines.append((criterion.title, how, "other rubric"))
             first = len(lines) + 1
-            lines += options
+            lines += [(each.name, each.help, "shown") for each in encoding.listed(criterion)]
             lists[part, criterion.name] = f"Rubric!$A${first}:$A${len(lines)}"
-        lines += [("", _HOW_TO_SLIP, "shown")] * rubric.side_facts
     worksheet.column_dimensions["A"].width, worksheet.column_dimensions["B"].width = 22, 100
     for number, (*texts, style) in enumerate(lines, 1):
         worksheet.row_dimensions[number].height = _height(zip(texts, (22, 100), strict=True))
@@ -134,17 +128,16 @@ def _columns(rows: Sequence[Row], rubrics: Mapping[str, Rubric]) -> dict[str, in
             else:
                 shown.insert(place, header)
     parts = dict.fromkeys(row.part for row in rows)
-    answers = [each.name for part in parts for each in rubrics[part].waiting({})]
-    facts = [header for header in shown if header.startswith(cells.SIDE_FACTS)]
-    in_order = (
-        *(cells.NUMBER, *[cells.PART] * (len(parts) > 1)),
-        *(header for header in shown if header not in facts),
-        *(*answers, *facts, *[SLIPS] * bool(facts), cells.NOTE, cells.ID),
-    )
-    return {
-        header: _WIDTHS.get(header, _ANSWER_WIDTH if header in answers else _PANE_WIDTH)
-        for header in in_order
-    }
+    columns = dict.fromkeys([cells.NUMBER, cells.PART] if len(parts) > 1 else [cells.NUMBER], 0)
+    columns |= dict.fromkeys(shown, _PANE_WIDTH)
+    criteria = [each for part in parts for each in rubrics[part].criteria]
+    for criterion in sorted(criteria, key=lambda each: not each.required):
+        beside = [header for row in rows for header in cells.cells_beside(criterion, row)]
+        if criterion.required or beside:
+            columns |= dict.fromkeys(beside, _PANE_WIDTH)
+            columns[criterion.name] = cells.encoding_of(criterion).width
+    columns |= {cells.NOTE: 0, cells.ID: 0}
+    return {header: _WIDTHS.get(header, width) for header, width in columns.items()}
 
 
 def _write_rows(
@@ -152,7 +145,7 @@ def _write_rows(
     columns: Mapping[str, int],
     rubrics: Mapping[str, Rubric],
     rows: Sequence[Row],
-    standing: Mapping[str, Entry],
+    standing: Mapping[str, Verdict],
 ) -> None:
     for place, width in enumerate(columns.values(), 1):
         worksheet.column_dimensions[get_column_letter(place)].width = width
@@ -160,9 +153,9 @@ def _write_rows(
     worksheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(rows) + 1}"
     worksheet.append([_cell(worksheet, header, "heading") for header in columns])
     for number, row in enumerate(rows, 1):
-        entry = standing.get(row.token, Entry(row.token))
+        entry = standing.get(row.token, Verdict(row.token))
         entered = cells.entered_cells(row, rubrics[row.part], entry)
-        values: dict[str, Any] = cells.shown_cells(row) | entered
+        values: dict[str, Any] = cells.fixed_cells(row, rubrics[row.part]) | entered
         values |= {
             cells.NUMBER: number,
             cells.PART: row.part,
@@ -197,14 +190,14 @@ def _add_drop_downs(
     first = 2
     for part, run in groupby(row.part for row in rows):
         last = first + len(list(run)) - 1
-        for criterion in rubrics[part].waiting({}):
+        for criterion in rubrics[part].required:
             column = get_column_letter(headers.index(criterion.name) + 1)
             drop_down = DataValidation(
                 type="list",
                 formula1=lists[part, criterion.name],
                 sqref=f"{column}{first}:{column}{last}",
                 allow_blank=True,
-                showErrorMessage=not criterion.ticks,  # several ticks are typed
+                showErrorMessage=cells.encoding_of(criterion).is_complete,
                 # Sorting leaves drop-downs behind, so another rubric's mark must pass.
                 errorStyle="warning" if len(rubrics) > 1 else "stop",
                 error='Choose one of this row\'s marks. The "Rubric" tab explains them.',

@@ -1,24 +1,20 @@
 """How far readers agree, in any table of marks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from blindmark.display import Brief
+from blindmark.rubric.measures import Ends
 from blindmark.stats import coefficients
-from blindmark.stats.estimates import Ends, held
-from blindmark.stats.resampling import (
-    Counts,
-    Floats,
-    kinds_of,
-    middle_95,
-    resampled_sums,
-    weighted_sums,
-)
+from blindmark.stats.arrays import Counts, Floats, Mask
+from blindmark.stats.estimates import held
+from blindmark.stats.resampling import kinds_of, middle_95, resampled_sums, weighted_sums
 from blindmark.stats.significance import rate
 from blindmark.study.analysis import Analysis
 
@@ -85,6 +81,23 @@ class Agreement(Brief):
     percentile_interval: Ends | None = None
 
 
+class Marks(NamedTuple):
+    """Marks, one to a line: `reader[i]` gave row `row[i]` the mark `mark[i]`. All are numbers."""
+
+    row: Counts
+    reader: Counts
+    mark: Counts
+
+    def by_row(self, rows: int) -> Counts:
+        """Each row's marks side by side, with -1 for none. It is as wide as the fullest row."""
+        order = np.argsort(self.row, kind="stable")
+        row = self.row[order]
+        place = np.arange(len(row)) - np.searchsorted(row, row)
+        table = np.full((rows, place.max(initial=0) + 1), -1)
+        table[row, place] = self.mark[order]
+        return table
+
+
 def agreement_of(
     table: pd.DataFrame,
     marks: Sequence[str],
@@ -92,21 +105,44 @@ def agreement_of(
     seed: int,
     questions: Counts | None = None,
 ) -> Agreement:
-    """Agreement in a table that has ids for its index and a column of `marks` for each reader.
+    """Agreement in a table that has ids for its index and a column of `marks` for each reader."""
+    codes = np.array([pd.Index(list(marks)).get_indexer(pd.Index(table[r])) for r in table.columns])
+    reader, row = np.nonzero(codes >= 0)
+    given = Marks(row, reader, codes[reader, row].astype(np.int64))
+    return agreement_among(
+        given, table.index, tuple(table.columns), marks, analysis, seed, questions
+    )
+
+
+def agreement_among(
+    lines: Marks,
+    ids: "pd.Index[str]",
+    readers: tuple[str, ...],
+    marks: Sequence[str],
+    analysis: Analysis,
+    seed: int,
+    questions: Counts | None = None,
+) -> Agreement:
+    """Agreement in a list of marks, whose numbers stand for these `ids`, `readers` and `marks`.
 
     Kappa's interval resamples `questions`, a number for each row, or else the rows themselves.
     Its weights go by the marks' numbers if they are in that order, or else by their places.
     """
-    readers = tuple(table.columns)
-    codes = np.array([_numbered(table[reader], marks) for reader in readers]).T
     values = numbers_of(marks)
     if values and values not in (sorted(values), sorted(values, reverse=True)):
         values = None
     kappa = Kappas(len(marks), values, analysis, seed, len(readers) <= _MOST_READERS_RESAMPLED)
-    pairs = [
-        kappa.pair((readers[a], readers[b]), codes[:, a], codes[:, b], questions)
-        for a, b in combinations(range(len(readers)), 2)
-    ]
+    own, pairs = [np.flatnonzero(lines.reader == at) for at in range(len(readers))], []
+    for a, first in enumerate(own[:-1]):
+        theirs = np.full(len(ids), -1)
+        theirs[lines.row[first]] = lines.mark[first]
+        for b, second in enumerate(own[a + 1 :], a + 1):
+            rows = lines.row[second]
+            units = None if questions is None else questions[rows]
+            pairs.append(
+                kappa.pair((readers[a], readers[b]), theirs[rows], lines.mark[second], units)
+            )
+    codes = lines.by_row(len(ids))
     given = (codes >= 0).sum(axis=1)
     apart = ((codes >= 0) & (codes != codes.max(axis=1, keepdims=True))).any(axis=1)
     counts, copies = coefficients.tallies(codes[given > 1], len(marks))
@@ -139,10 +175,7 @@ def agreement_of(
         note=_paradox(figures, (copies @ counts).tolist(), marks),
         reasons=reasons,
         pairs=pairs,
-        disagreements=[
-            Disagreement(id, {r: marks[c] for r, c in zip(readers, row, strict=True) if c >= 0})
-            for id, row in zip(table.index[apart].tolist(), codes[apart].tolist(), strict=True)
-        ],
+        disagreements=list(_disagreements(lines, apart, ids, readers, marks)),
         **figures,
     )
 
@@ -158,11 +191,14 @@ def numbers_of(marks: Sequence[str]) -> list[float] | None:
     return numbers if len(set(numbers)) == len(marks) else None
 
 
-def _numbered(column: "pd.Series[str]", marks: Sequence[str]) -> Counts:
-    given = column.astype("category").cat.remove_unused_categories()
-    numbers = [marks.index(mark) for mark in given.cat.categories]
-    numbered: Counts = np.array([*numbers, -1], dtype=np.int64)[given.cat.codes.to_numpy()]
-    return numbered
+def _disagreements(
+    lines: Marks, apart: Mask, ids: "pd.Index[str]", readers: Sequence[str], marks: Sequence[str]
+) -> Iterator[Disagreement]:
+    disputed = sorted(zip(*(column[apart[lines.row]].tolist() for column in lines), strict=True))
+    for id, (_, said) in zip(
+        ids[apart].tolist(), groupby(disputed, lambda line: line[0]), strict=True
+    ):
+        yield Disagreement(id, {readers[reader]: marks[mark] for _, reader, mark in said})
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from blindmark.rubric.measures import Ends
+from blindmark.stats.arrays import Counts, Floats
 from blindmark.stats.coefficients import cohen_kappa, confusion
-from blindmark.stats.estimates import ONE_QUESTION, Ends, Estimator
-from blindmark.stats.resampling import Counts, Floats, settled
+from blindmark.stats.estimates import ONE_QUESTION, Estimator
+from blindmark.stats.resampling import settled
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from blindmark.stats.resampling import Counts, Floats, product, settled
-from blindmark.study.analysis import Weights
+from blindmark.rubric.measures import Weights
+from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.resampling import product, settled
 
 _MOST_MADE_UP = 100
 

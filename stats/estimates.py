@@ -7,18 +7,16 @@ an interval with some width. The estimate itself uses no made-up data.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
+from scipy.special import betaincinv
 
-from blindmark.stats.convolution import TINY
-from blindmark.stats.resampling import Counts, Floats, kinds_of, middle_95, settled, weighted_sums
-from blindmark.stats.significance import flip_p
+from blindmark.rubric.measures import RATE, Ends
+from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.resampling import kinds_of, middle_95, settled, weighted_sums
+from blindmark.stats.significance import TINY, SignTest, flip_p
 from blindmark.study.settings import Study
 
-Ends = tuple[float, float]
-
-RATE: Ends = (0.0, 1.0)
 NO_ROWS = "no row has a value"
 ONE_QUESTION = "one question is too few to resample"
 
@@ -103,16 +101,6 @@ class Estimator:
         se = settled(np.sqrt(((totals - value * sizes) ** 2).sum()) / n)
         return Estimate(n, len(sizes), total, value, interval, se, {})
 
-    def means(
-        self, values: Floats, questions: Counts, groups: Counts, size: int, ends: Ends = RATE
-    ) -> list[Estimate]:
-        """The mean of each of `size` groups, which are numbered from 0."""
-        order = np.argsort(groups, kind="stable")
-        starts = np.searchsorted(groups[order], np.arange(size + 1))
-        return [
-            self.mean(values[rows], questions[rows], ends) for rows in np.split(order, starts)[1:-1]
-        ]
-
     def gap(self, differences: Floats, questions: Counts | None = None, reach: float = 1) -> Gap:
         """With no `questions`, each difference is one question's. None can be beyond `reach`."""
         if questions is not None:
@@ -153,22 +141,14 @@ def _too_few(questions: int, estimate: str, *others: str) -> dict[str, str]:
 
 def _jeffreys(value: float, at_top: int, questions: int, ends: Ends) -> Ends:
     """Where every question is at one end or the other, the draws have this closed form."""
-    shares = _beta_points(at_top, questions)
+    shares = betaincinv(at_top + 0.5, questions - at_top + 0.5, [0.025, 0.975])
     low, high = map(settled, (ends[0] + share * (ends[1] - ends[0]) for share in shares))
     return min(low, value), max(high, value)
 
 
-@lru_cache(maxsize=1000)
-def _beta_points(hits: int, n: int) -> Ends:
-    """The 2.5% and 97.5% points of Beta(hits + 1/2, misses + 1/2), to seven places.
-
-    Loading scipy for them would add half to the wait for a small study. As an angle whose sine is
-    the root of the rate, the density is smooth and has one spread, so a plain sum will do.
-    """
-    middle, reach = np.arcsin((hits / n) ** 0.5), 4.5 / n**0.5
-    edges = np.linspace(max(0, middle - reach), min(np.pi / 2, middle + reach), 16_001)
-    rates = np.sin((edges[1:] + edges[:-1]) / 2) ** 2
-    logs = hits * np.log(rates) + (n - hits) * np.log1p(-rates)
-    below = np.append(0, np.exp(logs - logs.max()).cumsum())
-    low, high = np.sin(np.interp([0.025, 0.975], below / below[-1], edges)) ** 2
-    return float(low), float(high)
+def evidence_p(pooled_gap: float, sign: SignTest, flip: Gap) -> float:
+    """The p that the built-in rules go by. Both tests must find the gap, and find it above 0."""
+    if flip.p is None or flip.mean is None:
+        return 1.0
+    higher = pooled_gap > 0 and flip.mean > 0 and sign.higher > sign.lower
+    return max(sign.p, flip.p) if higher else 1.0

@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
+from scipy.special import ndtri
 
-from blindmark.stats.judges.prediction import FEWEST_MARKS, Z
+from blindmark.stats.judges.assisted import FEWEST_MARKS, Z
 from blindmark.stats.resampling import settled
 
-_REACH = Z + 0.841621
+_REACH = Z + float(ndtri(0.8))
 
 
 def questions_for(gap: float, variance: float) -> int:
@@ -54,13 +55,26 @@ def marks_for(
     225
     """
     variance = rate * (1 - rate)
-    unexplained = 1 - max(0, 1 - (1 - agreement) / (2 * variance)) ** 2
+    return marks_for_a_mean(
+        width, variance, 1 - (1 - agreement) / (2 * variance), rows, design_effect
+    )
+
+
+def marks_for_a_mean(
+    width: float, variance: float, correlation: float, rows: int, design_effect: float = 1
+) -> int | None:
+    """The same for rows of any `variance`, and a judge with this `correlation` to the person.
+
+    >>> marks_for_a_mean(0.1, variance=1, correlation=0, rows=10**9)  # (1.96 / 0.1) squared
+    385
+    """
+    unexplained = 1 - max(0, correlation) ** 2
     room = (width / Z) ** 2 / variance - design_effect / rows
     if room <= 0:
         return None
     return min(rows, max(FEWEST_MARKS, math.ceil(unexplained / (room + unexplained / rows))))
 
 
-def narrowest(rate: float, rows: int, design_effect: float = 1) -> float:
+def narrowest(variance: float, rows: int, design_effect: float = 1) -> float:
     """The half-width that marking every row gives."""
-    return settled(Z * math.sqrt(rate * (1 - rate) * design_effect / rows))
+    return settled(Z * math.sqrt(variance * design_effect / rows))

@@ -10,8 +10,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.int64]
+from blindmark.stats.arrays import Counts, Floats
 
 _CELLS_AT_ONCE = 1 << 18
 # Drawing how often each kind of unit comes up costs about this many single draws.
@@ -154,12 +153,10 @@ def settled(value: float | np.floating) -> float:
 
 
 def middle_95(values: Floats) -> tuple[float, float]:
-    """The 2.5% and 97.5% points, as `np.percentile` gives them in several times as long."""
-    ordered = np.sort(values)
+    low, high = np.percentile(values, [2.5, 97.5])
+    return settled(low), settled(high)
 
-    def point(share: float) -> float:
-        place, part = divmod(share * (len(ordered) - 1), 1)
-        below, above = ordered[int(place)], ordered[min(int(place) + 1, len(ordered) - 1)]
-        return settled(below + part * (above - below))
 
-    return point(0.025), point(0.975)
+def whole(total: float) -> float:
+    """A total of counts stays an integer in the JSON."""
+    return int(total) if float(total).is_integer() else settled(total)

@@ -2,21 +2,83 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import lru_cache
 from itertools import permutations
-from math import comb, factorial
+from math import factorial, lcm
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import bdtr
 
-from blindmark.stats.convolution import TINY, sum_p
-from blindmark.stats.resampling import DRAWN_SINGLY, Counts, Floats, kinds_of, stream
+from blindmark.stats.arrays import Counts, Floats, Mask
+from blindmark.stats.resampling import DRAWN_SINGLY, kinds_of, stream
+
+TINY = 1e-9
+# The transform's own rounding hides anything smaller, so no p is given as less.
+SMALLEST_P = 1e-12
+
+# By Hoeffding's bound, a sum strays this many times the root of its terms' squared ranges from its
+# mean less than once in 10^14.
+_FURTHEST = 4.1
+_MOST_WORK = 1 << 23
+_GRID = 1 << 16
+
+
+def sum_p(values: Floats, chances: Floats, observed: Floats) -> float:
+    """The chance of a sum at least as far from its mean as that of the `observed` values.
+
+    Question i adds `values[i, j]` with `chances[i, j]`. Values are scaled to whole numbers. If
+    those would be too large they are rounded, and the test is exact for the rounded values.
+
+    >>> sum_p(np.array([[0.0, 1]] * 4), np.full((4, 2), 0.5), np.ones(4))
+    0.125
+    """
+    least = values.min(axis=1)
+    values, observed = values - least[:, None], observed - least
+    kinds, copies = kinds_of(np.hstack([values.round(14), chances]))
+    steps, chances = np.hsplit(kinds, 2)
+    width = _width(steps, copies)
+    if width < TINY:
+        return 1.0
+    scale = _whole(steps, max(_GRID, _MOST_WORK / len(kinds)) / width) or _GRID / width
+    kinds, copies = kinds_of(np.hstack([np.rint(steps * scale), chances]), copies)
+    steps, chances = np.hsplit(kinds, 2)
+    size = 1 << int(_width(steps, copies) + 2).bit_length()
+    transform = np.ones(size // 2 + 1, dtype=np.complex128)
+    for at, chance, times in zip(steps.astype(np.int64), chances, copies.tolist(), strict=True):
+        transform *= np.fft.rfft(np.bincount(at, chance, size)) ** int(times)
+    # The sums wrap round, so each place stands for the one that is nearest to the middle.
+    mean, top = float(copies @ (steps * chances).sum(axis=1)), copies @ steps.max(axis=1)
+    start = 0 if top < size else int(mean) - size // 2
+    sums = (np.arange(size) - start) % size + start
+    distance = abs(np.rint(observed.round(14) * scale).sum() - mean)
+    as_far = np.abs(sums - mean) >= distance - TINY * max(1, mean / 1000)
+    p = float(np.fft.irfft(transform, size)[as_far].sum())
+    return min(1.0, max(SMALLEST_P, round(p, 12)))
+
+
+def _width(steps: Floats, copies: Floats) -> float:
+    """The range that holds the sum."""
+    ranges = steps.max(axis=1)
+    return float(min(copies @ ranges, 2 * _FURTHEST * np.sqrt(copies @ ranges**2)))
+
+
+def _whole(values: Floats, most: float) -> int | None:
+    """The least factor that makes every value whole, if there is one up to `most`."""
+    factor = 1
+    while (apart := np.abs(values * factor - np.rint(values * factor)) > TINY * factor).any():
+        fraction = Fraction(values[apart][0]).limit_denominator(1_000_000)
+        before, factor = factor, lcm(factor, fraction.denominator)
+        if factor == before or factor > most:
+            return None
+    return factor if factor <= most else None
+
 
 ALPHA = 0.05
 
 _SIMULATIONS, _BRANCH = 20_000, 2
 _ORDERS = 5040  # every order of up to seven places comes equally often among this many
-_MOST_COUNTED = 500  # up to here, counting is quicker than loading scipy
 
 
 @dataclass(frozen=True)
@@ -36,13 +98,8 @@ def sign_test(differences: ArrayLike) -> SignTest:
     values = np.asarray(differences, dtype=np.float64)
     higher, lower = int((values > TINY).sum()), int((values < -TINY).sum())
     fewer, n = min(higher, lower), higher + lower
-    if n <= _MOST_COUNTED:
-        tail = sum(comb(n, each) for each in range(fewer + 1)) / 2**n
-    else:
-        from scipy.special import betainc
-
-        tail = float(betainc(n - fewer, fewer + 1, 0.5))
-    return SignTest(higher, lower, len(values) - n, 1.0 if n - 2 * fewer < 2 else 2 * tail)
+    p = 1.0 if n - 2 * fewer < 2 else 2 * float(bdtr(fewer, n, 0.5))
+    return SignTest(higher, lower, len(values) - n, p)
 
 
 def flip_p(differences: ArrayLike) -> float:
@@ -65,10 +122,9 @@ def fisher_p(right: int, n: int, other_right: int, other_n: int) -> float | None
     """
     if not (n and other_n):
         return None
-    counts = np.array([[n, right + other_right, n + other_n]], dtype=np.float64)
-    [hits], [chances] = _hypergeometric(counts)
-    as_unlikely = chances <= chances[hits == right][0] * (1 + 1e-7)
-    return 1.0 if as_unlikely.all() else float(chances[as_unlikely].sum())
+    from scipy.stats import fisher_exact
+
+    return float(fisher_exact([[right, n - right], [other_right, other_n - other_right]]).pvalue)
 
 
 def stratified_p(hits: Floats, drawn: Floats, right: Floats, rows: Floats) -> float | None:
@@ -84,15 +140,13 @@ def stratified_p(hits: Floats, drawn: Floats, right: Floats, rows: Floats) -> fl
 
 def _hypergeometric(counts: Floats) -> tuple[Floats, Floats]:
     """For each row of (drawn, right, all): the hits that there could be, and their chances."""
-    drawn, right, rows = counts.T[:, :, None]
+    from scipy.stats import hypergeom
+
+    kinds, at = np.unique(counts, axis=0, return_inverse=True)
+    drawn, right, rows = kinds.T[:, :, None]
     least, most = np.maximum(0, drawn + right - rows), np.minimum(drawn, right)
     hits = least + np.arange((most - least).max() + 1)
-    possible, hits = hits <= most, np.minimum(hits, most)
-    gained, lost = (drawn - hits + 1) * (right - hits + 1), hits * (rows - drawn - right + hits)
-    steps = np.log(gained / np.where(hits > least, lost, gained))  # each chance over the last
-    logs = (steps * possible).cumsum(axis=1)
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True)) * possible
-    return hits, chances / chances.sum(axis=1, keepdims=True)
+    return np.minimum(hits, most)[at], hypergeom.pmf(hits, rows, right, drawn)[at]
 
 
 @dataclass(frozen=True)
@@ -145,7 +199,10 @@ def even_split(
     p = p_among(simulated)
     by_question = p_among(relabelled) if asked.max() > 1 else p
     return Split(
-        *(len(place), tuple(counts.tolist()), tuple(expected.tolist()), p),
+        len(place),
+        tuple(counts.tolist()),
+        tuple(expected.tolist()),
+        p,
         p_by_question=by_question if np.count_nonzero(asked) > 1 else None,
     )
 
@@ -198,3 +255,13 @@ def holm(ps: Sequence[float | None]) -> list[float | None]:
 
 def rate(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None
+
+
+def hedge_p(correct: Floats, hedged: Mask, questions: Counts) -> float | None:
+    """Hedged answers against plain ones, by question: a hard one draws both hedges and misses."""
+    weights = (correct * hedged, hedged, correct, np.ones(len(correct)))
+    hits, drawn, right, rows = (np.bincount(questions, each).astype(np.float64) for each in weights)
+    if rows.max() > 1:
+        return stratified_p(hits, drawn, right, rows)
+    hit, n = int(hits.sum()), int(drawn.sum())
+    return fisher_p(hit, n, int(right.sum()) - hit, len(correct) - n)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from blindmark.actions.context import Context
+from blindmark.analyses.agree import agreement_of_frame
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import read_table
 from blindmark.imports.mark_table import file_each, one_file, spelt_alike
-from blindmark.results.mark_table import agreement_of_frame
+from blindmark.rubric.measures import Weights
 from blindmark.stats.agreement import Agreement
-from blindmark.study.analysis import Weights
 
 
 def agree(

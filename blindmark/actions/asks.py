@@ -10,9 +10,7 @@ from filelock import FileLock, Timeout
 
 from blindmark.actions.context import Context
 from blindmark.actions.plan import BLAME, audit_in_brief
-from blindmark.db.asks.batched import awaited
-from blindmark.db.asks.queue import AskCount, Queue, last_detail
-from blindmark.db.asks.served import serving_warnings
+from blindmark.db.asks import AskCount, Queue, awaited, last_detail, serving_warnings
 from blindmark.db.store import Store
 from blindmark.display import Brief
 from blindmark.errors import BadInput, CheckFailed, suggest

@@ -10,7 +10,7 @@ from blindmark.runner.census import Catalogue, Finding, mended, probe, refused_c
 from blindmark.runner.keys import key_for
 from blindmark.runner.preflight import ignored_parameters
 from blindmark.runner.stops import stop_error
-from blindmark.study.authorship.roster import add_models, rewrite_models
+from blindmark.study.authorship.folder import add_models, rewrite_models
 from blindmark.study.models import OPENROUTER, Model
 from blindmark.study.settings import Study
 from blindmark.study.statuses import Status

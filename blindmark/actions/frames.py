@@ -1,21 +1,30 @@
 """A study as DataFrames. Each passes the gate that the commands do."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from blindmark.actions.context import Context
+from blindmark.analyses.coverage import public_question
+from blindmark.analyses.inquiry import Inquiry, frames_of
+from blindmark.db.attempts import responses as stored_responses
 from blindmark.db.blindfold import Unblinded, unblind
 from blindmark.db.frames import kept_series
+from blindmark.db.items import current_items
 from blindmark.db.kept import MESSAGES, kept_names
+from blindmark.db.sealed import secrets_of
+from blindmark.db.subjects import standing_notes
 from blindmark.errors import BadInput
-from blindmark.report.outline import build_document
-from blindmark.results.quotes import Quoter
-from blindmark.results.study import frames_of, results_of
-from blindmark.study.criteria import MARK, Criterion, as_text
+from blindmark.results.outline import build_document
+from blindmark.results.view import results_of
+from blindmark.rubric.measures import ACCURACY
+from blindmark.rubric.preference import WON
+from blindmark.stats.answers import Answers
+from blindmark.stats.arrays import Counts
 
 
 @contextmanager
@@ -38,89 +47,118 @@ def tables(context: Context, *, early: bool = False) -> dict[str, pd.DataFrame]:
 
 def items(context: Context, *, early: bool = False) -> pd.DataFrame:
     with _unblinded(context, early) as seen:
-        quoter = Quoter(seen, pd.DataFrame())
-    shown = ((id, quoter.question(id), item.tags) for id, item in quoter.items.items())
+        secrets, every = secrets_of(seen.store), current_items(seen.store)
+    shown = (
+        (id, public_question(each.item, secrets), each.item.tags) for id, each in every.items()
+    )
     return pd.DataFrame(
         [(id, q.question, q.checked, q.myth, q.source, tags, q.sealed) for id, q, tags in shown],
         columns=["id", "question", "checked", "myth", "source", "tags", "sealed"],
     )
 
 
+def _texts(inquiry: Inquiry) -> "pd.Series[str]":
+    """Every response, by primary key."""
+    rows = stored_responses(inquiry.store, "pk", "item", "text")
+    return pd.Series(
+        {pk: inquiry.secrets.withhold(text, item) for pk, item, text in rows}, dtype="str"
+    )
+
+
+def _wide(answers: Answers, at: Counts, names: Mapping[str, str]) -> Iterator[tuple[str, Any]]:
+    """For the subjects at these places, a column for each reader of each of these columns."""
+    verdicts = answers.verdicts.assign(first=_shown_first(answers.verdicts))
+    for reader in answers.study.readers:
+        own = verdicts[verdicts["reader"] == reader].set_index("subject")
+        for name, column in names.items():
+            values = own[column].reindex(at, fill_value=False if column == "flagged" else None)
+            yield f"{name}:{reader}", values.array
+
+
+def _shown_first(verdicts: pd.DataFrame) -> "pd.Categorical[str]":
+    first = verdicts["turned"].map({False: "a", True: "b"}).where(verdicts["mark"].notna())
+    return pd.Categorical(first, list(WON))
+
+
 def responses(context: Context, *, text: bool = True, early: bool = False) -> pd.DataFrame:
     with _unblinded(context, early) as seen:
-        frame = frames_of(seen, context.progress).responses
-        study = seen.store.study
-        answers = {
-            f"answer:{each.name}:{reader}": _typed(frame[f"answer:{each.name}:{reader}"], each)
-            for each in study.rubric_of(study.main_part).listed or ()
-            for reader in study.readers
-        }
-        about_marks = ("noted:", "imported:", "answer:")
-        frame = frame.drop(columns=[c for c in frame if str(c).startswith(about_marks)])
-        frame = frame.assign(**answers)
-        quoter = Quoter(seen, frame)
-        frame["tags"] = pd.Series([quoter.items[id].tags for id in frame["item"]], frame.index)
+        inquiry = Inquiry(seen, frames_of(seen, context.progress))
+        answers, study = inquiry.answers, inquiry.study
+        at = answers.sides.subject[: len(answers.responses)]
+        columns = dict(_wide(answers, at, {name: name for name in ("mark", "judge", "flagged")}))
+        correct = answers.values(ACCURACY)
+        for reader in study.readers:
+            columns[f"correct:{reader}"] = (
+                pd.Series(correct.of(reader)[: len(at)]).astype("boolean").array
+            )
+            for each in (each for each in study.main_rubric.required if each.title):
+                given = answers.of_responses(answers.given_by(reader, study.main_part, each), None)
+                values = [None if value is None else each.as_data(value) for value in given]
+                columns[f"answer:{each.name}:{reader}"] = (
+                    pd.Series(values, dtype=object).convert_dtypes().array
+                )
+        frame = answers.responses.assign(**columns)
+        frame["tags"] = pd.Series([inquiry.items[id].tags for id in frame["item"]], frame.index)
         if text:
-            frame["response"] = pd.Series(quoter.texts(), dtype="str")
+            frame["response"] = _texts(inquiry)
         if text and MESSAGES in kept_names(seen.store):
             frame[f"kept:{MESSAGES}"] = kept_series(seen.store, frame, MESSAGES).astype("str")
     return frame.reset_index(drop=True)
 
 
-def _typed(answers: "pd.Series[Any]", criterion: Criterion) -> "pd.Series[Any]":
-    if criterion.ticks:
-        return answers.astype(object).map(lambda ticks: tuple(json.loads(ticks)), "ignore")
-    return answers.astype("str").astype("Int64") if criterion.scale else answers
-
-
 def pairs(context: Context, *, early: bool = False) -> pd.DataFrame:
     with _unblinded(context, early) as seen:
-        if not seen.store.study.side_by_side:
-            fix = 'Only a study with rubric = "preference" has any.'
+        inquiry = Inquiry(seen, frames_of(seen, context.progress))
+        answers = inquiry.answers
+        if not (answers.subjects["b"] >= 0).any():
+            fix = 'A study with rubric = "preference" has them, once a sheet is issued.'
             raise BadInput("this study has no pairs", fix=fix)
-        frame = frames_of(seen, context.progress).pairs
-        texts = Quoter(seen, pd.DataFrame()).texts()
-    frame = frame.assign(**{f"response_{side}": frame[side].map(texts) for side in "ab"})
-    about_marks = [c for c in frame if str(c).startswith(("noted:", "imported:"))]
-    return frame.drop(columns=["a", "b", *about_marks]).reset_index(drop=True)
+        frame = answers.responses.assign(response=_texts(inquiry))
+    columns = {"item": frame["item"].array[answers.subjects["a"].to_numpy()]}
+    for name, side in product(("id", "model", "condition", "response"), "ab"):
+        columns[f"{name}_{side}"] = frame[name].array[answers.subjects[side].to_numpy()]
+    names = {"verdict": "mark", "first": "first", "judge": "judge", "flagged": "flagged"}
+    return pd.DataFrame(columns | dict(_wide(answers, np.arange(len(answers.subjects)), names)))
 
 
 def marks(context: Context, *, early: bool = False) -> pd.DataFrame:
+    """A row for each answer that a row needs, as a marks file has them."""
     with _unblinded(context, early) as seen:
-        study, frames = seen.store.study, frames_of(seen, context.progress)
-        notes = Quoter(seen, pd.DataFrame()).notes
-        frame, ids, fields = frames.responses, ["id"], {"mark": "mark", "correct": "correct"}
-        if study.side_by_side:
-            frame, ids, fields = (
-                frames.pairs,
-                ["id_a", "id_b"],
-                {"mark": "verdict", "first": "first"},
-            )
-        fields |= {name: name for name in ("judge", "flagged", "imported")}
-        by_reader = {
-            reader: frame[ids].assign(
-                reader=reader,
-                **{name: frame[f"{field}:{reader}"] for name, field in fields.items()},
-                note=pd.Series(notes(reader), dtype="str"),
-            )
-            for reader in study.readers
+        inquiry = Inquiry(seen, frames_of(seen, context.progress))
+        notes = {
+            (serial, reader): inquiry.secrets.withhold(note, item)
+            for serial, reader, item, note in standing_notes(seen)
         }
-    parts = list(by_reader.values())
-    if criteria := study.rubric_of(study.main_part).listed:
-        parts = [_by_criterion(frame, rows, r, criteria) for r, rows in by_reader.items()]
-    given = pd.concat(parts).dropna(subset="mark")
-    return given.sort_values([*ids, "reader"], ignore_index=True, kind="stable")
-
-
-def _by_criterion(
-    frame: pd.DataFrame, rows: pd.DataFrame, reader: str, criteria: Sequence[Criterion]
-) -> pd.DataFrame:
-    """A row for each answer, as a marks file has them. Only the main one is right or wrong."""
-    main, parts = frame[f"answer:{criteria[0].name}:{reader}"], []
-    for each in criteria:
-        answers = frame[f"answer:{each.name}:{reader}"]
-        marks = _typed(answers, each).map(as_text, "ignore") if each.ticks else answers
-        correct = rows["correct"].where(main.notna() & (each is criteria[0]))
-        parts.append(rows.assign(criterion=each.name, mark=marks.astype("str"), correct=correct))
-    under_another_rubric = rows[main.isna()].assign(criterion=MARK)
-    return pd.concat([*parts, under_another_rubric])
+    answers, study, subjects = inquiry.answers, inquiry.study, inquiry.answers.subjects
+    verdicts = answers.verdicts.assign(first=_shown_first(answers.verdicts))
+    lines = answers.given.merge(verdicts.drop(columns="mark"), on=["subject", "reader"])
+    at, written = lines["subject"].to_numpy(), []
+    for part, name, value in zip(
+        subjects["part"].array[at], lines["criterion"], lines["value"], strict=True
+    ):
+        rubric = study.rubric_of(part)
+        each = rubric.criterion(name) or rubric.main
+        correct = each.value(ACCURACY, value) if each is rubric.main else np.nan
+        written.append((each.write(value) if each.required else None, correct))
+    lines[["mark", "correct"]] = pd.DataFrame(written, columns=["mark", "correct"])
+    lines["note"] = [*map(notes.get, zip(subjects.index[at], lines["reader"], strict=True))]
+    ids = {"id_a": "a", "id_b": "b"} if (subjects["b"] >= 0).any() else {"id": "a"}
+    for name, side in ids.items():
+        lines[name] = answers.responses["id"].array[subjects[side].to_numpy()[at]]
+    columns = [
+        *ids,
+        "reader",
+        "mark",
+        "correct" if "id" in ids else "first",
+        "judge",
+        "flagged",
+        "imported",
+        "note",
+    ]
+    kinds = dict.fromkeys(("reader", "mark", "note", "criterion"), "str") | {"correct": "boolean"}
+    lines = lines.astype(kinds)[
+        [*columns, "criterion"] if study.main_rubric.main.title else columns
+    ]
+    return lines.dropna(subset="mark").sort_values(
+        [*ids, "reader"], ignore_index=True, kind="stable"
+    )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from blindmark.actions.context import Context
 from blindmark.db.store import Store
@@ -23,8 +24,8 @@ _STEP = 5000  # rows
 OnOpen = Callable[[Mapping], None] | None
 
 
-@dataclass(frozen=True)
-class Imported:
+@dataclass(kw_only=True, repr=False)
+class Imported(ImportCounts):
     """Counts only: nothing here tells what any mark was. `known` ones were held already.
 
     `attempts` are the rows added as asks, by status. `marks` are those added, by reader, and
@@ -37,18 +38,6 @@ class Imported:
     columns: dict[str, str]
     set: dict[str, str]
     ignored: list[str]
-    rows: int
-    items: int
-    attempts: dict[str, int]
-    known_attempts: int
-    marks: dict[str, int]
-    known_marks: int
-    kept: dict[str, int]
-    pairs: int
-    tagged: int
-    random_sample: list[str]
-    skipped_rows: int
-    warnings: list[str]
 
     def __repr__(self) -> str:
         others = {status: n for status, n in self.attempts.items() if status != "ok"}
@@ -128,8 +117,13 @@ def _import(
         raise
     for warning in outcome.warnings:
         context.warn(warning)
-    source = str(table.path), table.tool, opened.options.dry_run
-    return Imported(*source, mapping.used, mapping.fixed, mapping.ignored, **vars(outcome))
+    found: dict[str, Any] = vars(outcome) | {
+        "file": str(table.path),
+        "dry_run": opened.options.dry_run,
+    }
+    return Imported(
+        columns=mapping.used, set=mapping.fixed, ignored=mapping.ignored, tool=table.tool, **found
+    )
 
 
 def _in_steps(context: Context, rows: Rows, unit: str) -> Iterator[Rows]:

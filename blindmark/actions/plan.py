@@ -91,7 +91,7 @@ def audit_in_brief(store: Store) -> tuple[bool, str]:
     state = sha256(basis).hexdigest()
     known, passed, text = msgspec.json.decode(store.seen("audit") or "[0, 0, 0]")
     if known != state:
-        from blindmark.report.sections.audit import summary
+        from blindmark.analyses.audit import summary
 
         found = _audit(store).findings
         passed, text = found.passed, "\n  ".join(summary(found) if found.items else ())

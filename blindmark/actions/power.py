@@ -3,10 +3,19 @@
 from dataclasses import dataclass
 
 from blindmark.actions.context import Context
+from blindmark.analyses.power import Known, after_unblinding, before_unblinding
+from blindmark.analyses.selection import Selection
 from blindmark.db.blindfold import is_unblinded, unblind, waiting_for
 from blindmark.errors import BadInput
-from blindmark.results.power import Known, after_unblinding, before_unblinding
-from blindmark.stats.power import marks_for, narrowest, questions_for, sign_power, smallest_gap
+from blindmark.stats.power import (
+    marks_for,
+    marks_for_a_mean,
+    narrowest,
+    questions_for,
+    sign_power,
+    smallest_gap,
+)
+from blindmark.study.figures import measure_of
 from blindmark.study.study_file import STUDY_FILE
 
 UNLIMITED = 10**9
@@ -15,7 +24,7 @@ _MOST_FOR_SIGNS = 100_000
 
 @dataclass(frozen=True)
 class Power:
-    """`questions` can show `gap` four times in five, and `marks` give a rate to within ± `width`.
+    """`questions` can show `gap` four times in five, and `marks` give a figure to within ± `width`.
 
     `sign_power` is the sign test's chance with that many, if they fall as they have so far.
     """
@@ -39,14 +48,23 @@ def power(
     rate: float | None = None,
     agreement: float | None = None,
     rows: int | None = None,
+    figure: str | None = None,
+    criterion: str | None = None,
 ) -> Power:
-    """It never unblinds a study, and uses the main round's marks only once that has been done."""
+    """It never unblinds a study, and uses the main round's marks only once that has been done.
+
+    `figure` and `criterion` choose the figure, as `--rate` and `--criterion` do for `table`.
+    """
     if sum(each is not None for each in (gap, questions, width)) > 1:
         raise BadInput("only one of --gap, --questions and --width can be given", fix="Choose one.")
-    known = _from_study(context) if (context.folder / STUDY_FILE).exists() else Known()
+    known, which = Known(), Selection(rate=figure, criterion=criterion)
+    if (context.folder / STUDY_FILE).exists() or which != Selection():
+        known = _from_study(context, which)
+    if not known.is_a_count and (rate, agreement) != (None, None):
+        raise BadInput("this figure is no share of rows", fix="Leave out --rate and --agreement.")
     _within("--gap", gap, 1e-4, known.reach, "0.05 for 5 points")
     _within("--questions", questions, 2, UNLIMITED, "200")
-    _within("--width", width, 1e-4, 0.5, "0.05 for ± 5 points")
+    _within("--width", width, 1e-4, known.reach / 2, "0.05 for ± 5 points")
     _within("--variance", variance, 1e-9, 1e4, "0.11")
     _within("--rate", rate, 0, 1, "0.7 for 70%")
     _within("--agreement", agreement, 0, 1, "0.85 for 85%")
@@ -62,11 +80,12 @@ def power(
     return _of_questions(known, gap) if width is None else _of_marks(known, width)
 
 
-def _from_study(context: Context) -> Known:
+def _from_study(context: Context, which: Selection) -> Known:
     with context.store() as store:
         if is_unblinded(store) and not waiting_for(store):
-            return after_unblinding(unblind(store))
-        return before_unblinding(store)
+            return after_unblinding(unblind(store), which)
+        measure = measure_of(store.study, store.study.main_part, which.rate, which.criterion)
+        return before_unblinding(store, measure)
 
 
 def _within(option: str, value: float | None, least: float, most: float, example: str) -> None:
@@ -100,26 +119,34 @@ def _of_questions(known: Known, gap: float | None) -> Power:
 
 
 def _of_marks(known: Known, width: float) -> Power:
-    if known.reach != 1:
-        fix = (
-            "It plans for rates. Run it outside the study, with --rate for the share that you need."
-        )
-        raise BadInput("this study's figure is a mean on a scale", where="--width", fix=fix)
-    rate = 0.5 if known.rate is None else known.rate
-    assumed = {
-        "rate": (0.5, "the rate that needs most marks"),
-        "agreement": (1 - 2 * rate * (1 - rate), "no judge, or one no better than chance"),
+    rate, no_judge = (
+        0.5 if known.rate is None else known.rate,
+        "no judge, or one no better than chance",
+    )
+    assumed: dict[str, tuple[float, str]] = {
         "rows": (UNLIMITED, "as many as could be wanted"),
         "design_effect": (1, "rows of one question are no more alike than others"),
     }
+    if known.is_a_count:
+        assumed["rate"] = 0.5, "the rate that needs most marks"
+        assumed["agreement"] = 1 - 2 * rate * (1 - rate), no_judge
+    else:
+        assumed["spread"] = known.reach**2 / 4, "half of the rows at each end"
+        assumed["correlation"] = 0, no_judge
     for name, (value, why) in assumed.items():
         if getattr(known, name) is None:
             known = known.told(f"assumed: {why}", **{name: value})
     rows, effect, marks = known.rows or UNLIMITED, known.design_effect or 1, None
+    variance = rate * (1 - rate) if known.is_a_count else known.spread
     reasons = dict.fromkeys(("questions", "gap", "sign_power"), "--width plans marks")
-    if rate in (0, 1):
-        reasons["marks"] = f"a rate of {rate:.0%} has no variance to plan by: give --rate"
-    elif (marks := marks_for(width, rate, known.agreement or 0, rows, effect)) is None:
-        best = 100 * narrowest(rate, rows, effect)
-        reasons["marks"] = f"marking all {rows:,} rows gives only ± {best:.1f} points"
+    if not variance:
+        fix = ": give --rate" if known.is_a_count else ""
+        reasons["marks"] = f"every row has the same value, so there is no variance to plan by{fix}"
+    elif known.is_a_count:
+        marks = marks_for(width, rate, known.agreement or 0, rows, effect)
+    else:
+        marks = marks_for_a_mean(width, variance, known.correlation or 0, rows, effect)
+    if variance and marks is None:
+        best = known.in_words(narrowest(variance, rows, effect))
+        reasons["marks"] = f"marking all {rows:,} rows gives only ± {best}"
     return Power(None, None, marks, width, None, known, reasons)

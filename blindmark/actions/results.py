@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,17 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
-from blindmark.db.blindfold import unblind
+from blindmark.analyses.selection import Selection
+from blindmark.db.blindfold import Unblinded, unblind
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, HeldBack
 from blindmark.study.study_file import items_path
 
 if TYPE_CHECKING:
-    from blindmark.results.arms import Comparison
-    from blindmark.results.runs import Record
-    from blindmark.results.study import Results
-    from blindmark.results.trend import Trend
+    from blindmark.analyses.runs.compare import Comparison
+    from blindmark.analyses.runs.records import RunRecord
+    from blindmark.analyses.runs.trend import Trend
+    from blindmark.results.view import Results
 
 
 def stats(
@@ -32,7 +34,8 @@ def stats(
     """`paired` overrides the study's two conditions. `everything` quotes every listed response."""
     with context.store() as store:
         seen = unblind(store, early=early)
-        from blindmark.results.study import MOST_QUOTED, results_of
+        from blindmark.analyses.inquiry import MOST_QUOTED
+        from blindmark.results.view import results_of
 
         most = None if everything else MOST_QUOTED
         return results_of(seen, paired=paired, most_quoted=most, on_progress=context.progress)
@@ -47,30 +50,36 @@ def report(context: Context, file: Path, *, early: bool = False) -> Path:
     with context.store() as store:
         check_not_read(store, file)
         seen = unblind(store, early=early)
-        from blindmark.report.publication import write_report
+        from blindmark.results.publication import write_report
 
         write_report(seen, file, context.progress)
     return file
 
 
 def compare(
-    context: Context, first: Path, second: Path, *, matched: bool = False, early: bool = False
+    context: Context,
+    first: Path,
+    second: Path,
+    which: Selection,
+    *,
+    matched: bool = False,
+    early: bool = False,
 ) -> "Comparison":
-    from blindmark.results.arms import comparison_of
+    from blindmark.analyses.runs.compare import comparison_of
 
-    with _runs(context, [first, second], early) as records:
+    with _runs(context, [first, second], which, early) as records:
         return comparison_of(records[0], records[1], matched=matched)
 
 
 def trend(
     context: Context,
     folders: Sequence[Path],
+    which: Selection,
     *,
-    condition: str | None = None,
     html: Path | None = None,
     early: bool = False,
 ) -> "Trend":
-    from blindmark.results.trend import trend_of
+    from blindmark.analyses.runs.trend import trend_of
 
     if len(folders) < 3:
         raise BadInput(
@@ -81,10 +90,10 @@ def trend(
         check_output(
             html, (".html", ".htm"), "a web page's name ends in .html", "Choose another name."
         )
-    with _runs(context, folders, early, html) as records:
-        found, title = trend_of(records, condition), records[-1].store.study.title
+    with _runs(context, folders, which, early, html) as records:
+        found, title = trend_of(records, which.condition), records[-1].store.study.title
     if html:
-        from blindmark.report.render.trend_page import write_trend_page
+        from blindmark.analyses.runs.trend_page import write_trend_page
 
         write_trend_page(html, title, found)
     return found
@@ -115,10 +124,14 @@ def check_not_read(store: Store, out: Path | None) -> None:
 
 @contextmanager
 def _runs(
-    context: Context, folders: Sequence[Path], early: bool, out: Path | None = None
-) -> Iterator[list["Record"]]:
+    context: Context,
+    folders: Sequence[Path],
+    which: Selection,
+    early: bool,
+    out: Path | None = None,
+) -> Iterator[list["RunRecord"]]:
     """No study is unblinded unless all can be."""
-    from blindmark.results.runs import read_runs
+    from blindmark.analyses.runs.records import read_runs
 
     folders = [context.input(folder) for folder in folders]
     if len({folder.resolve() for folder in folders}) < len(folders):
@@ -134,4 +147,57 @@ def _runs(
                     studies.append(unblind(store, early=early))
                 except HeldBack as held:
                     raise HeldBack(held.cause, where=store.folder, fix=held.fix) from None
-        yield read_runs(studies)
+        yield read_runs(studies, which)
+
+
+if TYPE_CHECKING:
+    from blindmark.analyses.models.commands import TableResult, VersusResult
+
+_ENDINGS = (".tex", ".md", ".csv", ".pdf", ".svg", ".png")
+
+
+def table(
+    context: Context, selection: Selection, *, out: Path | None, early: bool
+) -> "TableResult":
+    """`out` is also written: a table or a plot, by its ending."""
+    with context.store() as store:
+        seen = _gate(store, out, early)
+        from blindmark.analyses.models.commands import table_result
+        from blindmark.results.paper import write_for_paper
+
+        found = table_result(seen, selection, context.progress)
+    if out:
+        write_for_paper(found, out)
+    return found
+
+
+def versus(
+    context: Context, models: Sequence[str], selection: Selection, *, out: Path | None, early: bool
+) -> "VersusResult":
+    with context.store() as store:
+        seen = _gate(store, out, early)
+        from blindmark.analyses.models.commands import versus_result
+        from blindmark.results.paper import write_for_paper
+
+        found = versus_result(seen, models, selection, context.progress)
+    if out:
+        write_for_paper(found, out)
+    return found
+
+
+def _gate(store: Store, out: Path | None, early: bool) -> Unblinded:
+    if out:
+        fix = "End it in .tex, .md or .csv for a table, or in .pdf, .svg or .png for a plot."
+        check_output(out, _ENDINGS, "this is no kind of file that can be written", fix)
+        check_not_read(store, out)
+        if out.suffix.lower() == ".csv" and out.is_file() and _holds_other_data(out):
+            cause = "a file is already there, and it is no table of results"
+            raise BadInput(cause, where=out, fix="Choose another name.")
+    return unblind(store, early=early)
+
+
+def _holds_other_data(path: Path) -> bool:
+    """A CSV may be a returned sheet, plants or an import that was edited since."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        headers = re.findall(r"\w+", file.readline(2**16))
+    return bool(path.stat().st_size) and not {"figure", "span_low", "reason"} <= set(headers)

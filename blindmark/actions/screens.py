@@ -13,7 +13,7 @@ from blindmark.text import shell_word
 
 if TYPE_CHECKING:
     from blindmark.db.store import Store
-    from blindmark.results.study import Results
+    from blindmark.results.view import Results
 
 # Shows that a step is under way. `Context.progress` would not do: it must end before a screen.
 Busy = Callable[[str], AbstractContextManager[object]]
@@ -79,10 +79,9 @@ def mark_as(context: Context, reader: str, busy: Busy = nullcontext) -> Sitting:
         from blindmark.actions.study import collect_folder
         from blindmark.db.blindfold import yet_to_hand_in
         from blindmark.marker.app import need_marking_terminal
-        from blindmark.readers.batches import check_person
+        from blindmark.readers.batches import check_person, next_for_readers
         from blindmark.readers.collection import collect_sheet
         from blindmark.readers.delivery import deliver_sheet
-        from blindmark.readers.next_step import next_for_readers
 
     with _store_for_a_reader(context) as store, busy("Preparing the sheet"):
         check_person(store, reader)
@@ -135,7 +134,7 @@ def review(
 
 
 def _review_pilot(store: "Store", round: int | None) -> bool:
-    from blindmark.results.pilots import finished_pilot
+    from blindmark.analyses.pilots import finished_pilot
     from blindmark.review.pilot import PilotApp
 
     if pilot := finished_pilot(store, round):

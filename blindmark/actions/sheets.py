@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
 from blindmark.actions.study import SHEET_ENDINGS, collect_folder, sheets_in
 from blindmark.db.blindfold import Progress, progress
-from blindmark.db.teams import open_pilot
+from blindmark.db.issued import count_markable
+from blindmark.db.pairs import make_pairs
+from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
-from blindmark.readers.batches import check_person
+from blindmark.readers import pilots
+from blindmark.readers.batches import check_person, check_reader, next_for_readers
 from blindmark.readers.collection import Collected
 from blindmark.readers.deals import deal_rows
 from blindmark.readers.delivery import deliver_page, deliver_sheet, share_of
 from blindmark.readers.giveaways import naming_warning, outdated_show
-from blindmark.readers.next_step import next_for_readers
+from blindmark.readers.guesses import ASIDE, collect_guesses, issue_guesses, write_guesses
 from blindmark.readers.spreadsheets import collect_file, collect_together, deliver_spreadsheet
+from blindmark.sheets.sheet import Sheet
 from blindmark.text import count
 
 _OTHER_FORMATS = {".xlsx": deliver_spreadsheet, ".html": deliver_page, ".htm": deliver_page}
@@ -143,3 +148,107 @@ def _files_in(path: Path, prefer: bool) -> list[Path]:
     if not (paths := sheets_in(path, (*SHEET_ENDINGS, ".csv"))):
         raise BadInput("there is no sheet in this folder", where=path, fix="Check the path.")
     return paths
+
+
+if TYPE_CHECKING:
+    from blindmark.analyses.pilots import Pilot
+
+
+@dataclass(frozen=True)
+class Dealt:
+    """`added` has the rows that each reader gained, and `taken` those that each lost."""
+
+    added: dict[str, int]
+    taken: dict[str, int]
+    readers: list[Progress]
+
+
+@dataclass(frozen=True)
+class PilotStarted:
+    round: int
+    rows: int
+    readers: list[str]
+
+
+def deal(context: Context, *, without: Sequence[str] = ()) -> Dealt:
+    """Deal whatever lacks readers, take in any new reader, and let those named leave."""
+    with context.store() as store:
+        for reader in without:
+            check_reader(store, reader)
+        if not store.study.readers_per_row:
+            raise BadInput(
+                "this study's rows are not dealt out: every reader has them all",
+                where=store.folder / "study.toml",
+                fix="To share them out, write a line such as: readers_per_row = 2",
+            )
+        if apart := [reader for reader in without if reader not in store.study.dealt_readers]:
+            fix = "They have a share of their own, under [sample] in study.toml."
+            raise BadInput(f'reader "{apart[0]}" is not in the deal', fix=fix)
+        if pilot := open_pilot(store):
+            fix = "End it first: blindmark pilot --end"
+            raise BadInput(f"pilot round {pilot.number} is still open", fix=fix)
+        make_pairs(store)
+        if not count_markable(store):
+            fix = "Get some with `blindmark run` or `blindmark import responses FILE`."
+            raise BadInput("there are no open responses to deal yet", fix=fix)
+        done = deal_rows(store, without=without, take_in=True)
+        return Dealt(done.added, done.taken, progress(store))
+
+
+def start_pilot(context: Context, rows: int = 30) -> PilotStarted:
+    with context.store() as store:
+        pilots.start_pilot(store, rows)
+        pilot = pilot_rounds(store)[-1]
+        return PilotStarted(pilot.number, rows, list(pilot.start.data["batches"]))
+
+
+def end_pilot(context: Context, *, early: bool = False) -> "Pilot":
+    """With `early`, it ends though some have not handed in."""
+    with context.store() as store:
+        pilots.end_pilot(store, early=early)
+        from blindmark.analyses.pilots import finished_pilot
+
+        review = finished_pilot(store)
+        assert review is not None
+        return review.summary
+
+
+@dataclass(frozen=True)
+class IssuedGuesses:
+    """`guessed` is None for a person, who is yet to be sent the sheet."""
+
+    reader: str
+    path: str
+    rows: int
+    models: int
+    guessed: int | None = None
+
+
+def guess(
+    context: Context, reader: str, out: Path | None = None, *, rows: int = 40
+) -> IssuedGuesses:
+    """Write the reader's blinding check. A model reader is asked for its guesses at once."""
+    check_out(context, out)
+    with context.store() as store:
+        check_reader(store, reader)
+        judge = store.study.judges.get(reader)
+        if judge and out:
+            raise BadInput(f'reader "{reader}" is a model', fix="Leave out --out, and it is asked.")
+        # No reader's name has a comma, so this is no other reader's sheet.
+        path = out or store.folder / "sheets" / f"{reader},{ASIDE}.sheet"
+        with store.writing():
+            issued = issue_guesses(store, reader, rows)
+            write_guesses(store, issued, path)
+        guessed = None
+        if judge:
+            from blindmark.readers.model_reader import have_read
+            from blindmark.runner.stops import stop_error
+
+            with Sheet(path) as sheet:
+                tell = (context.progress, context.note)
+                done = have_read(store, sheet, judge, *tell, wait=False, now=False)
+                guessed = len(sheet) - sheet.unmarked
+            collect_guesses(store, path)
+            if error := stop_error([(done.model, done.stop)] if done.stop else []):
+                raise error
+    return IssuedGuesses(reader, str(path), len(issued.rows), len(issued.models), guessed)

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from blindmark.cli.common import console, print_json
-from blindmark.cli.options import Encoding, Json, Worksheet
-from blindmark.cli.progress import working
+from blindmark.cli.common import console, print_json, working
+from blindmark.cli.options import Encoding, Json, Worksheet, options_of
 
 
 def agree(
+    ctx: typer.Context,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table with a row for each case.")],
     columns: Annotated[
         list[str], typer.Argument(metavar="COLUMN...", help="Each reader's column of marks.")
@@ -50,24 +50,13 @@ def agree(
     Example: `blindmark agree marks.csv ann bob`
     """
     from blindmark.actions import agree as action
+    from blindmark.analyses.agreement import table_document
     from blindmark.report.render.terminal import print_sections
-    from blindmark.report.sections.agreement import table_document
 
+    told = options_of(ctx, "file", "with_")
+    told["order"] = order.split(",") if order else ()
     with working("Comparing") as context:
-        agreement = action.agree(
-            context,
-            [file, *(with_ or ())],
-            columns,
-            on=on or (),
-            id=id,
-            question=question,
-            missing=missing or (),
-            weights=weights,
-            order=order.split(",") if order else (),
-            seed=seed,
-            encoding=encoding,
-            worksheet=worksheet,
-        )
+        agreement = action.agree(context, [file, *(with_ or ())], **told)
     if json:
         print_json(agreement)
     else:

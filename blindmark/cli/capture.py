@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from blindmark.cli.common import console, say, say_next, warn
-from blindmark.cli.progress import plain_context
+from blindmark.cli.common import console, plain_context, say, say_next, warn
 from blindmark.text import count, inert, now
 
 if TYPE_CHECKING:
@@ -99,7 +98,8 @@ def _answered(turn: "DueCapture", plan: str | None) -> bool:
         return True
     what = "it came after the time limit" if status is Status.TIMED_OUT else "no answer"
     warn(
-        f"{what}. The try is on record, and not scored." + " That was the last try." * turn.is_last
+        f"{what}. The try is on record, and not scored."
+        + (" That was the last try." if turn.is_last else "")
     )
     return False
 

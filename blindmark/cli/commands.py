@@ -19,11 +19,11 @@ COMMANDS = {
         "mark": "screens:mark",
         "status": "start:status",
         "stats": "results:stats",
-        "report": "report:report",
+        "report": "results:report",
     },
     "Try it": {"demo": "screens:demo"},
     "Plan": {
-        "power": "power:power",
+        "power": "plan:power",
         "audit": "plan:audit",
         "seal": "plan:seal",
         "amend": "plan:amend",
@@ -37,15 +37,15 @@ COMMANDS = {
     "Work with readers": {
         "sheet": "sheets:sheet",
         "collect": "sheets:collect",
-        "pilot": "teams:pilot",
-        "deal": "teams:deal",
+        "pilot": "sheets:pilot",
+        "deal": "sheets:deal",
         "judge": "judge:judge",
         "qualify": "judge:qualify",
         "guess": "sheets:guess",
     },
     "More results": {
-        "table": "tables:table",
-        "versus": "tables:versus",
+        "table": "results:table",
+        "versus": "results:versus",
         "review": "screens:review",
         "agree": "agree:agree",
         "compare": "runs:compare",
@@ -54,7 +54,7 @@ COMMANDS = {
     "The record": {
         "export": "proof:export",
         "verify": "proof:verify",
-        "backup": "backup:backup",
+        "backup": "proof:backup",
     },
 }
 

@@ -1,4 +1,4 @@
-"""`import responses`, `import pairs` and `import marks`."""
+"""`import responses`, `import pairs`, `import marks` and `import batch`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,18 +8,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from blindmark.cli.batches import import_batch
-from blindmark.cli.common import print_json, say, say_next
-from blindmark.cli.options import Encoding, Json, Listing, Worksheet
-from blindmark.cli.progress import working
+from blindmark.cli.common import print_json, say, say_next, working
+from blindmark.cli.options import Encoding, Json, Listing, Worksheet, options_of
 from blindmark.errors import BadInput
-from blindmark.text import storable
+from blindmark.text import count, storable
 
 if TYPE_CHECKING:
     from blindmark.files.tables.columns import Mapping
-    from blindmark.imports.options import Options
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode="markdown")
+_ASSIGNED = {
+    "columns": "--col",
+    "fixed": "--set",
+    "rename_readers": "--rename-reader",
+    "rename_marks": "--rename-mark",
+    "judges": "--judge",
+}
+_MAY_BE_EMPTY = ("--col", "--rename-mark")
 
 
 def _repeatable(flag: str, metavar: str, help: str, panel: str) -> Any:
@@ -76,18 +81,19 @@ def _import() -> None:
 
 @app.command(cls=Listing)
 def responses(
+    ctx: typer.Context,
     file: File,
-    col: Col = None,
-    set_: Set = None,
+    columns: Col = None,
+    fixed: Set = None,
     marks: Marks = None,
-    rename_reader: RenameReader = None,
-    rename_mark: RenameMark = None,
-    judge: Judge = None,
+    rename_readers: RenameReader = None,
+    rename_marks: RenameMark = None,
+    judges: Judge = None,
     keep: Keep = None,
     models: Annotated[
         Texts, _repeatable("--models", "HEADER...", "A column for each model.", "Columns")
     ] = None,
-    with_: Annotated[
+    questions: Annotated[
         Path | None,
         typer.Option("--with", metavar="FILE", help="A batch's input, or MT-Bench's questions."),
     ] = None,
@@ -104,7 +110,7 @@ def responses(
     encoding: Encoding = None,
     worksheet: Worksheet = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """Add responses from a table, from conversations, or from an evaluation tool's output.
 
@@ -114,35 +120,26 @@ def responses(
     """
     from blindmark.actions.imports import import_responses
 
-    reading = _reading(col, set_, marks, rename_reader, rename_mark, judge, encoding, worksheet)
-    options = reading(
-        keep=keep or (),
-        models=models or (),
-        questions=with_,
-        new_run=new_run,
-        literal=literal,
-        split_reasoning=split_reasoning,
-        dry_run=dry_run,
-    )
-    _run(import_responses, file, options, as_json)
+    _run(import_responses, ctx, file, json)
 
 
 @app.command()
 def pairs(
+    ctx: typer.Context,
     file: File,
-    col: Col = None,
-    set_: Set = None,
+    columns: Col = None,
+    fixed: Set = None,
     marks: Marks = None,
-    rename_reader: RenameReader = None,
-    rename_mark: RenameMark = None,
-    judge: Judge = None,
+    rename_readers: RenameReader = None,
+    rename_marks: RenameMark = None,
+    judges: Judge = None,
     keep: Keep = None,
     literal: Literally = False,
     split_reasoning: SplitReasoning = None,
     encoding: Encoding = None,
     worksheet: Worksheet = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """Add ready-made pairs, to be read side by side.
 
@@ -153,22 +150,19 @@ def pairs(
     """
     from blindmark.actions.imports import import_pairs
 
-    reading = _reading(col, set_, marks, rename_reader, rename_mark, judge, encoding, worksheet)
-    options = reading(
-        keep=keep or (), literal=literal, split_reasoning=split_reasoning, dry_run=dry_run
-    )
-    _run(import_pairs, file, options, as_json)
+    _run(import_pairs, ctx, file, json)
 
 
 @app.command("marks")
 def marks_(
+    ctx: typer.Context,
     file: File,
-    col: Col = None,
-    set_: Set = None,
+    columns: Col = None,
+    fixed: Set = None,
     marks: Marks = None,
-    rename_reader: RenameReader = None,
-    rename_mark: RenameMark = None,
-    judge: Judge = None,
+    rename_readers: RenameReader = None,
+    rename_marks: RenameMark = None,
+    judges: Judge = None,
     random_sample: Annotated[
         bool, typer.Option("--random-sample", help="Declare that the rows were drawn at random.")
     ] = False,
@@ -178,7 +172,7 @@ def marks_(
     encoding: Encoding = None,
     worksheet: Worksheet = None,
     dry_run: DryRun = False,
-    as_json: Json = False,
+    json: Json = False,
 ) -> None:
     """Add marks from a table, or from Label Studio, Potato or doccano.
 
@@ -189,30 +183,7 @@ def marks_(
     """
     from blindmark.actions.imports import import_marks
 
-    reading = _reading(col, set_, marks, rename_reader, rename_mark, judge, encoding, worksheet)
-    options = reading(skip_unmatched=skip_unmatched, random_sample=random_sample, dry_run=dry_run)
-    _run(import_marks, file, options, as_json)
-
-
-app.command("batch")(import_batch)
-
-
-def _reading(
-    col: Texts, set_: Texts, marks: Texts, readers: Texts, renamed: Texts, judge: Texts, *file: Any
-) -> "partial[Options]":
-    """The options that every import takes."""
-    from blindmark.imports.options import Options
-
-    return partial(
-        Options,
-        _assignments("--col", col, may_be_empty=True),
-        _assignments("--set", set_),
-        marks or (),
-        _assignments("--rename-reader", readers),
-        _assignments("--rename-mark", renamed, may_be_empty=True),
-        _assignments("--judge", judge),
-        *file,
-    )
+    _run(import_marks, ctx, file, json)
 
 
 def _assignments(flag: str, texts: Texts, *, may_be_empty: bool = False) -> dict[str, str]:
@@ -227,11 +198,17 @@ def _assignments(flag: str, texts: Texts, *, may_be_empty: bool = False) -> dict
     return given
 
 
-def _run(action: Callable[..., object], file: Path, options: "Options", as_json: bool) -> None:
-    show = None if as_json else partial(_show, preview=options.dry_run)
+def _run(action: Callable[..., object], ctx: typer.Context, file: Path, json: bool) -> None:
+    from blindmark.imports.options import Options
+
+    given = options_of(ctx, "file")
+    for name, flag in _ASSIGNED.items():
+        given[name] = _assignments(flag, given[name], may_be_empty=flag in _MAY_BE_EMPTY)
+    options = Options(**given)
+    show = None if json else partial(_show, preview=options.dry_run)
     with working("Reading") as context:
         imported = action(context, file, options, show)
-    if as_json:
+    if json:
         return print_json(imported)
     say(str(imported))
     if options.dry_run:
@@ -252,4 +229,30 @@ def _show(mapping: "Mapping", *, preview: bool) -> None:
         for name in mapping.used:
             if name in RESPONSES.spellings or RESPONSES.numbered_name(name):
                 text = " ".join(first[1][mapping.columns[name]][:200].split())
-                say(f"  {name:<17} {text[:60]}{'…' * (len(text) > 60)}")
+                say(f"  {name:<17} {text[:60]}{'…' if len(text) > 60 else ''}")
+
+
+@app.command()
+def batch(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The batch's results or errors.")],
+    json: Json = False,
+) -> None:
+    """Read back the results of a file that `run --batch` wrote, in any order, errors included.
+
+    Example: `blindmark import batch results.jsonl`
+    """
+    from blindmark.actions import asks
+
+    with working("Importing") as context:
+        imported = asks.import_batch(context, file)
+    if json:
+        return print_json(imported)
+    classes = ", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in imported.added.items())
+    say(f"Imported {count(sum(imported.added.values()), 'result')}{classes and ': '}{classes}.")
+    if imported.known:
+        say(f"Passed over {imported.known:,} that had been imported before.")
+    if imported.superseded:
+        say(f"Passed over {imported.superseded:,} whose ask already has its response.")
+    if imported.to_ask:
+        say(f"Still to ask: {imported.to_ask:,}.")
+    return say_next("status")

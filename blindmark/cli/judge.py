@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from blindmark.cli.common import console, print_json, say, say_next
+from blindmark.cli.common import console, plain_context, print_json, say, say_next, working
 from blindmark.cli.options import Json, Now, Reader, Wait
-from blindmark.cli.progress import plain_context, working
 from blindmark.errors import BadInput
 from blindmark.text import count, shell_word
 

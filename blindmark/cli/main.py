@@ -7,9 +7,10 @@ import os
 import sqlite3
 import sys
 from glob import glob
+from pathlib import Path
 
-from blindmark.cli.common import complain
-from blindmark.cli.shortcuts import run_at_once
+from blindmark.cli.common import FOLDER, complain
+from blindmark.cli.mark import run_mark
 from blindmark.errors import BlindmarkError, CannotSave
 from blindmark.files.sqlite import explain
 
@@ -48,11 +49,8 @@ def main(arguments: list[str] | None = None) -> None:
         arguments = expanded(sys.argv[1:]) if windows else sys.argv[1:]
     arguments = _folder_first(arguments)
     try:
-        if run_at_once(arguments):
-            sys.exit(0)
-        from blindmark.cli.commands import run_command
-
-        run_command(arguments)
+        _run(arguments)
+        sys.exit(0)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:
@@ -76,3 +74,22 @@ def _as_message(error: BlindmarkError | OSError | sqlite3.Error) -> BlindmarkErr
         fix = "Check the path, its permissions and the free space."
         return CannotSave(error.strerror or str(error), where=error.filename, fix=fix)
     return error
+
+
+def _run(arguments: list[str]) -> None:
+    """The plain forms of `mark` and `run` start sooner without Typer's parser."""
+    has_folder = len(arguments) > 2 and arguments[0] == "-C"
+    FOLDER.set(Path(arguments[1]) if has_folder else Path())
+    match arguments[2 * has_folder :]:
+        case ["mark", "--reader" | "-r", reader]:
+            run_mark(None, reader)
+        case ["mark", file] if not file.startswith("-"):
+            run_mark(Path(file), None)
+        case ["run"]:
+            from blindmark.cli.run import run
+
+            run()
+        case _:
+            from blindmark.cli.commands import run_command
+
+            run_command(arguments)

@@ -9,7 +9,7 @@ from blindmark.text import count
 
 def run_mark(file: Path | None, reader: str | None) -> None:
     from blindmark.actions.screens import mark_as, mark_file
-    from blindmark.cli.progress import plain_context, working
+    from blindmark.cli.common import plain_context, working
 
     if file and not reader:
         sitting = mark_file(plain_context(), file)

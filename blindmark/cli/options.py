@@ -32,3 +32,19 @@ class Listing(TyperCommand):
                 spread.append(flag)
             spread.append(word)
         return super().parse_args(ctx, spread)
+
+
+Rate = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="A name from the study's rates, a mark or a tick."),
+]
+
+
+Criterion = Annotated[
+    str | None, typer.Option(metavar="NAME", help="This criterion, and not the first.")
+]
+
+
+def options_of(ctx: typer.Context, *less: str) -> dict[str, Any]:
+    """A command's options, for an action whose keywords have the same names."""
+    return {name: value for name, value in ctx.params.items() if name not in ("json", *less)}

@@ -1,17 +1,12 @@
-"""Commands that come before the data: audit, seal, amend and retire."""
+"""`audit`, `seal`, `amend`, `retire` and `power`."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from blindmark.cli.common import (
-    console,
-    print_json,
-    say,
-    say_next,
-)
-from blindmark.cli.options import Json
-from blindmark.cli.progress import plain_context, working
+from blindmark.cli.common import console, plain_context, print_json, say, say_next, working
+from blindmark.cli.options import Criterion, Json, options_of
 from blindmark.text import count
 
 if TYPE_CHECKING:
@@ -24,8 +19,8 @@ def audit(json: Json = False) -> None:
     Example: `blindmark audit`
     """
     from blindmark.actions import plan
+    from blindmark.analyses.audit import audit_document
     from blindmark.report.render.terminal import print_sections
-    from blindmark.report.sections.audit import audit_document
 
     with working("Auditing") as context:
         audited = plan.audit(context)
@@ -102,3 +97,81 @@ def _say_fingerprint(sealed: "Sealed") -> None:
     say(f"Fingerprint: {sealed.fingerprint}")
     say(f"Commit or publish {sealed.file} now: that is what dates it. It holds no question.")
     say_next("status")
+
+
+if TYPE_CHECKING:
+    from blindmark.actions.power import Power
+
+
+def power(
+    ctx: typer.Context,
+    gap: Annotated[
+        float | None, typer.Option(metavar="G", help="The questions that this gap needs.")
+    ] = None,
+    questions: Annotated[
+        int | None, typer.Option(metavar="N", help="The gap that this many questions can show.")
+    ] = None,
+    width: Annotated[
+        float | None,
+        typer.Option(metavar="W", help="The human marks that put a figure within ± W."),
+    ] = None,
+    variance: Annotated[
+        float | None, typer.Option(metavar="V", help="Of the gap, from question to question.")
+    ] = None,
+    rate: Annotated[
+        float | None, typer.Option(metavar="R", help="For --width: the rate that you expect.")
+    ] = None,
+    agreement: Annotated[
+        float | None, typer.Option(metavar="A", help="For --width: of the judge with a person.")
+    ] = None,
+    rows: Annotated[
+        int | None, typer.Option(metavar="N", help="For --width: how many the judge reads.")
+    ] = None,
+    figure: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Plan for this named rate, mark or tick.")
+    ] = None,
+    criterion: Criterion = None,
+    json: Json = False,
+) -> None:
+    """Plan a study's size. Gaps, widths and rates are fractions: 0.05 is 5 points.
+
+    In a study, it takes what it is not told from the data so far. It never unblinds one.
+
+    Example: `blindmark power --gap 0.05`
+    """
+    from blindmark.actions import power as planner
+
+    with working("Reading the study") as context:
+        found = planner.power(context, **options_of(ctx))
+    if json:
+        return print_json(found)
+    say(_answer(found), "bold")
+    return say("\n".join(_basis(found)))
+
+
+def _answer(found: "Power") -> str:
+    if found.width:
+        wanted = f"A 95% interval of ± {found.known.in_words(found.width)}"
+        if found.marks is None:
+            return f"{wanted} cannot be planned for: {found.reasons['marks']}."
+        return f"{wanted} needs about {count(found.marks, 'human mark')}, on rows drawn at random."
+    if found.gap is None or found.questions is None:
+        return f"There is no answer: {found.reasons.get('gap') or found.reasons['questions']}."
+    gap = found.known.in_words(found.gap)
+    return (
+        f"{count(found.questions, 'question')} can show a gap of {gap}, "
+        "four times in five, at p < 0.05."
+    )
+
+
+def _basis(found: "Power") -> Iterator[str]:
+    from blindmark.actions.power import UNLIMITED
+
+    of_rows = ("rate", "agreement") if found.known.is_a_count else ("spread", "correlation")
+    for name in (*of_rows, "rows", "design_effect") if found.width else ("variance",):
+        value = getattr(found.known, name)
+        shown = f"{value:,}" if name == "rows" else f"{value:.3g}"
+        shown = "unlimited" if value == UNLIMITED else shown
+        yield f"  {name.replace('_', ' ')} {shown} ({found.known.sources[name]})"
+    if found.sign_power is not None:
+        yield f"If questions fall as they have, the sign test's power is {found.sign_power:.0%}."

@@ -1,13 +1,12 @@
-"""Commands that let others check a study: export and verify."""
+"""`export`, `verify` and `backup`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from blindmark.cli.common import console, print_json, say, say_next
+from blindmark.cli.common import console, print_json, say, say_next, working
 from blindmark.cli.options import Early, Json
-from blindmark.cli.progress import working
 from blindmark.text import count, shell_word
 
 _COLOURS = {"pass": "green", "FAIL": "bold red"}
@@ -80,3 +79,21 @@ def _print_verdict(verdict: dict[str, Any]) -> None:
     if grid.rows:
         console().print(grid)
     say(f"\n{summary_of(verdict)}", "bold")
+
+
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    as_json: Json = False,
+) -> None:
+    """Copy the whole study, even while a run or marking is going on.
+
+    Example: `blindmark backup ../backups/monday`
+    """
+    from blindmark.actions.backup import backup
+
+    with working("Copying") as context:
+        made = backup(context, folder)
+    if as_json:
+        return print_json(made)
+    say(f"Copied {count(len(made.files), 'file')} to {made.folder}.", "bold")
+    return say("It is a study like any other, and holds the key: keep it from the readers.")

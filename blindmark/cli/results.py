@@ -1,12 +1,13 @@
-"""`stats`."""
+"""`stats`, `report`, `table` and `versus`."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from blindmark.cli.common import console, print_json, typed
-from blindmark.cli.options import Early, Json
-from blindmark.cli.progress import working
+from blindmark.analyses.selection import Selection
+from blindmark.cli.common import console, print_json, say, typed, working
+from blindmark.cli.options import Criterion, Early, Json, Rate
 
 
 def stats(
@@ -37,8 +38,8 @@ def stats(
         found = results.stats(context, paired=paired, everything=everything, early=early)
     if json:
         return print_json(found)
-    from blindmark.report import brief, outline
     from blindmark.report.render.terminal import MOST_ROWS, print_sections, print_within
+    from blindmark.results import brief, outline
 
     if only:
         shown = outline.chosen_sections(found, only)
@@ -49,3 +50,106 @@ def stats(
     else:
         return print_within(console(), brief.drafts(found, typed), brief.MOST_LINES)
     return print_sections(console(), shown, None if everything else MOST_ROWS)
+
+
+def report(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Ending in .html or .md.")],
+    early: Early = False,
+) -> None:
+    """Write the results as one self-contained web page, or as Markdown.
+
+    Example: `blindmark report report.html`
+    """
+    from blindmark.actions import results
+
+    with working("Writing the report") as context:
+        results.report(context, file, early=early)
+    say(f"Wrote {file}.")
+
+
+if TYPE_CHECKING:
+    from blindmark.report.document import Section
+
+By = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME...", help="Break down by model, maker, condition, tag or a kept column."
+    ),
+]
+Condition = Annotated[
+    str | None, typer.Option(metavar="NAME", help="This condition, and not the first open one.")
+]
+Assist = Annotated[
+    str | None,
+    typer.Option(metavar="JUDGE", help="Carry a person's sample to all rows with this judge."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Also write a table (.tex, .md, .csv) or a plot (.pdf, .svg, .png)."
+    ),
+]
+
+
+def table(
+    by: By = None,
+    rate: Rate = None,
+    criterion: Criterion = None,
+    condition: Condition = None,
+    assist: Assist = None,
+    out: Out = None,
+    json: Json = False,
+    early: Early = False,
+) -> None:
+    """Give one figure for each model or other group, with its interval.
+
+    Example: `blindmark table --by model tag`
+    """
+    from blindmark.actions import results
+
+    selection = Selection(by or ["model"], rate, criterion, condition, assist)
+    with working("Working out the table") as context:
+        found = results.table(context, selection, out=out, early=early)
+    if json:
+        return print_json(found)
+    from blindmark.analyses.models.commands import table_sections
+
+    return _show(table_sections(found), out)
+
+
+def versus(
+    models: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[MODEL MODEL]", help="With none, every pair is compared."),
+    ] = None,
+    by: By = None,
+    rate: Rate = None,
+    criterion: Criterion = None,
+    condition: Condition = None,
+    assist: Assist = None,
+    out: Out = None,
+    json: Json = False,
+    early: Early = False,
+) -> None:
+    """Compare models on the questions that they share, and say what can be claimed.
+
+    Example: `blindmark versus`
+    """
+    from blindmark.actions import results
+
+    selection = Selection(by or (), rate, criterion, condition, assist)
+    with working("Comparing the models") as context:
+        found = results.versus(context, models or (), selection, out=out, early=early)
+    if json:
+        return print_json(found)
+    from blindmark.analyses.models.commands import versus_sections
+
+    return _show(versus_sections(found), out)
+
+
+def _show(sections: list["Section"], out: Path | None) -> None:
+    from blindmark.report.render.terminal import print_sections
+
+    print_sections(console(), sections, None)
+    if out:
+        say(f"\nWrote {out}.")

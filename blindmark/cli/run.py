@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from blindmark.cli.common import console, print_json, say, say_next, warn
+from blindmark.cli.common import console, print_json, say, say_next, warn, working
 from blindmark.cli.options import Json, Now, Wait
-from blindmark.cli.progress import working
 from blindmark.errors import BadInput
 from blindmark.text import count, inert
 

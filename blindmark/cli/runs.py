@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from blindmark.cli.common import console, print_json, say
-from blindmark.cli.options import Early, Json
-from blindmark.cli.progress import working
+from blindmark.analyses.selection import Selection
+from blindmark.cli.common import console, print_json, say, working
+from blindmark.cli.options import Criterion, Early, Json, Rate
 from blindmark.errors import CheckFailed
 
 
@@ -17,6 +17,8 @@ def compare(
     matched: Annotated[
         bool, typer.Option("--matched", help="If rows are unequal, use those scored in both arms.")
     ] = False,
+    rate: Rate = None,
+    criterion: Criterion = None,
     early: Early = False,
     as_json: Json = False,
 ) -> None:
@@ -27,11 +29,12 @@ def compare(
     Example: `blindmark compare leaked clean`
     """
     from blindmark.actions import results
+    from blindmark.analyses.runs.compare import comparison_sections
     from blindmark.report.render.terminal import print_sections
-    from blindmark.report.sections.arms import comparison_sections
 
     with working("Comparing") as context:
-        comparison = results.compare(context, first, second, matched=matched, early=early)
+        which = Selection(rate=rate, criterion=criterion)
+        comparison = results.compare(context, first, second, which, matched=matched, early=early)
     if as_json:
         print_json(comparison)
     else:
@@ -55,6 +58,8 @@ def trend(
     html: Annotated[
         Path | None, typer.Option("--html", "--out", metavar="FILE", help="Also write a web page.")
     ] = None,
+    rate: Rate = None,
+    criterion: Criterion = None,
     early: Early = False,
     as_json: Json = False,
 ) -> None:
@@ -63,11 +68,13 @@ def trend(
     Example: `blindmark trend january february march --html trend.html`
     """
     from blindmark.actions import results
+    from blindmark.analyses.runs.trend import trend_sections
     from blindmark.report.render.terminal import print_sections
-    from blindmark.report.sections.trend import trend_sections
 
     with working("Comparing") as context:
-        found = results.trend(context, folders, condition=condition, html=html, early=early)
+        found = results.trend(
+            context, folders, Selection((), rate, criterion, condition), html=html, early=early
+        )
     if as_json:
         print_json(found)
         return

@@ -7,10 +7,9 @@ from typing import Annotated
 import typer
 
 from blindmark.actions import screens
-from blindmark.cli.common import FOLDER, console, say, say_next, typed
+from blindmark.cli.common import FOLDER, console, plain_context, say, say_next, typed, working
 from blindmark.cli.mark import run_mark
 from blindmark.cli.options import Early
-from blindmark.cli.progress import plain_context, working
 
 _JOB = """
 Two language models each answered six questions that have a well-known wrong answer. You will see \
@@ -74,7 +73,7 @@ def demo(
     shown = screens.demo(plain_context(), working, _introduce)
     if shown.results:
         from blindmark.report.render.terminal import print_sections
-        from blindmark.report.sections.demo import demo_sections
+        from blindmark.results.brief import demo_sections
 
         print_sections(console(), demo_sections(shown.results))
         say(f"\nThe report page is {shown.report}. Open it in a browser.", "bold")

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from blindmark.cli.common import FOLDER, console, print_json, say, say_next
+from blindmark.cli.common import FOLDER, console, plain_context, print_json, say, say_next
 from blindmark.cli.options import Json
-from blindmark.cli.progress import plain_context
 from blindmark.text import count
 
 
@@ -83,7 +82,7 @@ def status(as_json: Json = False) -> None:
     """
     from blindmark.actions import start
     from blindmark.report.render.terminal import print_sections
-    from blindmark.report.sections.status import status_sections
+    from blindmark.results.status import status_sections
 
     standing = start.status(plain_context())
     if as_json:

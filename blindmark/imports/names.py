@@ -11,16 +11,11 @@ from blindmark.errors import BadInput, suggest
 from blindmark.files.tables.cells import NO_VALUE, label, mark_key
 from blindmark.files.tools.tool_output import CORRECT, INCORRECT
 from blindmark.imports.sources import Opened
-from blindmark.study.criteria import Criterion, Value
-from blindmark.study.rubrics import TIE, Rubric
+from blindmark.rubric.criterion import Criterion, Value
+from blindmark.rubric.rubric import Rubric
 from blindmark.text import fold
 
 _MOST_UNKNOWN = 20  # readers; more than this, and it is surely the wrong column
-# Left and right are no verdicts here, since they differ from sheet to sheet.
-_PREFERENCES = {
-    **{f"{stem}{side}": side for stem in ("", "model_", "model ", "response_") for side in "ab"},
-    **dict.fromkeys((TIE, "tie (bothbad)", "draw", "equal"), TIE),
-}
 
 
 class NameBook:
@@ -39,7 +34,10 @@ class NameBook:
     def winner(self, cell: str, a: int, b: int) -> str | None:
         """The side, of the attempts `a` and `b`, that a cell gives by its model's name."""
         new = mark_key(_renamed(cell, self._options.rename_marks))
-        names, as_side = {mark_key(cell), new} & self._models, _PREFERENCES.get(new)
+        names, as_side = (
+            {mark_key(cell), new} & self._models,
+            self._store.study.main_rubric.main.spellings.get(new),
+        )
         is_settled = new != mark_key(cell) and new not in (*self._models, "a", "b")
         if not names or is_settled or self._table.is_export:
             return None
@@ -72,7 +70,7 @@ class NameBook:
     def criterion(self, cell: str, condition: str) -> Criterion:
         """The main one, unless the rubric lists criteria and the cell names another."""
         rubric: Rubric = self.rubric(condition)
-        found = rubric.criterion(cell) if rubric.listed and cell.strip() else rubric.main
+        found = rubric.criterion(cell) if rubric.main.title and cell.strip() else rubric.main
         if found is None:
             fix = suggest(cell[:60], (each.name for each in rubric.criteria))
             raise BadInput(f'"{cell[:60]}" is not a criterion of the rubric', fix=fix)
@@ -81,14 +79,13 @@ class NameBook:
     def _answer(self, cell: str, criterion: str, condition: str) -> tuple[str, Value | None]:
         """The criterion's name, which is empty under a rubric of plain marks, and the answer."""
         rubric, asked = self.rubric(condition), self.criterion(criterion, condition)
-        name, text = asked.name if rubric.listed else "", _renamed(cell, self._options.rename_marks)
+        name, text = asked.title, _renamed(cell, self._options.rename_marks)
         fitting = [each for each in rubric.criteria if text != cell and _fits(each, text)]
         if text.strip() and fitting and asked not in fitting:
             text = cell  # the new name is for another criterion
         marks = _score_marks(asked) if self._table.tool else {}
-        marks |= {mark_key(mark): mark for mark in asked.names()}
-        marks, key = _PREFERENCES if rubric.side_by_side else marks, mark_key(text)
-        if not asked.ticks and (mark := marks.get(key) or marks.get(key.rstrip("."))):
+        marks, key = {**marks, **asked.spellings}, mark_key(text)
+        if mark := marks.get(key) or marks.get(key.rstrip(".")):
             return name, mark
         if not key:
             return name, None
@@ -97,11 +94,11 @@ class NameBook:
             self._table.notes.append(f'"{shown}" was read as no mark.')
             return name, None
         fix = f'Say which it is with --rename-mark "{shown}=MARK" (nothing after = for no mark)'
-        if not rubric.listed:
-            listed = ", ".join(("a", "b", TIE) if rubric.side_by_side else rubric.names)
-            sides = ". MARK may be a model's name; a and b are the row's two responses."
-            fix += sides if rubric.side_by_side else ", or give study.toml a [rubric] that has it."
-            raise BadInput(f'"{shown}" is not a mark of the rubric ({listed})', fix=fix)
+        if not name:
+            other = ", or give study.toml a [rubric] that has it."
+            fix += other if asked.outcomes == asked.names() else f". {asked.usage}"
+            cause = f'"{shown}" is not a mark of the rubric ({", ".join(asked.outcomes)})'
+            raise BadInput(cause, fix=fix)
         try:
             return name, asked.read(text)
         except ValueError as fault:

@@ -9,20 +9,13 @@ from msgspec import Struct
 from blindmark.db.attempts import distinct
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, suggest
-from blindmark.files.tables.cells import (
-    as_amount,
-    as_count,
-    as_flag,
-    header_key,
-    label,
-    mark_key,
-)
+from blindmark.files.tables.cells import as_amount, as_count, as_flag, header_key, label, mark_key
 from blindmark.files.tables.columns import Mapping, Row
 from blindmark.files.tables.times import as_time, is_day_first
 from blindmark.study.bank import options_in
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.study.settings import Study
-from blindmark.study.statuses import Status
+from blindmark.study.statuses import CUT_OFF, FILTERED, Status
 
 OPEN, CHOICE = "OPEN", "CHOICE"
 _MOST_OPTIONS = 10
@@ -35,10 +28,8 @@ _STATUSES = {
     "timeout": Status.TIMED_OUT.value,
 }
 _ENDINGS = {
-    **dict.fromkeys(
-        ("length", "max_tokens", "max_output_tokens", "model_length"), Status.CUT_OFF.value
-    ),
-    **dict.fromkeys(("content_filter", "refusal"), Status.REFUSED.value),
+    **dict.fromkeys(CUT_OFF, Status.CUT_OFF.value),
+    **dict.fromkeys(FILTERED, Status.REFUSED.value),
     "error": Status.FAILED.value,
 }
 # Field: how to read it. Each is a column of the same name in the store, but for `error`.
@@ -76,7 +67,11 @@ class ReplyReader:
         self.reasoned = 0
         self._numbered = mapping.series("option")
         self._has_options = bool(self._numbered) or "options" in mapping
-        given = {*mapping.columns, *mapping.fixed, *["reasoning"] * ("messages" in mapping)}
+        given = {
+            *mapping.columns,
+            *mapping.fixed,
+            *(["reasoning"] if "messages" in mapping else []),
+        }
         extras, table = dict(_EXTRAS), mapping.table
         if table.decimal_comma:
             extras["seconds"] = partial(as_amount, decimal=".,")

@@ -56,6 +56,11 @@ class Opened:
     options: Options
     mark_columns: list[MarkColumn]
     judges: dict[str, str]
+    sides: int = 1  # how many of its rows are about one thing
+
+    @property
+    def noun(self) -> str:
+        return "pair" if self.sides > 1 else "response"
 
 
 def open_responses(source: Source, options: Options, study: Study) -> Opened:
@@ -74,8 +79,8 @@ def open_responses(source: Source, options: Options, study: Study) -> Opened:
         raise BadInput(cause, fix="Use `blindmark import pairs`, or `import marks` afterwards.")
     opened = _mapped(table, RESPONSES, options, _asked(table, options, study))
     if "response" not in opened.mapping and table.has("response_a", "response_b"):
-        fix = "Use `blindmark import pairs`" + ', with rubric = "preference" in study.toml' * (
-            not study.side_by_side
+        fix = "Use `blindmark import pairs`" + (
+            ', with rubric = "preference" in study.toml' if not study.side_by_side else ""
         )
         raise BadInput("it has two responses to a row", where=table.path, fix=f"{fix}.")
     _doubt_guesses(_keeping(opened, study).mapping)
@@ -132,7 +137,7 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
             table.notes.append("Its verdicts were left out. To take them, add --set reader=NAME")
         _set_aside(opened.mapping, "mark", "reader")
     _keeping(opened, study).mapping.refuse_rivals()
-    return opened
+    return replace(opened, sides=2)
 
 
 def open_marks(source: Source, options: Options, study: Study) -> Opened:
@@ -156,7 +161,7 @@ def open_marks(source: Source, options: Options, study: Study) -> Opened:
         doubted = (name for name, others in opened.mapping.rivals.items() if others)
         _set_aside(opened.mapping, *{*doubted} & RESPONSES.spellings.keys() - {"id"})
     opened.mapping.refuse_rivals()
-    return opened
+    return replace(opened, sides=study.main_rubric.responses)
 
 
 def _with_shown_kept(options: Options, study: Study) -> Options:
@@ -174,7 +179,7 @@ def _set_aside(mapping: Mapping, *names: str) -> None:
 
 
 def _criteria(study: Study) -> list[str]:
-    return [each.name for each in study.rubric_of(study.main_part).listed or ()]
+    return [each.name for each in study.main_rubric.required if each.title]
 
 
 def _open(source: Source, fields: Fields, options: Options, more: Sequence[str]) -> Table:

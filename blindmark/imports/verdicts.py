@@ -1,8 +1,8 @@
 """Checking imported marks against what the file and the study hold already, and recording them."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
 from operator import itemgetter
 
 from msgspec import Struct
@@ -12,23 +12,77 @@ from blindmark.db.blindfold import has_handed_in
 from blindmark.db.events import Kind, log
 from blindmark.db.imports import compared, has_work, rows_to_mark, unmarked_by
 from blindmark.db.items import Version
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.pairs import PairRow
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import as_flag, entries, label
 from blindmark.files.tables.columns import Row
 from blindmark.files.tables.layout import Rows
-from blindmark.imports.answers import Answers
 from blindmark.imports.names import NameBook
 from blindmark.imports.outcome import ImportCounts
 from blindmark.imports.sources import Opened
-from blindmark.sheets.rows import answers_from
+from blindmark.rubric.criterion import Value
+from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.ticks import NO_TICK, SLIPS
+from blindmark.sheets.rows import Verdict
 from blindmark.text import count, fold
+
+
+@dataclass(slots=True)
+class _Draft:
+    verdict: MarkRecord
+    rubric: Rubric
+    number: int
+    answers: dict[str, Value] = field(default_factory=dict)
+
+
+class Drafts:
+    """Ticks add up over lines. Any other criterion has one answer, but for late changes."""
+
+    def __init__(self, unit: str) -> None:
+        self._unit = unit
+        self._drafts: list[_Draft] = []
+        self._latest: dict[tuple[str, int, bool], _Draft] = {}
+
+    def add(
+        self, number: int, verdict: MarkRecord, rubric: Rubric, name: str, value: Value | None
+    ) -> None:
+        key = verdict.reader, verdict.attempt, verdict.late
+        draft = self._latest.get(key)
+        if draft is None or (verdict.late and isinstance(draft.answers.get(name), str)):
+            self._latest[key] = draft = _Draft(verdict, rubric, number)
+            self._drafts.append(draft)
+        if verdict.note or verdict.flagged:
+            draft.verdict = _with_remarks(draft.verdict, verdict)
+        if value is None or (held := draft.answers.setdefault(name, value)) == value:
+            return
+        where = f'for "{name}", from {self._unit} {draft.number} on'
+        if isinstance(value, str):
+            cause = f'reader "{verdict.reader}" gives one response two different answers {where}'
+            raise BadInput(cause, fix="Keep the one that the reader meant.")
+        if not (held and value):
+            cause = f'reader "{verdict.reader}" gives both a tick and "{NO_TICK}" {where}'
+            raise BadInput(cause, fix=f'"{NO_TICK}" goes alone: it stands for no tick.')
+        ticks = next(each.names() for each in rubric.criteria if each.name == name)
+        draft.answers[name] = tuple(tick for tick in ticks if tick in (*held, *value))
+
+    def verdicts(self) -> Iterator[tuple[int, MarkRecord, Rubric]]:
+        """Each with the first row that it came from."""
+        for draft in self._drafts:
+            # An imported verdict counts though it lacks some answers.
+            said = Verdict("", draft.answers, draft.rubric.mark_of(draft.answers), by_name=True)
+            yield draft.number, draft.verdict.saying(said), draft.rubric
+
+
+def _with_remarks(held: MarkRecord, new: MarkRecord) -> MarkRecord:
+    notes = (held.note,) if (new.note or "") in (held.note or "") else (held.note, new.note)
+    note = "\n".join(filter(None, notes)) or None
+    return replace(held, note=note, flagged=held.flagged or new.flagged)
+
 
 _BATCH = 2000  # marks that are checked and then written together
 _DETAILS = ("note", "flagged", "slips", "judge", "late")
-_OTHER_WAY = {"a": "b", "b": "a"}
 _WARNINGS = {
     "unmarkable": "{} left out: readers mark open responses, not choices or asks with no text.",
     "repeated": "{} counted once: the file gives the same reader's mark for that response twice.",
@@ -53,7 +107,8 @@ class Target(Struct):
 class Verdicts:
     def __init__(self, store: Store, opened: Opened) -> None:
         self._store, self._mapping, self._options = store, opened.mapping, opened.options
-        self._before = store.length("marks")
+        self._before, self._sides = store.length("marks"), opened.sides
+        self._noun = opened.noun
         self._has_details = any(name in self._mapping for name in _DETAILS)
         self.names = names = NameBook(store, opened)
         self._columns = [
@@ -67,10 +122,10 @@ class Verdicts:
         names.refuse_unknown_readers()
         # For each reader, the row and mark that this file has given each response or pair.
         self._given = defaultdict[str, dict[Hashable, tuple[int, object]]](dict)
-        self._answers = Answers(self._mapping.table.unit)
+        self._answers = Drafts(self._mapping.table.unit)
         self._present = set[str]()  # readers with a row or a mark, as against an empty column
         self.sifted_rows = 0
-        self._waiting: list[Verdict] = []
+        self._waiting: list[MarkRecord] = []
         self._added, self._tally = Counter[str](), Counter[str]()
 
     def __bool__(self) -> bool:
@@ -98,10 +153,11 @@ class Verdicts:
         name, value = self.names.answer(text, criterion, condition)
         mark = value if isinstance(value, str) else None
         if pair:
-            mark = _OTHER_WAY.get(mark, mark) if mark and pair.a != pk else mark
-            verdict = Verdict(pair.attempt, pair.item, reader, pair.key, mark)
+            if mark and pair.a != pk:
+                mark = str(self.names.criterion(criterion, condition).mirrored(mark))
+            verdict = MarkRecord(pair.attempt, pair.item, reader, pair.key, mark)
         else:
-            verdict = Verdict(pk, version.item.id, reader, version.key, mark)
+            verdict = MarkRecord(pk, version.item.id, reader, version.key, mark)
         if self._has_details or reader in self._judges:
             verdict = self._with_details(verdict, version, row)
         if value is None and not (verdict.note or verdict.flagged or verdict.late):
@@ -122,9 +178,9 @@ class Verdicts:
         The usual file has an id, a reader and a mark to a row, and may have millions.
         """
         columns, answer, named = self._mapping.columns, self.names.answer, self.names.reader
-        study, fields = self._store.study, ("id", "reader", "mark")
+        fields = ("id", "reader", "mark")
         is_usual = columns.keys() == set(fields) and not (self._mapping.fixed or self._judges)
-        if self._before or study.side_by_side or not is_usual:
+        if self._before or self._sides > 1 or not is_usual:
             yield from rows
             return
         pick, given, waiting = (
@@ -140,7 +196,7 @@ class Verdicts:
                     (name, mark), reader = answer(text, "", target.condition), named(reader)
                     if type(mark) is str and not name and (pk := target.pk) not in given[reader]:
                         given[reader][pk], version = (row[0], mark), target.version
-                        waiting.append(Verdict(pk, version.item.id, reader, version.key, mark))
+                        waiting.append(MarkRecord(pk, version.item.id, reader, version.key, mark))
                         self.sifted_rows += 1
                         if len(waiting) >= _BATCH:
                             self.save()
@@ -149,14 +205,14 @@ class Verdicts:
                 pass  # `add` raises it again, with its row
             yield row
 
-    def _take(self, verdict: Verdict) -> Verdict:
+    def _take(self, verdict: MarkRecord) -> MarkRecord:
         kind, verdict = compared(self._store, verdict, self._before)
         self._tally[kind] += 1
         if kind in ("new", "changed"):
             self._waiting.append(verdict)
         return verdict
 
-    def _with_details(self, verdict: Verdict, version: Version, row: Row) -> Verdict:
+    def _with_details(self, verdict: MarkRecord, version: Version, row: Row) -> MarkRecord:
         facts = {fold(fact): fact for fact in version.item.side_facts}
         slips = entries(row.get("slips", ""))
         for slip in slips:
@@ -165,16 +221,18 @@ class Verdicts:
                     f'a slip is not one of the side facts of item "{verdict.item}"',
                     fix="Give each slip in the item's own words, one to a line.",
                 )
+        if slips:
+            ticked = {SLIPS: tuple(facts[fold(slip)] for slip in slips)}
+            verdict = verdict.saying(Verdict("", ticked, verdict.mark))
         return replace(
             verdict,
             note=row.get("note", "").strip().replace("\r\n", "\n") or None,
             flagged=bool(self._mapping.read(row, "flagged", as_flag)),
-            slips=json.dumps([facts[fold(slip)] for slip in slips]) if slips else None,
             judge=label(row.get("judge", "")) or self._judges.get(verdict.reader),
             late=bool(self._mapping.read(row, "late", as_flag)),
         )
 
-    def _repeats(self, number: int, marked: Hashable, verdict: Verdict) -> bool:
+    def _repeats(self, number: int, marked: Hashable, verdict: MarkRecord) -> bool:
         """Whether an earlier row of this file gave the same mark. A different one is refused."""
         given = self._given[verdict.reader]
         first, mark = given.get(marked, (0, None))
@@ -188,10 +246,6 @@ class Verdicts:
                 fix="Keep the one that the reader meant.",
             )
         return True
-
-    @property
-    def _noun(self) -> str:
-        return "pair" if self._store.study.side_by_side else "response"
 
     def save(self) -> None:
         """Write the marks added so far. Their attempts must be in the store."""
@@ -228,7 +282,7 @@ class Verdicts:
         lacking = [
             (number, waiting[0].name)
             for number, verdict, rubric in self._answers.verdicts()
-            if (waiting := rubric.waiting(answers_from(self._take(verdict).answers) or {}))
+            if (waiting := rubric.waiting(self._take(verdict).verdict.answers))
         ]
         if lacking:
             outcome.warnings.append(
@@ -238,8 +292,8 @@ class Verdicts:
             )
 
     def _unmarked(self, reader: str) -> int:
-        study, given = self._store.study, self._given[reader]
-        if self._before or study.side_by_side or study.rubric_of(study.main_part).listed:
+        given = self._given[reader]
+        if self._before or self._sides > 1 or self._store.study.main_rubric.main.title:
             return unmarked_by(self._store, reader)
         # The file's marks are all that there are, so a million of them need not be read back.
         marked = {pk for pk, (_, mark) in given.items() if mark}

@@ -12,22 +12,23 @@ import msgspec
 import pandas as pd
 
 from blindmark import __version__
+from blindmark.analyses.inquiry import Rebuilt
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.frames import Frames, read_frames
 from blindmark.db.records import TABLES, Record
 from blindmark.db.snapshot import restored
 from blindmark.errors import BlindmarkError
 from blindmark.proof.evidence import SCANNED, scanned_rows
-from blindmark.proof.export_tables import tables_of
+from blindmark.proof.export_data import tables_of
 from blindmark.proof.verifier.basics import ABSENT, Faults, NotChecked, differences
 from blindmark.proof.verifier.copies import compare_csv
 from blindmark.proof.verifier.figures import brief, misstated, not_checked
 from blindmark.proof.verifier.paths import QUOTED, is_worded
 from blindmark.proof.verifier.records import Evidence
 from blindmark.proof.verifier.releases import since
-from blindmark.results.study import Rebuilt, Results, results_of
-from blindmark.stats.choices import read_choice
+from blindmark.results.view import Results, results_of
 from blindmark.study.plan_form import plan_settings
+from blindmark.study.scans.choices import read_choice
 from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD
 from blindmark.study.study_file import load_study
 
@@ -92,6 +93,8 @@ class Reanalysis:
         self.check_settings(found)
         for path, want, got in differences(self.expected(), export.results):
             if got is ABSENT and since(export.manifest, "added", path):
+                continue
+            if not self.ours and _is_rounding(path, want, got):
                 continue
             if since(export.manifest, "changed", path):
                 found.skip(not_checked(export, "figures whose method has changed"))
@@ -180,3 +183,8 @@ class Reanalysis:
         tagged += [each.slips for each in self.export.marks if each.withheld]
         tags = {t for s in tagged if s and WITHHELD in s for t in re.findall(r' #\w{6}(?=")', s)}
         return re.compile("|".join([rf" {self._stand_in}\d+", *tags]))
+
+
+def _is_rounding(path: str, want: Any, got: Any) -> bool:
+    """Versions find an interval's ends by different arithmetic, which agrees to seven places."""
+    return "interval" in path and type(want) is type(got) is float and abs(want - got) < 1e-7

@@ -13,7 +13,8 @@ from blindmark.db.seals import chain_heads
 from blindmark.db.store import Store
 from blindmark.display import Brief
 from blindmark.proof.verifier.basics import FORMAT
-from blindmark.study import conditions, rubrics
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.study import conditions
 from blindmark.study.models import Model
 from blindmark.study.plan_form import plain, plan_settings
 from blindmark.study.settings import Study
@@ -62,7 +63,7 @@ def manifest_of(store: Store, secret: str | None) -> Record:
         "settings": plan_settings(store.study),
         "study_file": public_settings(store.study),
         # For responses that were imported under a condition which the plan does not name.
-        "built_in": plain({"conditions": conditions.BUILT_IN, "rubrics": rubrics.BUILT_IN}),
+        "built_in": plain({"conditions": conditions.BUILT_IN, "rubrics": BUILT_IN}),
     }
 
 

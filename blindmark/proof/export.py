@@ -1,13 +1,17 @@
 """Writing a study's whole record to a new folder, whole or not at all."""
 
+import re
 import shutil
 from dataclasses import dataclass, replace
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import tomlkit
 
+from blindmark.analyses.inquiry import frames_of
 from blindmark.db.attempts import outdated_choices
 from blindmark.db.blindfold import is_unblinded, unblind, waiting_for
 from blindmark.db.frames import Frames
@@ -18,12 +22,11 @@ from blindmark.db.store import Store
 from blindmark.files.atomic import new_folder, replacing, write_text
 from blindmark.files.safe_csv import write_csv
 from blindmark.progress import OnProgress
+from blindmark.proof import verifier
 from blindmark.proof.evidence import SCANNED, as_data, manifest_of, scanned_rows
-from blindmark.proof.export_data import write_data
-from blindmark.proof.export_tables import write_tables
-from blindmark.proof.script import script
+from blindmark.proof.export_data import write_data, write_tables
 from blindmark.proof.verifier.basics import file_digest, flattened
-from blindmark.results.study import frames_of, results_of
+from blindmark.results.view import results_of
 from blindmark.text import now
 
 _README = Path(__file__).with_name("templates") / "export_readme.md"
@@ -111,3 +114,21 @@ def _write_manifest(folder: Path, records: Records) -> Record:
     }
     _write_json(folder / "manifest.json", manifest)
     return manifest
+
+
+_FUTURE = "from __future__ import annotations\n"
+_SIBLING = re.compile(r"^from \.(\w+) import (?:\([^)]*\)|.*)\n", re.MULTILINE)
+
+
+@cache
+def script() -> str:
+    """Each module comes after those that it uses, so no two may define the same name."""
+    paths = sorted(Path(verifier.__file__).parent.glob("*.py"))
+    sources = {path.stem: path.read_text(encoding="utf-8") for path in paths}
+    head = f"#!/usr/bin/env python3\n{sources.pop('__init__')}\n{_FUTURE}"
+    uses = {name: _SIBLING.findall(source) for name, source in sources.items()}
+    parts = (
+        _SIBLING.sub("", sources[name]).replace(f"{_FUTURE}\n", "")
+        for name in TopologicalSorter(uses).static_order()
+    )
+    return "\n\n".join([head, *parts, 'if __name__ == "__main__":\n    sys.exit(main())\n'])

@@ -1,8 +1,10 @@
 """An export's spreadsheets: items, responses, marks, attempts, sheets and the key."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from blindmark.db import chain
 from blindmark.db.attempts import distinct, most_options
@@ -11,8 +13,14 @@ from blindmark.db.frames import Frames
 from blindmark.db.items import all_versions, current_items
 from blindmark.db.kept import kept_names
 from blindmark.db.records import Record, Records
+from blindmark.files.atomic import write_text
 from blindmark.files.safe_csv import write_csv
-from blindmark.study.criteria import NO_TICK
+from blindmark.report.document import Grid
+from blindmark.results.outline import build_document
+from blindmark.results.view import Results
+from blindmark.rubric.ticks import NO_TICK
+from blindmark.sheets.codec import answers_from
+from blindmark.study.secrecy import Secrets
 
 _ITEM_LISTS = ("checked_patterns", "myth_patterns", "side_facts", "tags")
 _ASK = ("id", "item", "model", "maker", "condition", "repetition", "status", "response")
@@ -37,14 +45,21 @@ def write_data(folder: Path, records: Records, frames: Frames) -> None:
     standing = select("marks", json.dumps(store.study.readers))
     write(
         "marks.csv",
-        (*_MARK, *["criterion"] * listed),
+        (*_MARK, *(["criterion"] if listed else [])),
         (line for row in standing for line in _lines(row)),
     )
-    entered = (*_MARK, "key", "at", "seconds", *["answers"] * listed, *["other"] * paired)
+    entered = (
+        *_MARK,
+        "key",
+        "at",
+        "seconds",
+        *(["answers"] if listed else []),
+        *(["other"] if paired else []),
+    )
     write("mark_history.csv", entered, select("mark_history"))
     tried = (*chain.COLUMNS["attempts"][0].split(), "detail")
     write("attempts.csv", tried, select("attempts"))
-    write("key.csv", (*_KEY, *["other", "swapped"] * paired), select("key"))
+    write("key.csv", (*_KEY, *(["other", "swapped"] if paired else [])), select("key"))
     if paired:
         write("pairs.csv", *_pairs(records, frames))
     more = ["more"] * records.fills("issued", "more")
@@ -69,22 +84,20 @@ def _numbered(name: str, values: Sequence[object]) -> Record:
 def _lines(mark: Record) -> Iterator[Record]:
     """As `import marks` takes them: a line for each criterion, and for each tick."""
     done = mark["mark"] is not None or mark["entry"] is None
-    answers = json.loads(mark["answers"]) if done and mark["answers"] else {None: mark["mark"]}
-    for criterion, value in answers.items():
-        for each in (value or [NO_TICK]) if isinstance(value, list) else [value]:
+    named = answers_from(mark["answers"]) if done else {}
+    for criterion, value in named.items() or [(None, mark["mark"])]:
+        for each in (value or [NO_TICK]) if isinstance(value, tuple) else [value]:
             yield mark | {"criterion": criterion, "mark": each}
 
 
 def _pairs(records: Records, frames: Frames) -> tuple[Sequence[str], Iterable[Record]]:
     """Each reader's verdict is a, b or tie: the shuffle of the sides is undone."""
     named = [f"verdict:{reader}" for reader in records.store.study.readers]
-    verdicts = {
-        name: frames.pairs[name].dropna().to_dict() for name in named if name in frames.pairs
-    }
-    rows = (
-        row | {name: given.get(row["pk"]) for name, given in verdicts.items()}
-        for row in records.select("pairs")
-    )
+    marks = frames.verdicts.dropna(subset="mark")
+    given: dict[int, Record] = defaultdict(dict)
+    for at, reader, mark in marks[["subject", "reader", "mark"]].itertuples(index=False):
+        given[frames.subjects.index[at]][f"verdict:{reader}"] = mark
+    rows = (row | given[row["pk"]] for row in records.select("pairs"))
     return (*_PAIR, *named), rows
 
 
@@ -140,3 +153,43 @@ def _sheet(records: Records, reader: str) -> Iterator[Record]:
         item = items[row["version"]]
         facts = item.side_facts if (row["batch"], row["part"]) in with_facts else ()
         yield row | {"checked": item.checked, "myth": item.myth, "side_facts": "\n".join(facts)}
+
+
+def write_tables(folder: Path, results: Results, secrets: Secrets) -> None:
+    for name, table in tables_of(results).items():
+        table = secrets.withhold_within(table)
+        write_text(folder / f"{name}.json", json.dumps(table, ensure_ascii=False, indent=1) + "\n")
+        write_csv(folder / f"{name}.csv", table["columns"], map(dict.values, table["rows"]))
+
+
+def tables_of(results: Results) -> dict[str, dict[str, Any]]:
+    return {
+        table.id: _as_data(table, section.title)
+        for section in build_document(results)
+        for table in section.tables
+    }
+
+
+def _as_data(table: Grid, section: str) -> dict[str, Any]:
+    """Cells hold raw values. A column of ranges becomes two: its low end and its high end."""
+    columns: dict[str, list[Any]] = {}
+    seen = Counter[str]()
+    for place, header in enumerate(table.columns):
+        values = [row[place].value for row in table.rows]
+        name = header or "name"
+        seen[name] += 1
+        if seen[name] > 1:
+            name += f" ({seen[name]})"
+        if any(isinstance(value, tuple) for value in values):
+            ends = [value if isinstance(value, tuple) else (value, value) for value in values]
+            columns[f"{name} (low)"], columns[f"{name} (high)"] = map(list, zip(*ends, strict=True))
+        else:
+            columns[name] = values
+    return {
+        "title": table.title or section,
+        "note": table.note,
+        "columns": list(columns),
+        "rows": [
+            dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)
+        ],
+    }

@@ -1,13 +1,18 @@
 """`verify`: this release's verifier, with the checks that only blindmark itself can add."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
-from blindmark.db.blindfold import for_checking, is_unblinded, waiting_for
+from blindmark import __version__
+from blindmark.analyses.inquiry import frames_of
+from blindmark.db.blindfold import Unblinded, for_checking, is_unblinded, waiting_for
 from blindmark.db.frames import Frames
 from blindmark.db.records import Record, Records
 from blindmark.db.seals import changes_since_fixed
@@ -16,12 +21,13 @@ from blindmark.errors import BlindmarkError
 from blindmark.progress import unheard
 from blindmark.proof.afresh import Reanalysis
 from blindmark.proof.evidence import Verification, as_data, manifest_of, scanned_rows
-from blindmark.proof.pages import check_page
-from blindmark.proof.script import script
-from blindmark.proof.verifier.basics import Faults
+from blindmark.proof.export import script
+from blindmark.proof.verifier.basics import Faults, NotChecked
 from blindmark.proof.verifier.checks import Checker, verify, verify_export
 from blindmark.proof.verifier.records import Evidence, Exhibits
-from blindmark.results.study import frames_of, results_of
+from blindmark.proof.verifier.releases import release_of
+from blindmark.results.publication import write_report
+from blindmark.results.view import results_of
 from blindmark.study.plan_form import digest
 from blindmark.study.secrecy import Secrets
 
@@ -87,3 +93,48 @@ def _study(folder: Path, report: Path | None) -> Record:
         # A study stores no results, so those that it gives are fresh already.
         exhibits = Exhibits(folder, manifest, rows, results, False, reveal, changes, afresh=unheard)
         return verify(exhibits, *_of_report(report, page))
+
+
+def check_page(
+    path: Path,
+    seen: Unblinded,
+    found: Faults,
+    public: Callable[[str], str] = str,
+    *,
+    ours: bool = False,
+) -> str:
+    """A fault quotes only the published page, so it shows no mark that was not out already.
+
+    With `ours`, the records are an export of this version, so the page must be too.
+    """
+    text = _text(path)
+    *_, version = "", *re.findall(r"blindmark (\d+\.\d+\.\d+(?:\.dev\d+)?)", text)
+    if version != __version__:
+        if version and not ours and release_of(version) < release_of(__version__):
+            raise NotChecked(f"made by {version}, and only that version can draw it up again")
+        fix = "Check it with the version that it names"
+        found.fail(f"{path.name} was not written by blindmark {__version__}. {fix}")
+        return ""
+    with TemporaryDirectory(prefix="blindmark-") as scratch:
+        fresh = Path(scratch, path.name)
+        write_report(seen, fresh)
+        wanted, given = _lines(public(_text(fresh))), _lines(text)
+    for number, (want, got) in enumerate(zip_longest(wanted, given), 1):
+        if want != got:
+            pairs = enumerate(zip_longest(want or "", got or ""))
+            at = next((place for place, (a, b) in pairs if a != b), 0)
+            there = (
+                "it ends early" if got is None else f'"{got[max(0, at - 40) : at + 40].strip()}"'
+            )
+            found.fail(f"{path.name}, line {number}, is not what these records give: {there}")
+            if len(wanted) != len(given):
+                break
+    return f"{path.name} is the report that these records give"
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")
+
+
+def _lines(text: str) -> list[str]:
+    return text.rstrip("\n").split("\n")

@@ -4,8 +4,8 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,15 +26,18 @@ from blindmark.db.issued import (
     live_rows,
     live_tokens,
     markable_rows,
+    unsent_batches,
 )
 from blindmark.db.items import Version, all_versions
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
-from blindmark.db.teams import RowId, open_pilot, pilot_rounds, row_name, rows_due
+from blindmark.db.teams import RowId, needs_dealing, open_pilot, pilot_rounds, rows_due
 from blindmark.errors import BadInput, suggest
 from blindmark.readers.giveaways import dropped_labels, shown_warnings, still_named
-from blindmark.sheets.rows import Row, RowPane, packed, panes_from, token_for
-from blindmark.study.rubrics import Rubric
+from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.codec import StoredRow, digest_of, packed, panes_from, row_name
+from blindmark.sheets.panes import Pane
+from blindmark.sheets.rows import Row, token_for
 from blindmark.text import count, shell_word
 
 Basis = dict[str, Any]
@@ -204,10 +207,11 @@ def _add_rows(
     for token, copy, each in new:
         row, masked, left, swapped = presenter.row(token, each, store.study.part_of(each.condition))
         named.update(left)
-        response = None if row.response == each.text else row.response
+        stored = StoredRow.of(row)
+        response = None if stored.response == each.text else stored.response
         records.append(Issue(
             reader, number, token, each.attempt, each.keyed, each.key, copy, row.part, masked,
-            row.digest, row.question, response, packed(row.more), swapped,
+            digest_of(row), row.question, response, packed(stored.more), swapped,
         ))  # fmt: skip
     add_issues(store, records)
     if late and (warning := _giveaway(new, candidates)):
@@ -262,7 +266,9 @@ def issued_rows(store: Store, reader: str, batch: int = 0) -> Iterator[Row]:
     last = None if batch else latest(store, Kind.BATCH, reader=reader)
     for token, part, question, version, response, more in live_rows(store, reader, batch):
         panes = _undropped(panes_from(more), last.data if last else {})
-        yield Row.of(token, part, rubric(part), question, versions[version].item, response, panes)
+        yield Row.about(
+            token, part, rubric(part), question, versions[version].item, response, panes
+        )
 
 
 def as_issued(store: Store, row: Row, batch: Basis) -> Row:
@@ -270,10 +276,12 @@ def as_issued(store: Store, row: Row, batch: Basis) -> Row:
     if not batch.get("dropped"):
         return row
     panes = panes_from(issued_panes(store, row.token))
-    return replace(row, more=panes) if row.more == _undropped(panes, batch) else row
+    if row.context != _undropped(panes, batch):
+        return row
+    return msgspec.structs.replace(StoredRow.of(row), more=panes).row
 
 
-def _undropped(panes: tuple[RowPane, ...], batch: Basis) -> tuple[RowPane, ...]:
+def _undropped(panes: Sequence[Pane], batch: Basis) -> tuple[Pane, ...]:
     return tuple(pane for pane in panes if pane.label not in batch.get("dropped", ()))
 
 
@@ -285,3 +293,33 @@ def issued_rubrics(store: Store, reader: str) -> dict[str, Rubric]:
 def rubric_for(rubrics: dict[str, Rubric], main: str, part: str) -> Rubric:
     """A row keeps its part's name, though a built-in rubric be written out and so renamed."""
     return rubrics.get(part) or rubrics[main]
+
+
+COLLECT = "collect FILE"
+
+
+def next_for_readers(store: Store, waiting: list[str]) -> str:
+    """The command that these readers need next."""
+    if not waiting:
+        return "review" if open_pilot(store) else "stats"
+    # A first sheet would deal too, but is refused if the deal gives its reader nothing.
+    undealt = not (latest(store, Kind.DEAL) or open_pilot(store))
+    if needs_dealing(store) or (undealt and set(waiting) & set(store.study.dealt_readers)):
+        return "deal"
+    people = (reader for reader in waiting if reader not in store.study.judges)
+    if any(batch["rows"] for reader in people for batch in unsent_batches(store, reader)):
+        return "sheet --all"
+    for reader in waiting:
+        if reader in store.study.judges:
+            return f"judge --reader {shell_word(reader)}"
+        if not _was_mailed(store, reader):
+            return f"mark --reader {shell_word(reader)}"
+    return COLLECT
+
+
+def _was_mailed(store: Store, reader: str) -> bool:
+    """Whether the reader's latest rows went out in a file, and have not been handed in."""
+    batch, hand_in = (latest(store, kind, reader=reader) for kind in (Kind.BATCH, Kind.HAND_IN))
+    if not batch or (hand_in and hand_in.data["batch"] in (None, batch.data["batch"])):
+        return False
+    return not sheet_path(store, reader).exists()

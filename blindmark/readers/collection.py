@@ -1,6 +1,5 @@
 """Taking a reader's marks back into the store."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,16 +10,17 @@ from blindmark.db.blindfold import has_taken_back
 from blindmark.db.changes import rubrics_in, rubrics_of
 from blindmark.db.events import Kind, history, latest, log
 from blindmark.db.issued import IssuedRow, key_for, live_tokens, own_entries
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.store import Store
 from blindmark.db.teams import rows_due
 from blindmark.errors import BadInput
 from blindmark.readers.batches import as_issued, order_digest, rubric_for
 from blindmark.readers.copies import Copy, Rivals, by_token, settle
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import SavedMarks, read_marks_file
-from blindmark.sheets.rows import Entry, packed
+from blindmark.sheets.codec import digest_of, id_of, said_in
+from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.rubrics import Rubric
 from blindmark.text import count, some
 
 _REISSUE = "Nothing was collected. Use the reader's unaltered copy, or issue a new one with --out."
@@ -105,7 +105,7 @@ def _check_unaltered(store: Store, sheet: Sheet, key: dict[str, IssuedRow]) -> N
         raise refuse("its rubric was altered after it was issued")
     tokens = []
     for position, row in enumerate(sheet.rows(), 1):
-        digest = as_issued(store, row, batch.data).digest
+        digest = digest_of(as_issued(store, row, batch.data))
         if row.token not in key or key[row.token].digest != digest:
             raise refuse("this row was altered after the sheet was issued", position)
         tokens.append(row.token)
@@ -166,7 +166,7 @@ def take_copy(
     due = cache(lambda: rows_due(store))
     live = cache(lambda: live_tokens(store, reader))
 
-    def fits(entry: Entry) -> bool:
+    def fits(entry: Verdict) -> bool:
         row = key[entry.token]
         return (
             _fits(entry, rubric_for(today, main, row.part)) or (row.attempt, row.key) not in due()
@@ -212,7 +212,7 @@ def take_copy(
     return Collected(str(path), reader, new, min(late, new), done, rows, asked_again=again)
 
 
-def _fits(entry: Entry, rubric: Rubric) -> bool:
+def _fits(entry: Verdict, rubric: Rubric) -> bool:
     """Whether the rubric still has each answer. One to a criterion that has gone does no harm."""
     answers = entry.answers
     asked = (each for each in rubric.criteria if each.required and each.name in answers)
@@ -224,23 +224,21 @@ def rows_named(numbers: Sequence[int]) -> str:
     >>> rows_named([3]), rows_named(range(1, 14))
     ('row 3', 'rows 1, 2, 3, 4, 5, 6, 7, 8, 9, 10 and 3 more')
     """
-    return f"row{'s' * (len(numbers) > 1)} {some([*map(str, numbers)], 10)}"
+    return f"row{'s' if len(numbers) > 1 else ''} {some([*map(str, numbers)], 10)}"
 
 
-def _verdict(entry: Entry, reader: str, row: IssuedRow) -> Verdict:
-    return Verdict(
-        attempt=row.attempt,
-        item=row.item,
-        reader=reader,
-        key=row.key,
-        mark=entry.mark,
+def _verdict(entry: Verdict, reader: str, row: IssuedRow) -> MarkRecord:
+    return MarkRecord(
+        row.attempt,
+        row.item,
+        reader,
+        row.key,
+        *said_in(entry),
         note=entry.note,
         flagged=entry.flagged,
-        slips=json.dumps(entry.slips) if entry.slips else None,
         judge=entry.judge,
-        entry=entry.id,
+        entry=id_of(entry),
         at=entry.at,
         seconds=entry.seconds,
         detail=entry.detail,
-        answers=packed(entry.by_criterion),
     )

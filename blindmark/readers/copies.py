@@ -10,14 +10,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 
-from blindmark.sheets.rows import Entry
+from blindmark.sheets.codec import id_of
+from blindmark.sheets.rows import Verdict
 
 _FROM_CELLS = '{"from": "spreadsheet"'
 _OVERRULED = "0"  # earlier than any time
 _TO_THE_SECOND = slice(19)
 
 # A row's entries, each made with the one before it in view.
-History = list[Entry]
+History = list[Verdict]
 # For one row: the name of each change that no other has replaced, and its time.
 Rivals = dict[str, str]
 
@@ -29,7 +30,7 @@ class Copy:
     It is not `timed` if its entries bear only the time at which they were read.
     """
 
-    entries: list[Entry]
+    entries: list[Verdict]
     histories: list[History]
     timed: bool = True
 
@@ -42,7 +43,7 @@ class Settlement:
     files cannot settle the `undecided`, and the rubric has lost an answer given on the `outdated`.
     """
 
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[Verdict] = field(default_factory=list)
     new: int = 0
     rivals: dict[str, Rivals] = field(default_factory=dict)
     conflicts: list[str] = field(default_factory=list)
@@ -50,7 +51,7 @@ class Settlement:
     outdated: list[str] = field(default_factory=list)
 
 
-def by_token(entries: Iterable[Entry]) -> dict[str, History]:
+def by_token(entries: Iterable[Verdict]) -> dict[str, History]:
     rows = defaultdict(list)
     for entry in entries:
         rows[entry.token].append(entry)
@@ -63,12 +64,12 @@ def from_cells(issued_with: int) -> str:
 
 
 def settle(
-    stored: Iterable[Entry],
+    stored: Iterable[Verdict],
     rivals: dict[str, Rivals],
     copy: Copy,
     *,
     prefer: bool = False,
-    fits: Callable[[Entry], bool] = lambda _: True,
+    fits: Callable[[Verdict], bool] = lambda _: True,
 ) -> Settlement:
     """Take a copy in beside the store's entries. With `prefer`, it wins any conflict.
 
@@ -76,8 +77,8 @@ def settle(
     once more if the copy comes when it does fit.
     """
     held = by_token(stored)
-    known = {entry.id for entries in held.values() for entry in entries}
-    fresh = [entry for entry in copy.entries if entry.id not in known]
+    known = {id_of(entry) for entries in held.values() for entry in entries}
+    fresh = [entry for entry in copy.entries if id_of(entry) not in known]
     settled, last = Settlement(fresh, len(fresh)), {entry.token: entry for entry in fresh}
     rows = defaultdict(list)
     for history in copy.histories:
@@ -88,8 +89,8 @@ def settle(
             continue
         if not (prefer or end.token in last):
             continue
-        if not fits(end) and _changes(history)[-1].id not in known:
-            history = [*history, Entry(end.token, note=end.note, flagged=end.flagged, at=end.at)]
+        if not fits(end) and id_of(_changes(history)[-1]) not in known:
+            history = [*history, Verdict(end.token, note=end.note, flagged=end.flagged, at=end.at)]
             last[end.token] = history[-1]
             settled.entries.append(history[-1])
             settled.outdated.append(end.token)
@@ -101,20 +102,20 @@ def settle(
         if len(histories) > 1 or len(heads) > 1 or not _carries_on(histories[0], before):
             winner = _winner(settled, heads, before, histories, prefer, copy.timed)
             stands = _with_asides(winner, before, histories)
-        if stands is not last.get(token) and stands.id != (last.get(token) or before[-1]).id:
+        if stands is not last.get(token) and id_of(stands) != id_of(last.get(token) or before[-1]):
             settled.entries.append(stands)
     return settled
 
 
 def _changes(history: History) -> History:
     """The entries that give, repeat or take back a verdict. Only an answer has `seconds`."""
-    steps = pairwise([Entry(history[0].token), *history] if history else [])
-    return [new for old, new in steps if new.seconds or new.verdict != old.verdict]
+    steps = pairwise([Verdict(history[0].token), *history] if history else [])
+    return [new for old, new in steps if new.seconds or new.said != old.said]
 
 
-def _name(entry: Entry) -> str:
+def _name(entry: Verdict) -> str:
     """The same whichever note or flag a change has come to stand with."""
-    return replace(entry, note=None, flagged=False).id
+    return id_of(replace(entry, note=None, flagged=False))
 
 
 def _time(changes: History) -> str:
@@ -122,7 +123,7 @@ def _time(changes: History) -> str:
     return max(entry.at or "" for entry in changes)
 
 
-def _is_typed(entry: Entry) -> bool:
+def _is_typed(entry: Verdict) -> bool:
     return (entry.detail or "").startswith(_FROM_CELLS)
 
 
@@ -132,7 +133,7 @@ def _seen(history: History) -> History:
     return [entry for entry in history if not (_is_typed(end) and entry.detail == end.detail)]
 
 
-def _was_put_aside(entry: Entry, held: History) -> bool:
+def _was_put_aside(entry: Verdict, held: History) -> bool:
     """Whether `settle` took it back, which is the one way for two entries to share a time."""
     return bool(
         held and entry.at and held[-1].at == entry.at and entry.answers and not held[-1].answers
@@ -142,9 +143,9 @@ def _was_put_aside(entry: Entry, held: History) -> bool:
 def _carries_on(history: History, held: History) -> bool:
     if not held:
         return True
-    ids = {entry.id for entry in held}
-    shared = [entry.id for entry in _seen(history) if entry.id in ids]
-    return shared[-1:] == [held[-1].id]
+    ids = {id_of(entry) for entry in held}
+    shared = [id_of(entry) for entry in _seen(history) if id_of(entry) in ids]
+    return shared[-1:] == [id_of(held[-1])]
 
 
 def _heads(held: History, recorded: Rivals) -> Rivals:
@@ -164,7 +165,7 @@ def _winner(
     histories: list[History],
     prefer: bool,
     timed: bool,
-) -> Entry:
+) -> Verdict:
     named = {_name(entry): entry for entry in reversed([*chain(held, *histories)])}
     known = {*map(_name, held)}
     own = {_name(made[-1]): made for made in map(_changes, histories) if made}
@@ -174,7 +175,7 @@ def _winner(
             seen = _seen(history[: history.index(made[-1]) + 1])
             for entry in seen:
                 # The second is the entry that took it back, if the rubric had lost its answer.
-                for old in {_name(entry), _name(Entry(entry.token, at=entry.at))} - {name}:
+                for old in {_name(entry), _name(Verdict(entry.token, at=entry.at))} - {name}:
                     heads.pop(old, None)
     if not heads:
         return histories[-1][-1]
@@ -182,7 +183,7 @@ def _winner(
     first, token = ranked[0], histories[0][0].token
     arrived = [name for name in ranked if name not in known]
     mine = next((name for name in ranked if name in own), None)
-    apart = [name for name in ranked if named[name].verdict != named[first].verdict]
+    apart = [name for name in ranked if named[name].said != named[first].said]
     disputed, overrules = bool(apart and arrived), False
     if prefer and mine and (named[mine].mark is not None or named[first].mark is None):
         disputed, overrules, first = disputed or mine in apart, True, mine
@@ -191,11 +192,11 @@ def _winner(
         for name in (name for name in apart if name in arrived and named[name].mark is not None):
             if _is_typed(named[name]) or _is_typed(winner) or heads[name] in ("", heads[first]):
                 settled.undecided.append(token)
-        if first in arrived and not (held and held[-1].verdict == winner.verdict):
+        if first in arrived and not (held and held[-1].said == winner.said):
             other, overrules = heads[apart[0]], _is_typed(winner)
             if overrules:
                 # An old copy that was saved again looks just like a change back.
-                back = any(entry.verdict == winner.verdict for entry in held)
+                back = any(entry.said == winner.said for entry in held)
                 later = timed and not back and (winner.at or "")[_TO_THE_SECOND] > other
                 disputed = any(named[name].detail != winner.detail for name in apart)
             else:
@@ -211,13 +212,13 @@ def _winner(
     return named[first]
 
 
-def _with_asides(winner: Entry, held: History, histories: list[History]) -> Entry:
+def _with_asides(winner: Verdict, held: History, histories: list[History]) -> Verdict:
     """The verdict that stands, with the latest note and flag, whichever copy those were made on."""
-    blank, ids = Entry(winner.token), {entry.id for entry in held}
+    blank, ids = Verdict(winner.token), {id_of(entry) for entry in held}
     stands = held[-1] if held else blank
     note, flagged = stands.note, stands.flagged
     for history in sorted(histories, key=_time):
-        base, end = [blank, *(entry for entry in history if entry.id in ids)][-1], history[-1]
+        base, end = [blank, *(entry for entry in history if id_of(entry) in ids)][-1], history[-1]
         if end.note != base.note and (note == base.note or _time(history) >= _time([blank, *held])):
             note = end.note
         if end.flagged != base.flagged:

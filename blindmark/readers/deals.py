@@ -13,9 +13,10 @@ from blindmark.db.events import Kind, latest, log
 from blindmark.db.issued import Markable
 from blindmark.db.pairs import make_pairs
 from blindmark.db.store import Store
-from blindmark.db.teams import RowId, deal_basis, needs_dealing, row_name, rows_given, rows_marked
+from blindmark.db.teams import RowId, deal_basis, needs_dealing, rows_given, rows_marked
 from blindmark.errors import BadInput
 from blindmark.readers.batches import issue_batch, shuffled
+from blindmark.sheets.codec import row_name
 from blindmark.sheets.rows import token_for
 
 # One model's rows, or two models' pairs, for one question. They go to the same readers, who

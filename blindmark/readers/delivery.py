@@ -20,14 +20,9 @@ from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
-from blindmark.readers.batches import (
-    Batch,
-    issue_batch,
-    issued_rows,
-    issued_rubrics,
-    sheet_path,
-)
+from blindmark.readers.batches import Batch, issue_batch, issued_rows, issued_rubrics, sheet_path
 from blindmark.readers.collection import collect_sheet
+from blindmark.sheets.codec import id_of
 from blindmark.sheets.sheet import Sheet
 
 
@@ -145,9 +140,9 @@ def _lacks_entries(store: Store, sheet: Sheet) -> bool:
     held, last = last_entry(store, sheet.reader)
     # A sheet that is up to date holds the store's entries in the store's order, so one look tells.
     entry = sheet.entry_number(held)
-    if not held or (entry and entry.id == last):
+    if not held or (entry and id_of(entry) == last):
         return False
-    return bool(entry_ids(store, sheet.reader) - {entry.id for entry in sheet.entries()})
+    return bool(entry_ids(store, sheet.reader) - {id_of(entry) for entry in sheet.entries()})
 
 
 def share_of(store: Store, size: str) -> float:

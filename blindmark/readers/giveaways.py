@@ -34,7 +34,7 @@ def shown_warnings(store: Store) -> list[str]:
     held = {*kept_names(store), *(name for item in items.values() for name, _ in item.columns)}
     found = []
     for place, name in enumerate(store.study.show):
-        texts = [panes[pk][place].content for pk in pks]
+        texts = [panes[pk][place].text for pk in pks]
         if not (any(texts) or name_of(name) in held):
             raise BadInput(
                 f'show lists "{name}", and no response or item has such a column',

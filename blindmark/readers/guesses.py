@@ -25,12 +25,13 @@ from blindmark.errors import BadInput, HeldBack
 from blindmark.readers.batches import shuffled
 from blindmark.readers.collection import Collected
 from blindmark.readers.copies import Copy, by_token, settle
-from blindmark.sheets import lines
+from blindmark.rubric.criterion import Mark
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import is_marks_file, read_marks_file
 from blindmark.sheets.browser.page import ENDINGS, is_page, write_page
-from blindmark.sheets.rows import Entry, token_for
+from blindmark.sheets.cells import entry_in, read_lines, refusal, require
+from blindmark.sheets.rows import Verdict, token_for
 from blindmark.sheets.sheet import Sheet, is_sheet
-from blindmark.study.rubrics import Mark, Rubric
 from blindmark.text import fold
 
 PART = "guess"
@@ -42,7 +43,7 @@ _GUIDANCE = (
 )
 _ALTERED = "Nothing was collected. Use the file that `blindmark guess` wrote."
 
-Returned = tuple[GuessSheet, list[Entry]] | None
+Returned = tuple[GuessSheet, list[Verdict]] | None
 
 
 def _rubric(sheet: GuessSheet) -> Rubric:
@@ -73,7 +74,7 @@ def issue_guesses(store: Store, reader: str, size: int) -> GuessSheet:
     presenter, rows = Presenter(store, reader, list(drawn.values())), {}
     for token, each in sorted(drawn.items()):
         row = presenter.row(token, each, store.study.main_part).row
-        rows[each.attempt] = replace(row, part=PART, side_facts=())
+        rows[each.attempt] = replace(row, part=PART, options={})
     add_guess_sheet(store, reader, sorted(models, key=fold), rows)
     return guess_sheets(store)[reader]
 
@@ -165,7 +166,7 @@ def _from_page(sheets: list[GuessSheet], path: Path) -> Returned:
 
 def _from_table(store: Store, sheets: list[GuessSheet], path: Path) -> Returned:
     try:
-        table, returned = lines.read_lines(path)
+        table, returned = read_lines(path)
     except BadInput:
         return None
     tokens = {token for _, token, _ in returned}
@@ -173,20 +174,20 @@ def _from_table(store: Store, sheets: list[GuessSheet], path: Path) -> Returned:
     if sheet is None:
         return None
     rows, rubric = {row.token: row for row in sheet.rows}, _rubric(sheet)
-    lines.require(table, rubric.main.name)
+    require(table, rubric.main.name)
     standing = {entry.token: entry for entry in guess_entries(store, sheet.reader)}
     faults, entries = [], []
     for number, token, line in returned:
         try:
             if token not in rows:
                 raise ValueError("its id was altered or doubled, or is not from this sheet")
-            before = standing.get(token, Entry(token))
-            if (entry := lines.entry_in(line, rows.pop(token), rubric, before)) is not before:
+            before = standing.get(token, Verdict(token))
+            if (entry := entry_in(line, rows.pop(token), rubric, before)) is not before:
                 entries.append(entry)
         except ValueError as fault:
             faults.append(f"{table.unit} {number}: {fault}")
     if faults:
-        raise lines.refusal(path, faults, f"guess --reader {sheet.reader}")
+        raise refusal(path, faults, f"guess --reader {sheet.reader}")
     # Cells carry no times, so only this stops an old file from undoing later guesses.
     return sheet, [] if store.has_seen(_version(path)) else entries
 

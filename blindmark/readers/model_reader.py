@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from blindmark.db.asks.pauses import lift_pause, pauses_in_force, set_pause
+from blindmark.db.asks import lift_pause, pauses_in_force, set_pause
 from blindmark.db.attempts import distinct
 from blindmark.db.qualification import qualifications
 from blindmark.db.store import Store

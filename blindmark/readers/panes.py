@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from blindmark.db.attempts import UNKNOWN_MODEL, distinct, recorded_names
 from blindmark.db.issued import Markable
 from blindmark.db.items import all_versions
@@ -12,11 +10,9 @@ from blindmark.db.kept import panes_of
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
 from blindmark.sheets.masks import Masker
-from blindmark.sheets.rows import Row, RowPane, Turn, is_turned
-from blindmark.study.rubrics import LEFT, RIGHT
+from blindmark.sheets.panes import ASSISTANT, Conversation
+from blindmark.sheets.rows import Row, is_turned, together
 from blindmark.study.secrecy import SEALED_QUESTION, Secrets
-
-_ASSISTANT = "assistant"
 
 
 class Presented(NamedTuple):
@@ -54,19 +50,16 @@ class Presenter:
         self._panes = panes_of(store, {r.attempt: self._versions[r.keyed].item for r in each})
 
     def row(self, token: str, markable: Markable, part: str) -> Presented:
-        if markable.other is None:
-            return self._single(token, markable, part)
         # By their texts first, so that the order in which they came plays no part.
         sides = sorted(markable.responses, key=lambda each: each.text)
-        if is_turned(self._store.secret, token):
+        if sides[1:] and is_turned(self._store.secret, token):
             sides.reverse()
-        left, right = (self._single(token, each, part) for each in sides)
-        row = side_by_side(left.row, right.row)
+        each = [self._single(token, side, part) for side in sides]
         return Presented(
-            row,
-            left.masked or right.masked,
-            left.named + right.named,
-            sides[0].attempt != markable.a,
+            together([side.row for side in each]),
+            any(side.masked for side in each),
+            tuple(attempt for side in each for attempt in side.named),
+            sides[0].attempt != markable.a if sides[1:] else None,
         )
 
     def _single(self, token: str, response: Markable, part: str) -> Presented:
@@ -74,29 +67,26 @@ class Presenter:
         condition = self._study.conditions.get(response.condition)
         question = (asked.leading if condition and condition.leading else "") or asked.question
         panes = self._panes.get(response.attempt, ())
-        talks = any(pane.turns for pane in panes)
+        talks = any(isinstance(pane, Conversation) for pane in panes)
         # A name in the question is its subject. One in a conversation may be who is being asked.
         about = "\n".join(("" if talks else question, item.checked, item.myth))
-        told = "\n".join(t.content for pane in panes for t in pane.turns if t.role == "user")
+        told = "\n".join(text for pane in panes for role, text in pane.texts if role == "user")
         masked = False
 
         def shown(text: str, role: str = "") -> str:
             nonlocal masked
-            hidden = self._masker.mask(text, about, its_own=role == _ASSISTANT, told=told)
+            hidden = self._masker.mask(text, about, its_own=role == ASSISTANT, told=told)
             masked |= hidden != text
             return self._secrets.withhold(hidden, asked.id) if self._secrets else hidden
 
-        more = []
-        for pane in panes:
-            turns = tuple(Turn(shown(t.role), shown(t.content, t.role)) for t in pane.turns)
-            more.append(replace(pane, content=shown(pane.content), turns=turns))
+        context = [pane.mapped(shown) for pane in panes]
         if talks:
-            question = next((t.content for t in more[-1].turns[::-1] if t.role == "user"), "")
+            question = next((text for role, text in context[-1].texts[::-1] if role == "user"), "")
         question = SEALED_QUESTION if asked.id in self._secrets else question
-        rubric, text = self._study.rubric_of(part), shown(response.text, _ASSISTANT)
-        own = (text, *(t.content for pane in more for t in pane.turns if t.role == _ASSISTANT))
-        named = (response.attempt,) * any(map(self._masker.names_a_model, own))
-        row = Row.of(token, part, rubric, question, item, text, tuple(more))
+        rubric, text = self._study.rubric_of(part), shown(response.text, ASSISTANT)
+        row = Row.about(token, part, rubric, question, item, text, context)
+        own = (text for pane in row.panes for role, text in pane.texts if role == ASSISTANT)
+        named = (response.attempt,) if any(map(self._masker.names_a_model, own)) else ()
         return Presented(row, masked, named)
 
 
@@ -107,20 +97,3 @@ def named_attempts(store: Store, rows: Sequence[Markable]) -> set[int]:
     suspects = [response._replace(other=None) for response in each.values() if names(response.text)]
     presenter = Presenter(store, "", suspects)
     return {pk for row in suspects for pk in presenter.row("", row, store.study.main_part).named}
-
-
-def side_by_side(left: Row, right: Row) -> Row:
-    """One row from two. A pane that they share is shown once."""
-    more: list[RowPane] = []
-    sides = [{pane.label: pane for pane in row.more} for row in (left, right)]
-    for label, pane in (sides[0] | sides[1]).items():
-        blank = replace(pane, content="", turns=())
-        one, other = (side.get(label, blank) for side in sides)
-        if one == other:
-            more.append(pane)
-        else:
-            more.append(replace(one, label=f"{label} ({LEFT})", side="left"))
-            more.append(replace(other, label=f"{label} ({RIGHT})", side="right"))
-    more.append(RowPane("response", LEFT, left.response, side="left"))
-    more.append(RowPane("response", RIGHT, right.response, side="right"))
-    return Row(left.token, left.part, left.question, left.checked, left.myth, "", (), tuple(more))

@@ -5,16 +5,11 @@ from blindmark.db.changes import as_recorded
 from blindmark.db.events import Kind, history, log
 from blindmark.db.pairs import make_pairs
 from blindmark.db.store import Store
-from blindmark.db.teams import (
-    main_round_began,
-    open_pilot,
-    pilot_hand_ins,
-    pilot_rounds,
-    row_name,
-)
+from blindmark.db.teams import main_round_began, open_pilot, pilot_hand_ins, pilot_rounds
 from blindmark.errors import BadInput, HeldBack
 from blindmark.readers.batches import issue_batch
 from blindmark.readers.deals import groups_by_model, in_turn
+from blindmark.sheets.codec import row_name
 from blindmark.text import count
 
 

@@ -7,32 +7,35 @@ from blindmark.db.kept import MESSAGES
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import read_table
 from blindmark.files.tools.messages import asked_in, messages_in
+from blindmark.rubric.criterion import MARK, Criterion, Value
+from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.ticks import SLIPS
+from blindmark.sheets.panes import Conversation, Pane, Shown, Turn
 from blindmark.sheets.plants import Plant, tells_right
-from blindmark.sheets.rows import RowPane, Turn
-from blindmark.study.criteria import MARK, SLIPS, Criterion, Value
 from blindmark.study.items import Item, id_for
-from blindmark.study.rubrics import LEFT, RIGHT, Rubric
 from blindmark.study.settings import Study
 
 
 def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Plant]:
     """A row has what a reader sees, and a column of intended answers for each criterion."""
-    rubric = study.rubric_of(study.main_part)
-    said = (LEFT, RIGHT) if rubric.side_by_side else ("response",)
+    rubric = study.main_rubric
+    said = rubric.labels
     names = ["item", "question", "checked", MESSAGES, *said, *study.show, "kind", "note", SLIPS]
     names += [each.name for each in rubric.criteria]
     table = read_table(path, expect=names)
     columns = {name: table.find(name) for name in names}
     if columns[rubric.main.name] is None:
         columns[rubric.main.name] = table.column(MARK if table.has(MARK) else rubric.main.name)
-    for needed in () if table.has(MESSAGES) else (*said, *["item"] * (not table.has("question"))):
+    for needed in (
+        () if table.has(MESSAGES) else (*said, *(["item"] if not table.has("question") else []))
+    ):
         table.column(needed)
     by_wording = {id_for(item.question): item for item in items.values()}
     plants = []
     for number, cells in table.rows:
         row = {name: "" if at is None else cells[at] for name, at in columns.items()}
         try:
-            more = [RowPane("shown", name, row[name]) for name in study.show if row[name].strip()]
+            more: list[Pane] = [Shown(name, row[name]) for name in study.show if row[name].strip()]
             more += _conversation(row, said[0])
             if not all(row[name].strip() for name in said):
                 raise BadInput("a response is empty", fix="Fill it in, or delete the row.")
@@ -43,7 +46,7 @@ def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Pla
     return plants
 
 
-def _conversation(row: dict[str, str], response: str) -> list[RowPane]:
+def _conversation(row: dict[str, str], response: str) -> list[Pane]:
     """Its pane. It also gives the row a question and a response, if it lacks them."""
     if not row[MESSAGES].strip():
         return []
@@ -55,7 +58,7 @@ def _conversation(row: dict[str, str], response: str) -> list[RowPane]:
         row[response] = row[response] or last
     row["question"] = row["question"] or asked_in(messages)
     turns = tuple(Turn(each.role, each.text) for each in messages)
-    return [RowPane("conversation", "conversation", turns=turns)] * (len(turns) > 1)
+    return [Conversation("conversation", turns)] if len(turns) > 1 else []
 
 
 def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[str, Item]) -> Item:
@@ -68,30 +71,24 @@ def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[st
     return by_wording.get(id) or Item(id, question, row["checked"].strip())
 
 
-def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[RowPane, ...]) -> Plant:
-    given = [each for each in rubric.waiting({}) if row[each.name].strip() or each == rubric.main]
+def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ...]) -> Plant:
+    given = [each for each in rubric.required if row[each.name].strip() or each == rubric.main]
     answers = {each.name: _answer(each, row[each.name]) for each in given}
-    slips = tuple(line.strip() for line in row[SLIPS].splitlines() if line.strip())
-    slips = () if rubric.listed else slips
-    if not set(slips) <= set(item.side_facts if rubric.side_facts else ()):
-        fix = "Copy slips from the item's side_facts, one to a line. They need the misses rubric."
-        raise BadInput("a slip is not one of the item's side facts", fix=fix)
-    mark = rubric.mark_of(answers)
     ticks = [tick for value in answers.values() if isinstance(value, tuple) for tick in value]
-    kind = mark if mark not in rubric.correct else "side fact" if slips else next(iter(ticks), None)
+    slips = tuple(line.strip() for line in row[SLIPS].splitlines() if line.strip())
+    if slips and SLIPS not in answers:
+        if not ((facts := rubric.criterion(SLIPS)) and set(slips) <= set(facts.brought_by(item))):
+            fix = (
+                "Copy slips from the item's side_facts, one to a line. They need the misses rubric."
+            )
+            raise BadInput("a slip is not one of the item's side facts", fix=fix)
+        answers[SLIPS], ticks = slips, ["side fact"]
+    mark = rubric.mark_of(answers)
+    kind = mark if mark not in rubric.correct else next(iter(ticks), None)
     if not tells_right(rubric):
-        kind = next(iter(ticks), mark) if rubric.main.ticks else mark
-    return Plant(
-        item,
-        row[LEFT if rubric.side_by_side else "response"],
-        kind and (row["kind"].strip() or kind),
-        mark,
-        slips,
-        row["note"].strip() or None,
-        answers,
-        more,
-        row[RIGHT] if rubric.side_by_side else "",
-    )
+        kind = next(iter(ticks), mark) if rubric.main.parts else mark
+    responses, reason = tuple(row[label] for label in rubric.labels), row["note"].strip() or None
+    return Plant(item, responses, kind and (row["kind"].strip() or kind), answers, reason, more)
 
 
 def _answer(criterion: Criterion, text: str) -> Value:

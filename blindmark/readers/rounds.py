@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from blindmark.db.events import Kind, history
 from blindmark.db.issued import Markable, markable_rows
 from blindmark.db.items import current_items
@@ -16,16 +14,23 @@ from blindmark.db.store import Store
 from blindmark.errors import BadInput, CheckFailed
 from blindmark.readers.panes import Presenter
 from blindmark.readers.plant_file import read_plants
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import is_marks_file, read_marks_file
 from blindmark.sheets.browser.page import ENDINGS, is_page, write_page
-from blindmark.sheets.grades import grade, is_passed_blindly
-from blindmark.sheets.lines import entry_in, read_lines
-from blindmark.sheets.plants import Plant, built_plants, question_of, tells_right
-from blindmark.sheets.rows import Entry, Row, RowPane, Turn, token_for
+from blindmark.sheets.cells import entry_in, read_lines
+from blindmark.sheets.codec import digest_of
+from blindmark.sheets.panes import Pane, Shown
+from blindmark.sheets.plants import (
+    Plant,
+    built_plants,
+    grade,
+    is_passed_blindly,
+    question_of,
+    tells_right,
+)
+from blindmark.sheets.rows import Row, Verdict, together, token_for
 from blindmark.sheets.sheet import Sheet, is_sheet
-from blindmark.study.criteria import SLIPS
 from blindmark.study.judges import Reserve
-from blindmark.study.rubrics import LEFT, RIGHT, Rubric
 from blindmark.study.secrecy import SEALED_QUESTION, Secrets
 from blindmark.text import count
 
@@ -41,7 +46,7 @@ class Round:
     source: str
     plants: dict[str, Plant]
     rows: list[Row]
-    intended: dict[str, Entry]
+    intended: dict[str, Verdict]
 
 
 def plan_round(
@@ -55,32 +60,30 @@ def plan_round(
 ) -> Round:
     """The reader's next round. It is the same until they finish it, and then a new one is drawn."""
     study = store.study
-    rubric = study.rubric_of(study.main_part)
+    rubric = study.main_rubric
     taken = len(history(store, Kind.QUALIFICATION, reader=reader))
     name = f"{reader} practice" if practice else f"{reader} round {taken + 1}"
     plants = _plants(store, f"{study.seed} {name}", plants_file, rows)
     by_token = {
-        token_for(store.secret, name, plant.item.id, "", plant.response, place): plant
+        token_for(store.secret, name, plant.item.id, "", plant.responses[0], place): plant
         for place, plant in enumerate(plants)
-        if plant.mark or not practice
+        if plant.answers or not practice
     }
     secrets = secrets_of(store) if model else Secrets(())
     usual = _usual_panes(store, reader, {plant.item.id for plant in plants})
     shown = [_row(store, token, by_token[token], usual, secrets) for token in sorted(by_token)]
     intended = {
-        token: Entry(token, note=plant.reason).answered(
-            rubric, {rubric.main.name: plant.mark, SLIPS: plant.slips or None, **plant.answers}
-        )
+        token: Verdict(token, note=plant.reason).answered(rubric, plant.answers)
         for token, plant in by_token.items()
     }
-    parts = "".join([basis(study, model), *(row.digest for row in shown)])
+    parts = "".join([basis(study, model), *(digest_of(row) for row in shown)])
     digest = hashlib.sha256(parts.encode()).hexdigest()[: len(store.id)]
     source = plants_file.name if plants_file else "built from the items"
     return Round(digest, reader, model, rubric, source, by_token, shown, intended)
 
 
 def _plants(store: Store, seed: str, path: Path | None, rows: int) -> list[Plant]:
-    rubric = store.study.rubric_of(store.study.main_part)
+    rubric = store.study.main_rubric
     items = {id: version.item for id, version in current_items(store).items()}
     if path is None:
         return built_plants(items.values(), rubric, seed, rows)
@@ -100,7 +103,7 @@ def _plants(store: Store, seed: str, path: Path | None, rows: int) -> list[Plant
     return plants
 
 
-def _usual_panes(store: Store, reader: str, items: set[str]) -> dict[str, tuple[RowPane, ...]]:
+def _usual_panes(store: Store, reader: str, items: set[str]) -> dict[str, tuple[Pane, ...]]:
     """The shown columns and conversation of each item's first response, or else of the item."""
     first = {
         id: Markable(-version.pk, id, "", version.pk, version.pk, "", "", "")
@@ -111,29 +114,29 @@ def _usual_panes(store: Store, reader: str, items: set[str]) -> dict[str, tuple[
         if response.item in first and first[response.item].attempt < 0:
             first[response.item] = response._replace(other=None)
     presenter, part = Presenter(store, reader, list(first.values())), store.study.main_part
-    return {id: presenter.row("", each, part).row.more for id, each in first.items()}
+    return {id: presenter.row("", each, part).row.context for id, each in first.items()}
 
 
 def _row(
-    store: Store, token: str, plant: Plant, usual: dict[str, tuple[RowPane, ...]], secrets: Secrets
+    store: Store, token: str, plant: Plant, usual: dict[str, tuple[Pane, ...]], secrets: Secrets
 ) -> Row:
     part, item = store.study.main_part, plant.item
     rubric = store.study.rubric_of(part)
 
-    def shown(text: str) -> str:
+    def shown(text: str, role: str = "") -> str:
         return secrets.withhold(text, item.id)
 
-    panes = {name: RowPane("shown", name) for name in store.study.show}
+    panes: dict[str, Pane] = {name: Shown(name) for name in store.study.show}
     panes |= {pane.label: pane for pane in usual.get(item.id, ())}
-    for pane in plant.more:
-        turns = tuple(Turn(turn.role, shown(turn.content)) for turn in pane.turns)
-        panes[pane.label] = replace(pane, content=shown(pane.content), turns=turns)
-    response = shown(plant.response)
-    if rubric.side_by_side:
-        panes[LEFT] = RowPane("response", LEFT, response, side="left")
-        panes[RIGHT], response = RowPane("response", RIGHT, shown(plant.rival), side="right"), ""
+    panes |= {pane.label: pane.mapped(shown) for pane in plant.context}
     question = SEALED_QUESTION if item.id in secrets else question_of(plant, rubric)
-    return Row.of(token, part, rubric, question, item, response, tuple(panes.values()))
+    context = list(panes.values())
+    return together(
+        [
+            Row.about(token, part, rubric, question, item, shown(each), context)
+            for each in plant.responses
+        ]
+    )
 
 
 def write_round(store: Store, round_: Round, path: Path | None = None) -> Path:
@@ -159,7 +162,7 @@ def write_round(store: Store, round_: Round, path: Path | None = None) -> Path:
     return path
 
 
-def returned(round_: Round, path: Path) -> tuple[list[Entry], bool]:
+def returned(round_: Round, path: Path) -> tuple[list[Verdict], bool]:
     """The entries on the round's sheet, of any kind, and whether it is handed in."""
     rows, rubric = {row.token: row for row in round_.rows}, round_.rubric
     if is_marks_file(path):
@@ -174,7 +177,7 @@ def returned(round_: Round, path: Path) -> tuple[list[Entry], bool]:
         entries, ours = [], sorted(token for _, token, _ in lines) == sorted(rows)
         for number, token, line in lines if ours else ():
             try:
-                entries.append(entry_in(line, rows[token], rubric, Entry(token)))
+                entries.append(entry_in(line, rows[token], rubric, Verdict(token)))
             except ValueError as fault:
                 raise BadInput(str(fault), where=table.place(number)) from None
         handed_in = all(entry.mark for entry in entries)
@@ -190,10 +193,10 @@ def returned(round_: Round, path: Path) -> tuple[list[Entry], bool]:
     return entries, handed_in
 
 
-def _is_allowed(entry: Entry, row: Row, rubric: Rubric) -> bool:
+def _is_allowed(entry: Verdict, row: Row, rubric: Rubric) -> bool:
     given = [c for c in rubric.criteria if c.name in entry.answers]
     whole = entry.mark == entry.answered(rubric, {}).mark
-    return whole and all(c.allows(entry.answers[c.name], row.side_facts) for c in given)
+    return whole and all(c.allows(entry.answers[c.name], row.options) for c in given)
 
 
 def grade_round(store: Store, round_: Round, path: Path) -> Qualification:

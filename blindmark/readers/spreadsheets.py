@@ -24,8 +24,8 @@ from blindmark.readers.guesses import collect_guesses
 from blindmark.sheets import cells
 from blindmark.sheets.browser.marks_file import ENDING, is_marks_file
 from blindmark.sheets.browser.page import is_page
-from blindmark.sheets.lines import Line, entry_in, read_lines, refusal, require
-from blindmark.sheets.rows import Entry
+from blindmark.sheets.cells import Line, entry_in, read_lines, refusal, require
+from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import is_sheet
 from blindmark.text import count, now
 
@@ -123,8 +123,8 @@ def collect_together(store: Store, paths: list[Path]) -> dict[Path, Collected | 
         except BadInput as error:
             outcomes[path] = error
     for one, other in combinations(read, 2):
-        verdicts = {entry.token: entry.verdict for entry in one.copy.entries if entry.mark}
-        if any(verdicts.get(e.token, e.verdict) != e.verdict for e in other.copy.entries if e.mark):
+        verdicts = {entry.token: entry.said for entry in one.copy.entries if entry.mark}
+        if any(verdicts.get(e.token, e.said) != e.said for e in other.copy.entries if e.mark):
             outcomes[one.path] = outcomes[other.path] = BadInput(
                 f"it and {other.path.name} mark rows differently, and neither can tell which is "
                 "the later",
@@ -195,9 +195,9 @@ def _checked(
     batch = max(named, default=newest) if as_issued else 0
     rubrics = rubrics_in(batches[batch - 1].data) if batch else rubrics_of(store.study)
     live = {row.token: row for row in issued_rows(store, reader)}
-    rubrics = defaultdict(lambda: store.study.rubric_of(store.study.main_part), rubrics)
+    rubrics = defaultdict(lambda: store.study.main_rubric, rubrics)
     for part in {key[token].part for token in issued_with if token in key}:
-        for criterion in rubrics[part].waiting({}):
+        for criterion in rubrics[part].required:
             require(table, criterion.name)
     seen: dict[str, int] = {}
     faults, entries, histories = [], [], []
@@ -208,14 +208,14 @@ def _checked(
             if seen.setdefault(token, number) != number:
                 raise ValueError(f"it is doubled: {table.unit} {seen[token]} has the same id")
             past = _past(held[token], issued_with[token])
-            before = past[-1] if past else Entry(token)
+            before = past[-1] if past else Verdict(token)
             entry = entry_in(line, live.get(token), rubrics[key[token].part], before)
         except ValueError as fault:
             faults.append(f"{table.unit} {number}: {fault}")
             continue
         detail = from_cells(issued_with[token])
         older = before.detail == detail and at < (before.at or "")
-        if entry is not before and not (older and entry.verdict == before.verdict):
+        if entry is not before and not (older and entry.said == before.said):
             entries.append(replace(entry, at=at, detail=detail))
             past.append(entries[-1])
         if past:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, Literal
 
+from blindmark.rubric.measures import Ends
+
 Value = str | int | float | bool | tuple[float, float] | None
 UNDEFINED = "–"
 IN_THE_EXPORT = "`blindmark export DIR` writes them all."
@@ -69,7 +71,10 @@ class Case:
 
     @property
     def panes(self) -> list[tuple[str, str]]:
-        return [*self.before, *[("Response" * bool(self.before), self.text)] * bool(self.text)]
+        return [
+            *self.before,
+            *([("Response" if self.before else "", self.text)] if self.text else []),
+        ]
 
 
 @dataclass(frozen=True)
@@ -81,8 +86,7 @@ class Quotes:
     total: int
 
 
-Figure = float | Sequence[float] | None
-Ends = tuple[float, float]
+Number = float | Sequence[float] | None
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,7 @@ class Unit:
     signed: bool = False
     suffix: str = ""
 
-    def __call__(self, figure: Figure) -> Cell:
+    def __call__(self, figure: Number) -> Cell:
         if figure is None:
             return cell(None)
         value = (figure[0], figure[1]) if isinstance(figure, Sequence) else figure
@@ -108,7 +112,7 @@ class Unit:
         return Cell(value, " to ".join(dict.fromkeys(ends)) + self.suffix)
 
     def number(self, value: float) -> str:
-        text = format(value * self.scale, f"{'+' * self.signed}.{self.places}f")
+        text = format(value * self.scale, f"{'+' if self.signed else ''}.{self.places}f")
         return text.lstrip("+-") if float(text) == 0 else text
 
 
@@ -199,11 +203,11 @@ def cell(value: Cell | str | int | None) -> Cell:
     return Cell(value, value if isinstance(value, str) else f"{value:,}")
 
 
-def decimal(number: Figure, places: int = 3) -> Cell:
+def decimal(number: Number, places: int = 3) -> Cell:
     return Unit(places=places)(number)
 
 
-def p_value(p: Figure) -> Cell:
+def p_value(p: Number) -> Cell:
     """
     >>> p_value(0.01921).text, p_value(1e-9).text
     ('0.0192', '<0.0001')

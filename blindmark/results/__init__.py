@@ -1,1 +1,1 @@
-"""From the unblinded store to typed results."""
+"""A study's analyses put together: as `Results`, as a summary, and as a report."""

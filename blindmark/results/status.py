@@ -1,13 +1,12 @@
 """Where a study stands, in counts that unblind nothing, and what to do next."""
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from blindmark.db.asks.pauses import pauses_in_force
-from blindmark.db.asks.queue import Queue
-from blindmark.db.asks.served import serving_warnings
+from blindmark.db.asks import Queue, pauses_in_force, serving_warnings
 from blindmark.db.attempts import ask_counts, count_responses
 from blindmark.db.attempts import responses as stored
 from blindmark.db.blindfold import Progress, is_unblinded, progress
@@ -15,10 +14,10 @@ from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot
 from blindmark.errors import BadInput
-from blindmark.readers.batches import sheet_outlook
+from blindmark.readers.batches import COLLECT, next_for_readers, sheet_outlook
 from blindmark.readers.deals import dealing_fault
-from blindmark.readers.next_step import COLLECT, next_for_readers
-from blindmark.stats.choices import read_choice
+from blindmark.report.document import Cell, Grid, Paragraph, Section, section, table
+from blindmark.study.scans.choices import read_choice
 from blindmark.study.statuses import Status
 from blindmark.text import count
 
@@ -157,3 +156,52 @@ def _next_step(
     if is_unblinded(store):
         return "report report.html", "The results are open: see also stats, review and export."
     return "stats", "The results are ready."
+
+
+def status_sections(standing: Standing) -> list[Section]:
+    plan = "sealed" if standing.sealed else "not sealed"
+    if standing.amendments:
+        plan += f", with {count(standing.amendments, 'amendment')}"
+    columns = ("Asked", "Answered", "Readable", "Rate-limited", "Failed", "To ask")
+    cells = [vars(cell).values() for cell in standing.coverage]
+    apart = standing.responses - sum(cell.answered for cell in standing.coverage)
+    note = ""
+    if apart:
+        note = f"Not counted: {count(apart, 'response')} to unscored items or in a pilot."
+    overview = section(
+        "status",
+        standing.title,
+        f"{count(standing.items, 'item')}, {count(standing.responses, 'response')}. "
+        f"The plan is {plan}.",
+        table("coverage", "", ("Model", "Condition", *columns), cells, note) if cells else None,
+        *(Paragraph(f"{m} is paused until {at}.", "warning") for m, at in standing.paused.items()),
+        _readers(standing.readers),
+        *(Paragraph(text, "warning") for text in standing.warnings),
+        standing.why,
+    )
+    return [overview]
+
+
+def _readers(readers: list[Progress]) -> Grid | None:
+    columns = ["Reader", "Marked", "Rows", "State"]
+    if any(each.pace for each in readers):
+        columns += ["Seconds a row", "Minutes left"]
+    rows = ([e.reader, e.marked, e.rows, _state(e), *_pace(e)][: len(columns)] for e in readers)
+    return table("readers", "", columns, rows) if any(each.rows for each in readers) else None
+
+
+def _pace(reader: Progress) -> tuple[Cell | None, int | None]:
+    if reader.pace is None:
+        return None, None
+    left = 0 if reader.handed_in else reader.rows - reader.marked
+    return Cell(reader.pace, f"{reader.pace:.1f}"), math.ceil(reader.pace * left / 60)
+
+
+def _state(reader: Progress) -> str:
+    if reader.left:
+        return "left"
+    if reader.handed_in:
+        return "imported" if reader.imported else "handed in"
+    if not reader.marked:
+        return "none collected" if reader.issued else "not started"
+    return "all marked, not handed in" if reader.marked == reader.rows else "marking"

@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 from textual import work
 from textual.worker import WorkerCancelled, get_current_worker
 
-from blindmark.db.answers import Answer, AnswerPair
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.events import Kind, latest
 from blindmark.db.filters import Filter
+from blindmark.db.subjects import Subject
 from blindmark.errors import BlindmarkError
 from blindmark.files.sqlite import plain_errors
 from blindmark.review.browser import Browser, Place
 from blindmark.review.dialogs import FilterDialog
 from blindmark.review.figures import FigureRows
 from blindmark.review.keys import KEYS, SIGNS, Tab
-from blindmark.review.views import AnswerRows, BothWays, Desk, View
+from blindmark.review.views import AnswerRows, BothWaysRows, Desk, View
+from blindmark.rubric.measures import WIN_RATE
 from blindmark.tui.dialogs import Help
 from blindmark.tui.keys import bindings, explained
 
@@ -34,8 +35,9 @@ class ReviewApp(Browser):
 
     def __init__(self, seen: Unblinded, *, hidden: bool = False) -> None:
         study = seen.store.study
-        rubric, tabs = study.rubric_of(study.main_part), list(Tab)[:6]
-        tabs += [Tab.FIGURES] * bool(rubric.listed or rubric.side_by_side or study.rates)
+        rubric, tabs = study.main_rubric, list(Tab)[:6]
+        if rubric.main.title or rubric.main.measure == WIN_RATE or study.rates:
+            tabs.append(Tab.FIGURES)
         super().__init__(study.title, KEYS, tabs, rubric)
         self.desk = Desk(seen, self.model_readers, hidden=hidden)
         self.place = Place(Tab.DISAGREEMENTS if seen.store.length("marks") else Tab.ANSWERS)
@@ -61,7 +63,7 @@ class ReviewApp(Browser):
         if isinstance(whole, BlindmarkError):
             return str(whole)
         if tab is Tab.BOTH_WAYS and whole.pairs:
-            return BothWays(self.desk, whole.pairs)
+            return BothWaysRows(self.desk, whole.pairs)
         if tab is Tab.BOTH_WAYS:
             why = whole.results.reasons.get("both_readers", "no pair has every reader's marks")
             return f"There are no pairs: {why}."
@@ -71,9 +73,9 @@ class ReviewApp(Browser):
         groups = self._groups.get(self.place.tab) if self.view else None
         pending = self._pending and self.place.tab not in (Tab.DISAGREEMENTS, Tab.ANSWERS)
         return [
-            "models hidden" * self.desk.hidden,
+            "models hidden" if self.desk.hidden else "",
             f"sorted by {groups.orders[0]}" if groups else "",
-            "looked at early" * self._early,
+            "looked at early" if self._early else "",
             f"second read pending: {self._pending:,}" if pending else "",
         ]
 
@@ -132,8 +134,8 @@ class ReviewApp(Browser):
 
     def action_both_ways(self) -> None:
         subject = self.subject
-        if isinstance(subject, Answer) and not self.desk.hidden:
-            subject = Filter(item=subject.item.id, model=subject.model)
+        if isinstance(subject, Subject) and not self.desk.hidden:
+            subject = Filter(item=subject.first.item.id, model=subject.first.model)
         if isinstance(subject, Filter):
             self.descend(Tab.BOTH_WAYS, subject)
         else:
@@ -151,13 +153,13 @@ class ReviewApp(Browser):
         self.push_screen(dialog, self.narrow)
 
     async def action_comment(self) -> None:
-        if isinstance(row := self.subject, Answer | AnswerPair):
+        if isinstance(row := self.subject, Subject):
             save = partial(self._save_comment, row)
             await self.ask("", "Your comment on this answer", "save the comment", save)
         else:
             self.warn("A comment needs an answer.")
 
-    def _save_comment(self, row: Answer | AnswerPair, text: str) -> None:
+    def _save_comment(self, row: Subject, text: str) -> None:
         try:
             if text:
                 self.desk.comment(row, text)

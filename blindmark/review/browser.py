@@ -17,7 +17,7 @@ from blindmark.review.dialogs import filter_in_words
 from blindmark.review.keys import Tab, tab_line
 from blindmark.review.verdicts import MODEL_SIGN
 from blindmark.review.views import View
-from blindmark.study.rubrics import Rubric
+from blindmark.rubric.rubric import Rubric
 from blindmark.text import inert
 from blindmark.tui.keys import Key, footer
 from blindmark.tui.lists import Rows
@@ -45,10 +45,10 @@ class Browser(Frame):
         # Two responses need the width that the list would take.
         self.HORIZONTAL_BREAKPOINTS = [
             (0, "-narrow"),
-            (210 if rubric.side_by_side else 150, "-wide"),
+            (90 + 60 * rubric.responses, "-wide"),
         ]
         self._title, self._keys, self._tabs = title, keys, tabs
-        self._criteria = [each.name for each in rubric.listed or ()]
+        self._criteria = [each.name for each in rubric.required]
         self.place, self.trail = Place(tabs[0]), list[Place]()
         self.rows, self.confusion = Rows(), Confusion()
         self.message = Static(id="message")
@@ -133,7 +133,8 @@ class Browser(Frame):
         self.top.show(tab_line(self._tabs, tab, self._title, self.size.width))
         if not self.entry:
             places = [self.showing, "deep" if self.trail or wanted != Filter() else "top"]
-            places += ["criteria"] * (len(self._criteria) > 1 and self.showing != "groups")
+            if len(self._criteria) > 1 and self.showing != "groups":
+                places.append("criteria")
             self.hints.show(footer(self._keys, self.size.width, *places))
         words = Filter(words=wanted.words * (tab in (Tab.QUESTIONS, Tab.MODELS)))
         parts = [filter_in_words(wanted if tab in _OF_ROWS else words)]

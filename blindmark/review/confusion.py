@@ -92,7 +92,7 @@ class Confusion(Widget, can_focus=True):
     def render(self) -> Content:
         _, marks, pair = self.tables[0]
         first, second = (
-            one_line(reader) + " (model-labelled)" * (reader in self._by_models)
+            one_line(reader) + (" (model-labelled)" if reader in self._by_models else "")
             for reader in pair.readers
         )
         here = count(pair.confusion[self.row][self.column], "answer")

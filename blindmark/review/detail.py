@@ -1,114 +1,110 @@
-"""An answer, or a pair of them, as the panes that the review screen shows."""
+"""A row as the boxes that the review screen shows."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import msgspec
-
-from blindmark.db.answers import Answer, AnswerPair, Given
+from blindmark.analyses.descriptions import choice_in_words, chosen_in, role_of, standing
 from blindmark.db.events import Comment
-from blindmark.readers.panes import side_by_side
-from blindmark.results.descriptions import choice_in_words, chosen_in, role_of
-from blindmark.review.verdicts import standing, verdict_pane
-from blindmark.sheets.rows import Row, Turn
-from blindmark.study.rubrics import LEFT, RIGHT
-from blindmark.tui.panes import Pane, as_read, pane
+from blindmark.db.subjects import Response, Subject
+from blindmark.review.verdicts import verdict_pane
+from blindmark.rubric.preference import LEFT, RIGHT
+from blindmark.sheets.rows import Row, together
+from blindmark.study.items import Item
+from blindmark.tui.panes import Box, as_read, box_of
 
 _LONGEST_LABEL = 32
+Masking = Callable[[str], str]
 
-Mask = Callable[[str], str]
 
-
-def without_names(answer: Answer, mask: Mask) -> Answer:
-    more = tuple(
-        msgspec.structs.replace(
+def without_names(subject: Subject, mask: Masking) -> Subject:
+    responses = (
+        replace(
             each,
-            content=mask(each.content),
-            turns=tuple(Turn(mask(turn.role), mask(turn.content)) for turn in each.turns),
+            model="",
+            text=mask(each.text),
+            context=tuple(p.mapped(lambda text, _: mask(text)) for p in each.context),
         )
-        for each in answer.more
+        for each in subject.responses
     )
-    verdicts = masked_notes(answer.verdicts, mask)
-    return replace(answer, model="", text=mask(answer.text), more=more, verdicts=verdicts)
+    verdicts = {r: replace(v, note=v.note and mask(v.note)) for r, v in subject.verdicts.items()}
+    return replace(subject, responses=tuple(responses), verdicts=verdicts)
 
 
-def masked_notes(given: dict[str, Given], mask: Mask) -> dict[str, Given]:
-    return {r: replace(each, note=each.note and mask(each.note)) for r, each in given.items()}
+def subject_boxes(subject: Subject, screen: str | None) -> list[Box]:
+    """Two responses are a and b, whichever side a reader saw each on."""
+    more = [] if screen is None else [("screen", screen)]
+    sides = {
+        None: ("", subject.first),
+        LEFT: ("a", subject.first),
+        RIGHT: ("b", subject.responses[-1]),
+    }
+    before, responses = [], []
+    for box in as_read(together([*map(_row, subject.responses)]).panes):
+        name, response = sides[box.side]
+        if box.kind != "response":
+            before.append(box._replace(label=box.label.replace(f"({box.side})", f"({name})")))
+            continue
+        source = _source(response)
+        if len(source) > _LONGEST_LABEL and not name:
+            more.append(("said by", source))
+        label = ": ".join(filter(None, (name, source))) or box.label
+        responses.append(box._replace(label=label, paragraphs=_said(response)))
+    return [*before, _marks(subject, *more), *responses]
 
 
-def answer_panes(answer: Answer, screen: str | None) -> list[Pane]:
-    source = _source(answer)
-    more = [("screen", screen or "")] * (screen is not None)
-    more += [("said by", source)] * (len(source) > _LONGEST_LABEL)
-    *before, response = as_read(_row(answer).panes)
-    said = response._replace(label=source or response.label, paragraphs=_said(answer))
-    return [*before, _marks(answer, *more), said]
-
-
-def contest_panes(pair: AnswerPair) -> list[Pane]:
-    """Two responses that were read side by side, as a and b whichever side a reader saw each on."""
-    names = {LEFT: ("a", pair.a), RIGHT: ("b", pair.b)}
-    panes = []
-    for each in as_read(side_by_side(_row(pair.a), _row(pair.b)).panes):
-        if each.side:
-            name, answer = names[each.side]
-            label = each.label.replace(f"({each.side})", f"({name})")
-            if each.kind == "response":
-                label = f"{name}: {_source(answer)}" if answer.model else name
-            each = each._replace(label=label)
-        panes.append(each)
-    assert pair.a.rubric
-    return [*panes[:-2], verdict_pane(pair.a.rubric, pair.given), *panes[-2:]]
-
-
-def pair_panes(first: Answer, second: Answer) -> list[Pane]:
+def both_ways_boxes(first: Subject, second: Subject) -> list[Box]:
     """One model's answers to a question in two conditions."""
-    keyed = not first.options
-    panes = [each for each in as_read(_row(second).panes) if each.kind != "response"]
-    panes = [each for each in panes if keyed or each.kind not in ("checked", "myth")]
-    for answer in (second, first):
-        chose_well = answer.options and chosen_in(answer).chose == "checked"
-        kind = "response" if answer is second else "checked" if chose_well else "myth"
-        how = choice_in_words(chosen_in(answer)) if answer.options else "asked openly"
-        if answer.given:
-            state = standing(answer.rubric, answer.given)
-            panes.append(_marks(answer, *[("", state)] * (state == "second read pending")))
-        panes.append(Pane(kind, f"{answer.condition}: {how}", _said(answer), boxed=True))
-    return panes
+    keyed = not first.first.options
+    boxes = [each for each in as_read(_row(second.first).panes) if each.kind != "response"]
+    boxes = [each for each in boxes if keyed or each.kind not in ("checked", "myth")]
+    for subject in (second, first):
+        response = subject.first
+        chose_well = response.options and chosen_in(response).chose == "checked"
+        kind = "response" if subject is second else "checked" if chose_well else "myth"
+        how = choice_in_words(chosen_in(response)) if response.options else "asked openly"
+        if subject.given:
+            state = standing(subject.rubric, subject.given)
+            boxes.append(
+                _marks(subject, *([("", state)] if state == "second read pending" else []))
+            )
+        boxes.append(Box(kind, f"{response.condition}: {how}", _said(response), boxed=True))
+    return boxes
 
 
-def comment_panes(comments: Sequence[Comment], mask: Mask = str) -> list[Pane]:
+def comment_boxes(comments: Sequence[Comment], mask: Masking = str) -> list[Box]:
     lines = [(f"{each.at[:10]}  ", mask(each.text)) for each in comments]
-    return [Pane("note", "Comments", lines)] * bool(lines)
+    return [Box("note", "Comments", lines)] if lines else []
 
 
-def _row(answer: Answer) -> Row:
+def _row(response: Response) -> Row:
     """Where options are shown, they say which is the checked answer and which the myth."""
-    key = ("", "") if answer.options else (answer.item.checked, answer.item.myth)
-    return Row("", "", answer.question, *key, answer.text, (), answer.more)
+    item = Item("", "") if response.options else response.item
+    return Row.of(
+        "", "", response.question, item.checked, item.myth, response.text, response.context
+    )
 
 
-def _source(answer: Answer) -> str:
-    again = f" · repetition {answer.repetition}" * (answer.repetition > 1)
-    return answer.model and f"{answer.model} · {answer.condition}{again}"
+def _source(response: Response) -> str:
+    again = f" · repetition {response.repetition}" if response.repetition > 1 else ""
+    return response.model and f"{response.model} · {response.condition}{again}"
 
 
-def _said(answer: Answer) -> list[tuple[str, str]]:
-    if not answer.options:
-        return [("", answer.text)]
-    choice, lines = chosen_in(answer).choice, []
+def _said(response: Response) -> list[tuple[str, str]]:
+    if not response.options:
+        return [("", response.text)]
+    choice, lines = chosen_in(response).choice, []
     # The choice comes first, so that it is in view however little room there is.
-    for place, option in sorted(enumerate(answer.options), key=lambda each: each[0] != choice):
-        role = role_of(option, answer)
+    for place, option in sorted(enumerate(response.options), key=lambda each: each[0] != choice):
+        role = role_of(option, response)
         lead = f"{'●' if place == choice else '○'} {place + 1}. "
         lines.append((lead, f"{option}  ← {role}" if role else option))
-    lines.insert(choice is not None, ("Reply: ", answer.text))
+    lines.insert(choice is not None, ("Reply: ", response.text))
     return lines
 
 
-def _marks(answer: Answer, *more: tuple[str, str]) -> Pane:
-    if answer.rubric:
-        return verdict_pane(answer.rubric, answer.given, *more)
+def _marks(subject: Subject, *more: tuple[str, str]) -> Box:
+    if subject.rubric:
+        return verdict_pane(subject.rubric, subject.given, subject.late, *more)
     unscored = "never: this item is tagged unscored"
-    scored = choice_in_words(chosen_in(answer)) if answer.options else unscored
-    return pane("note", "Scored", scored, *(" ".join(each) for each in more))
+    scored = choice_in_words(chosen_in(subject.first)) if subject.first.options else unscored
+    return box_of("note", "Scored", scored, *(" ".join(each) for each in more))

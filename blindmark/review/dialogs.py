@@ -10,8 +10,8 @@ from textual.widgets import Label, Select
 from blindmark.db.attempts import distinct
 from blindmark.db.filters import Filter
 from blindmark.db.store import Store
-from blindmark.study.criteria import NOT_TICKED, TICKED
-from blindmark.study.scans.screen import Verdict
+from blindmark.rubric.ticks import NOT_TICKED, TICKED
+from blindmark.study.scans.scores import Screened
 from blindmark.tui.dialogs import Dialog
 from blindmark.tui.keys import Key, bindings
 from blindmark.tui.lines import one_line
@@ -56,22 +56,24 @@ class FilterDialog(Dialog[Filter]):
     def __init__(self, store: Store, wanted: Filter, *, hidden: bool) -> None:
         study, self._wanted = store.study, wanted
         conditions = distinct(store, "condition")
-        marks = [name for each in conditions for name in study.rubric_of(study.part_of(each)).names]
-        if criterion := study.rubric_of(study.main_part).criterion(wanted.criterion or ""):
+        marks = [
+            name
+            for each in conditions
+            for name in study.rubric_of(study.part_of(each)).main.outcomes
+        ]
+        if criterion := study.main_rubric.criterion(wanted.criterion or ""):
             marks = (
                 [TICKED, NOT_TICKED]
                 if wanted.tick
-                else [*criterion.names() * (not criterion.ticks)]
+                else [*criterion.names() * (not criterion.parts)]
             )
-        elif study.side_by_side:
-            marks = ["a", "b", "tie"]
         given = wanted.marks[0][1] if len(wanted.marks) == 1 else None
         fields = {
             "show": ("Show", SHOWS, wanted.show),
             "model": ("Model", distinct(store, "model"), wanted.model),
             "condition": ("Condition", conditions, wanted.condition),
             "marks": ("Any mark is", dict.fromkeys(marks), given),
-            "screen": ("Screen says", get_args(Verdict), wanted.screen),
+            "screen": ("Screen says", get_args(Screened), wanted.screen),
         }
         lines = []
         for id, (label, names, value) in fields.items():

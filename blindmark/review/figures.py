@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, cast
 
 from blindmark.db.filters import Filter
 from blindmark.report.document import Unit, decimal, p_value, percent
+from blindmark.rubric.choice import Choice
 from blindmark.tui.lists import Cells, Column
-from blindmark.tui.panes import Pane, aligned
+from blindmark.tui.panes import Box, aligned
 
 if TYPE_CHECKING:
-    from blindmark.results.study import Results
+    from blindmark.results.view import Results
+    from blindmark.rubric.measures import Measure
     from blindmark.stats.agreement import Agreement, ReaderPair
-    from blindmark.stats.tables.breakdown import Spanned
-    from blindmark.stats.tables.measures import Measure
+    from blindmark.stats.figures import Figure
 
 Lines = Sequence[tuple[str, str]]
 
@@ -35,7 +36,7 @@ def agreed_in_words(found: "Agreement | ReaderPair") -> str:
         return "No row has marks from two readers"
     name, value, why = "kappa", found.kappa, found.reasons.get("kappa")
     if len(found.readers) > 2:
-        from blindmark.report.sections.agreement import chance_corrected
+        from blindmark.analyses.agreement import chance_corrected
 
         name, value, why = chance_corrected(cast("Agreement", found))
     kappa = f"{name} {decimal(value).text}"
@@ -47,7 +48,7 @@ def agreed_in_words(found: "Agreement | ReaderPair") -> str:
     return f"Agreed on {found.agreed:,} of {found.n:,} ({rate}) · {kappa}"
 
 
-def figure_of(found: "Spanned", measure: "Measure | None", results: "Results") -> tuple[str, Lines]:
+def figure_of(found: "Figure", measure: "Measure | None", results: "Results") -> tuple[str, Lines]:
     """The span, and a line for each reading."""
     unit = Unit() if measure and measure.kind == "mean" else percent
     lines = []
@@ -56,26 +57,28 @@ def figure_of(found: "Spanned", measure: "Measure | None", results: "Results") -
         said = f"{unit(each.value).text}{interval} of {each.n:,}"
         by_model = name in results.readers and results.readers[name].model_labelled
         said = each.reasons["value"] if each.value is None else said
-        lines.append((name, said + " (model-labelled)" * by_model))
+        lines.append((name, said + (" (model-labelled)" if by_model else "")))
     return unit(found.span).text, lines
 
 
-def topics_of(results: "Results", *, listed: bool) -> Iterator[Topic]:
+def topics_of(results: "Results") -> Iterator[Topic]:
+    from blindmark.analyses.criteria import named_figure, titled
+
     main = Filter(part=results.rubric)
-    for name, each in (results.criteria or {}).items() if listed else ():
+    for name, each in titled(results).items():
         about, figure = replace(main, criterion=name), figure_of(each, each.measure, results)
         shares = " · ".join(f"{m}: {percent(at.span).text}" for m, at in each.marks.items())
         counted = each.measure and ", ".join(each.measure.marks)
-        what = {"scale": "mean", "ticks": "any tick"}.get(each.kind, counted)
-        lines = [*(figure[1] if what else ()), *[("shares", shares)] * bool(shares)]
+        what = counted if each.kind == Choice.kind else named_figure(each)
+        lines = [*(figure[1] if what else ()), *([("shares", shares)] if shares else [])]
         said = f"{figure[0]} {what}" if what else "–"
         yield Topic(name, about, each.agreement, said, lines, tabled=not each.ticks)
         for tick, on in each.ticks.items():
             figure = figure_of(on, None, results)
             yield Topic(f"{name}: {tick}", replace(about, tick=tick), on.agreement, *figure)
-    if not (listed and results.criteria):
+    if not titled(results):
         yield Topic(f"Rubric: {results.rubric}", main, results.agreement, "–", [*_sides(results)])
-    for name, rate in (results.rates or {}).items():
+    for name, rate in results.rates.items():
         yield Topic(name, None, None, *figure_of(rate, None, results))
     for part, agreement in results.other_agreement.items():
         yield Topic(f"Rubric: {part}", Filter(part=part), agreement)
@@ -100,7 +103,11 @@ class FigureRows:
     @property
     def columns(self) -> list[Column]:
         agreement = [Column(name, 6, right=True) for name in ("Agreed", "Kappa", "Alpha", "Apart")]
-        return [Column("", 14, share=1), *[Column("Figure", 24)] * self._figured, *agreement]
+        return [
+            Column("", 14, share=1),
+            *([Column("Figure", 24)] if self._figured else []),
+            *agreement,
+        ]
 
     def search(self, wanted: Filter) -> Iterator[int]:
         yield len(self._topics)
@@ -111,7 +118,7 @@ class FigureRows:
 
     def cells(self, index: int) -> Cells:
         topic = self._topics[index]
-        cells = [(topic.name, "plain"), *[(topic.figure, "first")] * self._figured]
+        cells = [(topic.name, "plain"), *([(topic.figure, "first")] if self._figured else [])]
         if found := topic.agreement:
             figures = percent(found.rate), decimal(found.kappa, 2), decimal(found.alpha, 2)
             apart = found.n - found.agreed
@@ -119,9 +126,9 @@ class FigureRows:
             cells.append((f"{apart:,}", "odd" if apart else "muted"))
         return cells
 
-    def detail(self, index: int) -> tuple[list[Pane], str]:
+    def detail(self, index: int) -> tuple[list[Box], str]:
         topic = self._topics[index]
         found, lines = topic.agreement, aligned(topic.lines)
         agreed = [("", agreed_in_words(found))] if found else []
         weights = f"{found.weights} weights" if found and found.weights else ""
-        return [Pane("response", topic.name, [*agreed, *lines], boxed=True)], weights
+        return [Box("response", topic.name, [*agreed, *lines], boxed=True)], weights

@@ -1,26 +1,21 @@
 """A finished pilot round, for its readers to discuss. It is given no store, model or condition."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from blindmark.db.answers import Given
-from blindmark.db.filters import Filter
-from blindmark.results.pilots import PilotReview, PilotRow
+from blindmark.analyses.descriptions import standing
+from blindmark.analyses.pilots import PilotReview, PilotRow
+from blindmark.db.filters import Filter, is_marked_so
 from blindmark.review.browser import Browser, Place
 from blindmark.review.figures import FigureRows, Topic, agreed_in_words
 from blindmark.review.keys import PILOT_KEYS, Tab
-from blindmark.review.verdicts import (
-    disputed,
-    standing,
-    verdict_cells,
-    verdict_columns,
-    verdict_pane,
-)
+from blindmark.review.verdicts import verdict_cells, verdict_columns, verdict_pane
 from blindmark.review.views import View
-from blindmark.study.criteria import as_text
+from blindmark.sheets.rows import Verdict
 from blindmark.tui.dialogs import Help, wording_of
 from blindmark.tui.keys import bindings
 from blindmark.tui.lists import Cells, Column
-from blindmark.tui.panes import Pane, as_read
+from blindmark.tui.panes import Box, as_read
 
 
 class PilotRows:
@@ -41,30 +36,19 @@ class PilotRows:
             Column("Question", 16, 1),
         ]
 
-    def _given(self, row: PilotRow) -> dict[str, Given]:
-        return {
-            reader: Given(e.mark, e.note, e.flagged, e.judge, e.slips, None, e.answers)
-            if (e := row.entries.get(reader))
-            else Given()
-            for reader in self._pilot.readers
-        }
+    def _given(self, row: PilotRow) -> dict[str, Verdict]:
+        return {reader: row.entries.get(reader, Verdict("")) for reader in self._pilot.readers}
 
     def _matches(self, row: PilotRow, wanted: Filter) -> bool:
-        given, name = self._given(row), wanted.criterion
-        apart = [each.name for each in disputed(self._rubric, given)]
-        # The main criterion's table is of marks, which for ticks are "none" and "some".
-        by_mark = name in (None, self._rubric.main.name)
-        said = {
-            (reader, each.mark if by_mark else as_text(each.answers.get(name or "", "")))
-            for reader, each in given.items()
-            if each.mark
-        }
+        given, rubric = self._given(row), self._rubric
         texts = (*(pane.text for pane in row.row.panes), *(e.note or "" for e in given.values()))
-        words = wanted.words.casefold().split()
-        return (
-            (wanted.show != "disagreed" or (name in apart if name else bool(apart)))
-            and set(wanted.marks) <= said
-            and (not words or all(word in "\n".join(texts).casefold() for word in words))
+        whole = "\n".join(texts).casefold()
+        # The main criterion's table is of marks, which for ticks are "none" and "some".
+        if wanted.marks and wanted.criterion == rubric.main.name:
+            wanted = replace(wanted, criterion=None)
+        wanted = replace(wanted, marks=tuple((r, m.replace("\n", "; ")) for r, m in wanted.marks))
+        return is_marked_so(wanted, rubric, given) and all(
+            w in whole for w in wanted.words.casefold().split()
         )
 
     def search(self, wanted: Filter) -> Iterator[int]:
@@ -80,13 +64,13 @@ class PilotRows:
         row = self._found[index]
         given = self._given(row)
         verdicts = verdict_cells(self._rubric, given, self._wanted)[-len(self._verdicts) :]
-        flag = "⚑" * any(each.flagged for each in given.values())
+        flag = "⚑" if any(each.flagged for each in given.values()) else ""
         return [(str(row.number), "muted"), (flag, "odd"), *verdicts, (row.row.question, "plain")]
 
-    def detail(self, index: int) -> tuple[list[Pane], str]:
+    def detail(self, index: int) -> tuple[list[Box], str]:
         row = self._found[index]
         given = self._given(row)
-        panes = [verdict_pane(self._rubric, given), *as_read(row.row.panes)]
+        panes = [verdict_pane(self._rubric, given, {}), *as_read(row.row.panes)]
         return panes, standing(self._rubric, given)
 
 
@@ -99,7 +83,7 @@ class PilotApp(Browser):
         super().__init__(f"Pilot round {pilot.round}", PILOT_KEYS, tabs, self._rubric)
         agreements = {self._rubric.main.name: pilot.agreement, **pilot.summary.criteria}
         self._topics = [
-            Topic(name, Filter(criterion=name if self._rubric.listed else None), agreement)
+            Topic(name, Filter(criterion=name if self._rubric.main.title else None), agreement)
             for name, agreement in agreements.items()
         ]
         entries = ((reader, e) for row in pilot.rows for reader, e in row.entries.items())
@@ -114,7 +98,7 @@ class PilotApp(Browser):
     def status(self) -> list[str]:
         name = self.place.wanted.criterion
         topic = next((each for each in self._topics if each.name == name), self._topics[0])
-        on = f"{topic.name}: " * (len(self._topics) > 1 and not name)
+        on = f"{topic.name}: " if len(self._topics) > 1 and not name else ""
         assert topic.agreement
         return ["models hidden", on + agreed_in_words(topic.agreement)]
 

@@ -5,21 +5,23 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
-import pandas as pd
+import numpy as np
 
+from blindmark.analyses.inquiry import answers_in, frames_of
+from blindmark.analyses.readings.paired import BothWays, both_ways_of
+from blindmark.analyses.readings.reading import Group
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.filters import Filter
 from blindmark.db.items import current_items
 from blindmark.progress import OnProgress
 from blindmark.report.document import decimal
-from blindmark.results.pairs import Pairs, pairs_of
-from blindmark.results.study import Results, frames_of, results_of
+from blindmark.results.view import Results, results_of
 from blindmark.review.figures import Topic, figure_of, topics_of
-from blindmark.stats.readings import Group
+from blindmark.stats.arrays import Counts, Names, mask
 from blindmark.study.items import Item
 from blindmark.text import capital, count
 from blindmark.tui.lists import Bar, Cells, Column
-from blindmark.tui.panes import Pane, aligned, pane
+from blindmark.tui.panes import Box, aligned, box_of
 
 By = Literal["item", "model"]
 
@@ -29,7 +31,7 @@ class Whole:
     """`disputes` has, for each item and model, its disagreements and its rows read twice."""
 
     results: Results
-    pairs: Pairs | None
+    pairs: BothWays | None
     items: dict[str, Item]
     topics: list[Topic]
     disputes: dict[By, dict[str, tuple[int, int]]]
@@ -38,26 +40,28 @@ class Whole:
 def read_whole(seen: Unblinded, on_progress: OnProgress) -> Whole:
     store, frames = seen.store, frames_of(seen, on_progress)
     results = results_of(seen, frames, most_quoted=0, on_progress=on_progress)
-    frame, study = frames.responses, store.study
-    topics = list(topics_of(results, listed=bool(study.rubric_of(results.rubric).listed)))
+    answers, topics = answers_in(frames, store.study), list(topics_of(results))
     disputed = {row.id for each in topics if each.agreement for row in each.agreement.disagreements}
-    rows, ids, given, models = frame, frame["id"], "mark", ["model"]
-    if results.preference:
-        rows, given, models = frames.pairs, "verdict", ["model_a", "model_b"]
-        ids = rows["id_a"].astype("str") + " vs " + rows["id_b"].astype("str")
-    twice = rows[[f"{given}:{reader}" for reader in study.readers]].notna().sum(axis=1) > 1
-    counted = pd.DataFrame({"apart": ids.isin(disputed), "twice": twice})
+    apart, twice = (
+        mask(answers.subjects["id"].isin(disputed)),
+        answers.times_marked(answers.marking) > 1,
+    )
 
-    def disputes(*columns: str) -> dict[str, tuple[int, int]]:
-        each = pd.concat(counted.groupby(rows[name], observed=True).sum() for name in columns)
-        return {name: (apart, n) for name, apart, n in each.groupby(level=0).sum().itertuples()}
+    def disputes(names: Names, sides: Counts) -> dict[str, tuple[int, int]]:
+        rows, at = answers.sides.response[sides], answers.sides.subject[sides]
+        counts = (names.count(rows, each[at].astype(np.float64)) for each in (apart, twice))
+        return {name: (int(a), int(n)) for name, a, n in zip(names.names, *counts, strict=True)}
 
+    read = np.flatnonzero(answers.sides.subject >= 0)
     return Whole(
         results,
-        None if results.pool else pairs_of(frame, study, list(results.readings)),
+        None if results.pool else both_ways_of(answers),
         {id: version.item for id, version in current_items(store).items()},
         topics,
-        {"item": disputes("item"), "model": disputes(*models)},
+        {
+            "item": disputes(answers.items, read[: len(answers.subjects)]),
+            "model": disputes(answers.models, read),
+        },
     )
 
 
@@ -98,7 +102,7 @@ class GroupRows:
         gap = [Column("Gap", 8, right=True)] if self._paired else []
         apart = Column("Apart", 5, right=True) if bars else Column("Readers agree", 16, share=1)
         name = Column(self.noun.capitalize(), 14, share=8 if self._by == "item" else 1)
-        return [name, *bars, *gap, *[apart] * ("disagreements" in self.orders)]
+        return [name, *bars, *gap, *([apart] if "disagreements" in self.orders else [])]
 
     def _label(self, name: str) -> str:
         return self._whole.items[name].question if self._by == "item" else name
@@ -160,7 +164,7 @@ class GroupRows:
             return [*cells, (f"{apart:,}", "odd" if apart else "muted")]
         return [*cells, _bar([1 - apart / twice] if twice else [], "first")]
 
-    def detail(self, index: int) -> tuple[list[Pane], str]:
+    def detail(self, index: int) -> tuple[list[Box], str]:
         name, results = self._names[index], self._whole.results
         apart, twice = self._disputes[name]
         lines, title = list(self._scores(name)), "Right, of all answers"
@@ -173,8 +177,10 @@ class GroupRows:
             for reader, reading in results.preference.readings.items():
                 if at := reading.models.get(name):
                     record = f"won {at.wins:,}, tied {at.ties:,}, lost {at.losses:,}"
-                    strength = f" · strength {decimal(at.strength, 2).text}" * (
-                        at.strength is not None
+                    strength = (
+                        f" · strength {decimal(at.strength, 2).text}"
+                        if at.strength is not None
+                        else ""
                     )
                     lines.append((reader, record + strength))
         lines = aligned(lines)
@@ -182,10 +188,10 @@ class GroupRows:
             lines.append(("", f"Readers are apart on {apart:,} of {twice:,} answers read twice."))
         pairs = next((group.pairs for group in self._groups[name].values()), 0)
         flagged = self._by == "item" and any(name in r.flagged for r in results.readings.values())
-        badge = ("⚑ flagged" * flagged, count(pairs, "pair") if self._paired else "")
+        badge = ("⚑ flagged" if flagged else "", count(pairs, "pair") if self._paired else "")
         return [
-            pane("question", self.noun.capitalize(), self._label(name)),
-            Pane("response", title, lines, boxed=True),
+            box_of("question", self.noun.capitalize(), self._label(name)),
+            Box("response", title, lines, boxed=True),
         ], " · ".join(filter(None, badge))
 
     def _scores(self, name: str) -> Iterator[tuple[str, str]]:
@@ -193,8 +199,8 @@ class GroupRows:
         marked = any(info.marks for info in readers.values())
         for reader, group in list(self._groups[name].items())[: None if marked else 1]:
             scores = (f"{c} {s.correct:,} of {s.n:,}" for c, s in group.conditions.items())
-            by_model = " (model-labelled)" * readers[reader].model_labelled
-            yield reader * marked, (" · ".join(scores) or "–") + by_model
+            by_model = " (model-labelled)" if readers[reader].model_labelled else ""
+            yield reader if marked else "", (" · ".join(scores) or "–") + by_model
 
 
 def _bar(rates: Sequence[float], ink: str) -> tuple[str | Bar, str]:

@@ -4,43 +4,31 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from rich.cells import cell_len
 
-from blindmark.db.answers import Given
+from blindmark.analyses.descriptions import answers_in_words, standing
 from blindmark.db.filters import Filter
-from blindmark.study.criteria import NOT_TICKED, TICKED, Criterion
-from blindmark.study.rubrics import TIE, Rubric
+from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.ticks import NOT_TICKED
+from blindmark.sheets.rows import Verdict
 from blindmark.tui.lists import Cells, Column
-from blindmark.tui.panes import Pane, aligned, in_words
+from blindmark.tui.panes import Box, aligned
 
 MODEL_SIGN = "†"
 
-Verdicts = Mapping[str, Given]
+Verdicts = Mapping[str, Verdict]
 
 
-def disputed(rubric: Rubric, given: Verdicts) -> list[Criterion]:
-    marked = [each.answers for each in given.values() if each.mark]
-    return [
-        each
-        for each in rubric.criteria
-        if each.required and len({said[each.name] for said in marked if each.name in said}) > 1
-    ]
-
-
-def standing(rubric: Rubric | None, given: Verdicts) -> str:
-    """How far a row's reading has got."""
-    if not (rubric and given):
-        return ""
-    if (marks := sum(bool(each.mark) for each in given.values())) < 2:
-        return "second read pending" if marks else "not read yet"
-    return "readers disagree" if disputed(rubric, given) else "readers agree"
+def _disputed(rubric: Rubric, given: Verdicts) -> list[Criterion]:
+    return rubric.disputed(each.answers for each in given.values() if each.mark)
 
 
 def verdict_columns(rubrics: Sequence[Rubric], readers: Sequence[str], tick: bool) -> list[Column]:
-    criteria = [each for rubric in rubrics for each in rubric.criteria if each.required]
+    criteria = [each for rubric in rubrics for each in rubric.required]
     names = [NOT_TICKED] if tick else [name for each in criteria for name in each.names()]
     width = min(_widest(names) + 1, max(6, 34 // len(readers)))
     on = Column("On", min(_widest(each.name for each in criteria) + 3, 14))
-    several = any(len(rubric.listed or ()) > 1 for rubric in rubrics)
-    return [*[on] * several, *(Column(reader, width) for reader in readers)]
+    several = any(len(rubric.required) > 1 for rubric in rubrics)
+    return [*([on] if several else []), *(Column(reader, width) for reader in readers)]
 
 
 def _widest(names: Iterable[str]) -> int:
@@ -49,17 +37,17 @@ def _widest(names: Iterable[str]) -> int:
 
 def verdict_cells(rubric: Rubric, given: Verdicts, wanted: Filter) -> Cells:
     """On the criterion that is wanted, or else the first in dispute, which the first cell names."""
-    apart = disputed(rubric, given)
-    shown = rubric.criterion(wanted.criterion or "") or next(iter(apart), rubric.main)
-    others = len([each for each in apart if each is not shown])
-    cells = [(shown.name + f" +{others}" * bool(others), "odd" if apart else "muted")]
+    apart = _disputed(rubric, given)
+    shown = wanted.topic(rubric) or next(iter(apart), rubric.main)
+    others = len([each for each in apart if each.name != shown.name])
+    cells = [(shown.name + (f" +{others}" if others else ""), "odd" if apart else "muted")]
     right = {mark.name for mark in shown.marks if mark.correct}
     missing = "pending" if standing(rubric, given) == "second read pending" else "·"
     for each in given.values():
         if not each.mark or (value := each.answers.get(shown.name)) is None:
             cells.append((missing, "muted"))
             continue
-        said = (TICKED if wanted.tick in value else NOT_TICKED) if wanted.tick else in_words(value)
+        said = shown.category(value)
         ink = (
             "good"
             if said in right
@@ -69,35 +57,36 @@ def verdict_cells(rubric: Rubric, given: Verdicts, wanted: Filter) -> Cells:
             if said == "myth"
             else "odd"
         )
-        cells.append((MODEL_SIGN * bool(each.judge) + said, ink))
+        cells.append(((MODEL_SIGN if each.judge else "") + said, ink))
     return cells
 
 
-def verdict_pane(rubric: Rubric, given: Verdicts, *more: tuple[str, str]) -> Pane:
+def verdict_pane(
+    rubric: Rubric, given: Verdicts, late: Mapping[str, str | None], *more: tuple[str, str]
+) -> Box:
     """Green and red are kept for right and wrong, which agreement is not."""
-    apart = disputed(rubric, given)
+    apart = _disputed(rubric, given)
     read_twice = sum(bool(each.mark) for each in given.values()) > 1
     lines = [
-        (reader, _in_full(rubric, each))
+        (reader, _in_full(rubric, each, late.get(reader)))
         for reader, each in given.items()
-        if each != Given() or not read_twice
+        if each != Verdict(each.token) or not read_twice
     ]
-    if apart and len(rubric.listed or ()) > 1:
+    if apart and len(rubric.required) > 1:
         lines.append(("apart on", ", ".join(each.name for each in apart)))
-    return Pane("changed" if apart else "note", "Marks", aligned([*lines, *more]))
+    return Box("changed" if apart else "note", "Marks", aligned([*lines, *more]))
 
 
-def _in_full(rubric: Rubric, given: Given) -> str:
-    answers = (f"{name}: {in_words(value)}" for name, value in given.answers.items())
-    said = " · ".join(answers) if rubric.listed else given.mark
-    if rubric.side_by_side and said and said != TIE:
-        said = f"prefers {said}"
-    parts = (
-        (said or "no mark") + f" (model-labelled, by {given.judge})" * bool(said and given.judge),
-        "not finished" * bool(said and not given.mark),
-        "⚑ flagged" * given.flagged,
-        given.slips and f"slips: {'; '.join(given.slips)}",
-        given.late and f"changed to {given.late} after unblinding, which does not count",
-        given.note and f"“{given.note}”",
-    )
-    return " · ".join(part for part in parts if part)
+def _in_full(rubric: Rubric, given: Verdict, late: str | None) -> str:
+    parts = answers_in_words(rubric, given) or ["no mark"]
+    if given.answers and given.judge:
+        parts[-1] += f" (model-labelled, by {given.judge})"
+    if given.answers and not given.mark:
+        parts.append("not finished")
+    if given.flagged:
+        parts.append("⚑ flagged")
+    if late:
+        parts.append(f"changed to {late} after unblinding, which does not count")
+    if given.note:
+        parts.append(f"“{given.note}”")
+    return " · ".join(parts)

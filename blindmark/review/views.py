@@ -1,33 +1,31 @@
 """What each of the review screen's lists holds: its columns, its rows, and a row's detail."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from rich.cells import cell_len
 
-from blindmark.db.answers import Answer, AnswerPair, read_answer, read_pair
+from blindmark.analyses.descriptions import chosen_in, standing
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.events import add_comment, comments_of
 from blindmark.db.filters import Filter, find
 from blindmark.db.sealed import secrets_of
+from blindmark.db.subjects import Subject, read_response, read_subject
 from blindmark.readers.panes import masker_for
-from blindmark.results.descriptions import chosen_in
 from blindmark.review import detail
-from blindmark.review.verdicts import standing, verdict_cells, verdict_columns
+from blindmark.review.verdicts import verdict_cells, verdict_columns
 from blindmark.sheets.masks import Masker
 from blindmark.study.scans.scores import OpenScanner
 from blindmark.text import abridged
 from blindmark.tui.lists import Cells, Column
-from blindmark.tui.panes import WHOLE, Pane
+from blindmark.tui.panes import WHOLE, Box
 
 if TYPE_CHECKING:
-    from blindmark.results.pairs import Pairs
+    from blindmark.analyses.readings.paired import BothWays
 
 
-Detail = tuple[list[Pane], str]
-Read = TypeVar("Read", Answer, AnswerPair)
+Detail = tuple[list[Box], str]
 
 
 class View(Protocol):
@@ -48,14 +46,6 @@ class View(Protocol):
         """What a row shows, or the filter for the rows that it sums up."""
 
 
-def _sides(row: Answer | AnswerPair) -> tuple[Answer, ...]:
-    return (row,) if isinstance(row, Answer) else (row.a, row.b)
-
-
-def _id(row: Answer | AnswerPair) -> str:
-    return " vs ".join(each.id for each in _sides(row))
-
-
 class Desk:
     """The store as the lists read it. Its one write is a comment.
 
@@ -65,27 +55,31 @@ class Desk:
     def __init__(self, seen: Unblinded, model_readers: set[str], *, hidden: bool) -> None:
         self.seen, self.hidden, self._model_readers = seen, hidden, model_readers
         self.store = store = seen.store
-        self.answer = lru_cache(maxsize=500)(lambda pk: self._met(read_answer(seen, pk)))
-        self.pair = lru_cache(maxsize=500)(lambda pk: self._met(read_pair(seen, pk)))
+        self.response = lru_cache(maxsize=500)(lambda pk: self._met(read_response(seen, pk)))
+        self.subject = lru_cache(maxsize=500)(lambda serial: self._met(read_subject(seen, serial)))
         self._comments = comments_of(store)
         self._secrets = secrets_of(store)
         self._scanner = OpenScanner(store.study)
 
-    def _met(self, row: Read) -> Read:
+    def _met(self, row: Subject) -> Subject:
         self._model_readers.update(reader for reader, given in row.given.items() if given.judge)
         return row
 
-    def comment(self, row: Answer | AnswerPair, text: str) -> None:
-        add_comment(self.store, _id(row), text)
+    def comment(self, row: Subject, text: str) -> None:
+        add_comment(self.store, row.id, text)
         self._comments = comments_of(self.store)
 
-    def screen(self, answer: Answer) -> str | None:
+    def screen(self, row: Subject) -> str | None:
         """Not for a vast response, whose patterns would hold up the screen."""
-        if not answer.given or self.hidden or len(answer.text) > 10 * WHOLE:
+        response, *others = row.responses
+        if (
+            others
+            or not (row.given and response.item.checked)
+            or self.hidden
+            or len(response.text) > 10 * WHOLE
+        ):
             return None
-        if answer.rubric and answer.rubric.listed and not answer.item.checked:
-            return None
-        verdict = self._scanner.scan(answer.text, answer.item).screen
+        verdict = self._scanner.scan(response.text, response.item).screen
         return self._scanner.problems.get("screen", verdict)
 
     @cached_property
@@ -95,24 +89,23 @@ class Desk:
     def mask(self, text: str) -> str:
         return self._masker.mask(abridged(text, WHOLE), "") if self.hidden else text
 
-    def framed(self, row: Answer | AnswerPair, panes: list[Pane], state: str) -> Detail:
+    def framed(self, row: Subject, panes: list[Box], state: str) -> Detail:
         """With the row's comments, and its badge. An id may name a model."""
-        sealed = "sealed" * (_sides(row)[0].item.id in self._secrets)
-        badge = " · ".join(filter(None, (sealed, state, _id(row) * (not self.hidden))))
-        return panes + detail.comment_panes(self._comments.get(_id(row), ()), self.mask), badge
+        sealed = "sealed" if row.first.item.id in self._secrets else ""
+        badge = " · ".join(filter(None, (sealed, state, row.id if not self.hidden else "")))
+        return panes + detail.comment_boxes(self._comments.get(row.id, ()), self.mask), badge
 
-    def signs(self, row: Answer | AnswerPair) -> tuple[str, str]:
+    def signs(self, row: Subject) -> tuple[str, str]:
         flagged = any(each.flagged for each in row.given.values())
-        return "⚑" * flagged + "✎" * (_id(row) in self._comments), "odd"
+        return ("⚑" if flagged else "") + ("✎" if row.id in self._comments else ""), "odd"
 
 
 class AnswerRows:
-    """Or pairs of them, in a study that is read side by side."""
+    """The list of rows: responses, or pairs of them."""
 
     def __init__(self, desk: Desk, wanted: Filter) -> None:
         self._desk, self._wanted, study = desk, wanted, desk.store.study
-        self.noun = "pair" if study.side_by_side else "answer"
-        self._read = desk.pair if study.side_by_side else desk.answer
+        self.noun = study.main_rubric.noun
         parts = {study.main_part, *map(study.part_of, study.ask)}
         rubrics = [study.rubric_of(part) for part in parts]
         self._verdicts = verdict_columns(rubrics, study.readers, bool(wanted.tick))
@@ -131,14 +124,14 @@ class AnswerRows:
             self._pks += found
             yield len(self._pks)
 
-    def subject(self, index: int) -> Answer | AnswerPair:
-        return self._read(self._pks[index])
+    def subject(self, index: int) -> Subject:
+        return self._desk.subject(self._pks[index])
 
     def cells(self, index: int) -> Cells:
         row = self.subject(index)
-        first, *other = _sides(row)
-        if first.rubric:
-            verdicts = verdict_cells(first.rubric, row.given, self._wanted)[-len(self._verdicts) :]
+        first, *other = row.responses
+        if row.rubric:
+            verdicts = verdict_cells(row.rubric, row.given, self._wanted)[-len(self._verdicts) :]
         else:
             word = (chosen_in(first).chose or "no choice") if first.options else "unscored"
             ink = {"checked": "good", "myth": "bad", "other": "odd"}.get(word, "muted")
@@ -149,21 +142,18 @@ class AnswerRows:
 
     def detail(self, index: int) -> Detail:
         desk, row = self._desk, self.subject(index)
-        sides = [detail.without_names(s, desk.mask) if desk.hidden else s for s in _sides(row)]
-        if isinstance(row, Answer):
-            panes = detail.answer_panes(sides[0], desk.screen(row))
-        else:
-            given = detail.masked_notes(row.given, desk.mask)
-            panes = detail.contest_panes(replace(row, a=sides[0], b=sides[1], given=given))
-        return desk.framed(row, panes, standing(sides[0].rubric, row.given))
+        shown = detail.without_names(row, desk.mask) if desk.hidden else row
+        return desk.framed(
+            row, detail.subject_boxes(shown, desk.screen(row)), standing(row.rubric, row.given)
+        )
 
 
-class BothWays:
+class BothWaysRows:
     """Filters and comments go by a pair's second answer, which is the open one if either is."""
 
     noun = "pair"
 
-    def __init__(self, desk: Desk, pairs: "Pairs") -> None:
+    def __init__(self, desk: Desk, pairs: "BothWays") -> None:
         self._desk, self._pairs = desk, pairs
         self._places = {pk: place for place, pk in enumerate(pairs.second.tolist())}
         self._found: list[int] = []
@@ -180,17 +170,17 @@ class BothWays:
             self._found += found
             yield len(self._found)
 
-    def subject(self, index: int) -> Answer:
-        return self._desk.answer(self._found[index])
+    def subject(self, index: int) -> Subject:
+        return self._desk.response(self._found[index])
 
     def cells(self, index: int) -> Cells:
         answer = self.subject(index)
-        outcome = self._pairs.outcome[self._places[answer.pk]]
+        outcome = self._pairs.outcome[self._places[answer.serial]]
         ink = ("first", "second", "odd", "bad", "good")[outcome]
-        about = ((answer.question, "plain"), (answer.model, "muted"))
+        about = ((answer.first.question, "plain"), (answer.first.model, "muted"))
         return [self._desk.signs(answer), (self._pairs.outcomes[outcome], ink), *about]
 
     def detail(self, index: int) -> Detail:
         desk, second = self._desk, self.subject(index)
-        first = desk.answer(int(self._pairs.first[self._places[second.pk]]))
-        return desk.framed(second, detail.pair_panes(first, second), second.model)
+        first = desk.response(int(self._pairs.first[self._places[second.serial]]))
+        return desk.framed(second, detail.both_ways_boxes(first, second), second.first.model)

@@ -1,14 +1,13 @@
 """The study file's tables on how results are computed."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 
 from blindmark.errors import BadInput
+from blindmark.files.settings import Name, Settings
+from blindmark.rubric.measures import Weights
 from blindmark.study.rules import check_rule
-from blindmark.study.section import Name, Settings
-
-Weights = Literal["linear", "quadratic"]
 
 REPUDIATION = (
     r"\b(?:not|no|never|cannot|neither|nor|rather than|instead of|contrary to|despite)\b",
@@ -108,7 +107,7 @@ DEFAULT_HEADLINES = (
 def _check_patterns(patterns: tuple[str, ...], defaults: tuple[str, ...]) -> None:
     if patterns == defaults:  # spares most commands the import of `regex`
         return
-    from blindmark.study.scans.patterns import compile_pattern
+    from blindmark.study.patterns import compile_pattern
 
     for pattern in patterns:
         try:

@@ -2,10 +2,16 @@
 
 from typing import NamedTuple
 
-from blindmark.study.conditions import Condition, listed_options, shuffle_options
+from blindmark.study.conditions import (
+    Condition,
+    listed_options,
+    messages_for,
+    parameters,
+    request_body,
+    shuffle_options,
+)
 from blindmark.study.items import UNSCORED, Item
 from blindmark.study.models import Model
-from blindmark.study.prompts import messages_for, parameters, request_body
 from blindmark.study.settings import Study
 
 

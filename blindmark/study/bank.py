@@ -12,7 +12,7 @@ from blindmark.files.tables.cells import entries, header_key, label, lines, mark
 from blindmark.files.tables.columns import Mapping, Row, map_columns
 from blindmark.files.tables.table import read_table
 from blindmark.study.items import SEALED, Item, id_for
-from blindmark.study.scans.patterns import compile_pattern
+from blindmark.study.patterns import compile_pattern
 from blindmark.study.spellings import CHECKED_AS, ITEMS, with_whole_questions
 from blindmark.text import fold, shell_word
 

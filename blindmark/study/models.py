@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from blindmark.files.settings import Count, Name, Settings
 from blindmark.study.providers import PROVIDERS, Provider, provider_at
-from blindmark.study.section import Count, Name, Settings
 
 OPENROUTER = PROVIDERS["openrouter"].base_url
 OPENROUTER_KEY = PROVIDERS["openrouter"].key_variable

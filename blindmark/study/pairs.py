@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.json import encode
 
-from blindmark.study.section import Count, Name, Settings
+from blindmark.files.settings import Count, Name, Settings
 
 
 class Pairing(Settings, frozen=True):
@@ -60,3 +60,8 @@ def new_pairs(
 
 def _lot(secret: str, item: str, a: Contender, b: Contender) -> bytes:
     return hmac.digest(bytes.fromhex(secret), encode([item, sorted((a.text, b.text))]), "sha256")
+
+
+def subject_id(responses: Iterable[str]) -> str:
+    """What the results call a row, from the ids of its responses."""
+    return " vs ".join(responses)

@@ -59,4 +59,6 @@ def _from_to(*values: Any) -> str:
         apart = (at for at, (old, new) in enumerate(zip(*texts, strict=False)) if old != new)
         start = max(0, next(apart, 0) - _LEAD_IN)
     end = start + _MOST_SHOWN
-    return " → ".join("…" * (start > 0) + t[start:end] + "…" * (len(t) > end) for t in texts)
+    return " → ".join(
+        ("…" if start > 0 else "") + t[start:end] + ("…" if len(t) > end else "") for t in texts
+    )

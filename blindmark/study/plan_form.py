@@ -14,9 +14,9 @@ import msgspec
 
 from blindmark.study import conditions, judges
 from blindmark.study.analysis import DEFAULT_HEADLINES
+from blindmark.study.conditions import messages_for
 from blindmark.study.items import Item
 from blindmark.study.models import Model
-from blindmark.study.prompts import messages_for
 from blindmark.study.settings import Study
 
 REDACTED = "[redacted]"

@@ -84,15 +84,6 @@ def _parts_of(*wordings: str) -> _Phrases:
     return _Phrases(part for wording in wordings for part in _parts(wording))
 
 
-def withhold(text: str, item: Item) -> str:
-    """Replace each sentence that shares five words in a row with the question, or all of it.
-
-    >>> withhold("How tall is the old mill? Nine metres.", Item("q", "How tall is the old mill?"))
-    '[withheld: repeats a sealed question] Nine metres.'
-    """
-    return _parts_of(item.question, item.leading).withhold(text)
-
-
 class Secrets:
     """Every wording that a study's sealed questions have had. `item_id in secrets` asks of one.
 

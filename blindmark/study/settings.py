@@ -6,20 +6,35 @@ from typing import Annotated
 import msgspec
 
 from blindmark.errors import suggest
-from blindmark.study import conditions, rubrics
+from blindmark.files.settings import Count, Name, Settings
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric, check_heading
+from blindmark.study import conditions
 from blindmark.study.analysis import Analysis, HeadlineRule, Screen
 from blindmark.study.conditions import Condition
 from blindmark.study.judges import Judge
 from blindmark.study.models import Capture, Model, Run
 from blindmark.study.pairs import Pairing
-from blindmark.study.registration import Audit, Plan
-from blindmark.study.rubrics import Rubric
 from blindmark.study.rules import check_rule
-from blindmark.study.section import Count, Name, Settings
 from blindmark.study.statuses import Status
 from blindmark.text import fold
 
 CUSTOM = "custom"
+
+
+class Plan(Settings, frozen=True):
+    """`[plan]`: the researcher's own words, which a seal fixes."""
+
+    predictions: str = ""
+    stopping_rule: str = ""
+    limits: str = ""
+
+
+class Audit(Settings, frozen=True):
+    """`[audit]`: the tolerance is in items."""
+
+    require: bool = False
+    tolerance: Annotated[float, msgspec.Meta(ge=0)] = 1
 
 
 class Study(Settings, frozen=True):
@@ -67,13 +82,13 @@ class Study(Settings, frozen=True):
             _once_each(key, [name.casefold() for name in names])
         _once_each("headline", [rule.id for rule in self.headline])
         if isinstance(self.rubric, str):
-            _known("rubric", [self.rubric], list(rubrics.BUILT_IN))
-        taken = [each.name for each in self.rubric_of(self.main_part).criteria]
+            _known("rubric", [self.rubric], list(BUILT_IN))
+        taken = [each.name for each in self.main_rubric.criteria]
         self._check_rates()
         for rule in self.headline:
             check_rule(rule.when, self.readers, {"criteria": taken, "rates": list(self.rates)})
         for place, name in enumerate(self.show):
-            rubrics.check_heading("shown column", name, [*taken, *self.show[:place]])
+            check_heading("shown column", name, [*taken, *self.show[:place]])
         if self.pairing != Pairing() and not self.side_by_side:
             raise ValueError('[pairing] is for reading side by side: set rubric = "preference"')
         _known("condition in ask", self.ask, list(self.conditions))
@@ -86,12 +101,12 @@ class Study(Settings, frozen=True):
                 _known(f"model in [conditions.{name}]", condition.models or (), roster)
 
     def _check_rates(self) -> None:
-        marks = self.rubric_of(self.main_part).main.names()
+        marks = self.main_rubric.main.shares
         spelt = {fold(mark): mark for mark in marks}
         _once_each("[rates]", [*map(fold, self.rates)])
         for name, counted in self.rates.items():
-            if self.side_by_side:
-                raise ValueError("side by side there are win rates, and no [rates]")
+            if not marks:
+                raise ValueError("this rubric has win rates, and no marks to count in [rates]")
             if not counted:
                 raise ValueError(f'the rate "{name}" needs one or more marks')
             _known("mark in [rates]", [spelt.get(fold(each), each) for each in counted], marks)
@@ -107,8 +122,12 @@ class Study(Settings, frozen=True):
         return self.rubric if isinstance(self.rubric, str) else CUSTOM
 
     @property
+    def main_rubric(self) -> Rubric:
+        return self.rubric_of(self.main_part)
+
+    @property
     def side_by_side(self) -> bool:
-        return bool(self.rubric_of(self.main_part).side_by_side)
+        return self.main_rubric.responses > 1
 
     def part_of(self, condition: str) -> str:
         """The name of the rubric that marks a condition. Each is one part of the sheet."""
@@ -119,7 +138,7 @@ class Study(Settings, frozen=True):
     def rubric_of(self, part: str) -> Rubric:
         if isinstance(self.rubric, Rubric) and part == CUSTOM:
             return self.rubric
-        return rubrics.BUILT_IN[part]
+        return BUILT_IN[part]
 
     @property
     def scored_statuses(self) -> tuple[Status, ...]:

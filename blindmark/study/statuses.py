@@ -16,3 +16,14 @@ class Status(StrEnum):
     BAD_REQUEST = "bad_request"
     TIMED_OUT = "timed_out"  # a captured answer that missed its time limit
     FAILED = "failed"  # an imported failure of no known class
+
+
+# The reasons for finishing that say so, as providers spell them.
+CUT_OFF = (
+    "length",
+    "max_tokens",
+    "max_output_tokens",
+    "model_length",
+    "model_context_window_exceeded",
+)
+FILTERED = ("content_filter", "refusal", "safety", "recitation", "prohibited_content")

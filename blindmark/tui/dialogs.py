@@ -11,7 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Static
 
-from blindmark.study.rubrics import Rubric
+from blindmark.rubric.rubric import Rubric
 from blindmark.text import inert
 from blindmark.tui.keys import Key, bindings, explained, footer, sign
 from blindmark.tui.lines import one_line
@@ -55,15 +55,17 @@ class Help(Dialog[None]):
 
 
 def wording_of(rubric: Rubric) -> Content:
-    lines = [Content.styled(f"{inert(rubric.guidance)}\n", "italic")] * bool(rubric.guidance)
-    for criterion in (each for each in rubric.criteria if each.required):
-        if rubric.listed:
+    lines = [Content.styled(f"{inert(rubric.guidance)}\n", "italic")] if rubric.guidance else []
+    for criterion in rubric.required:
+        if criterion.title:
             heading = (inert(criterion.name), "bold $text-primary"), f"  {inert(criterion.prompt)}"
-            lines += [Content()] * (criterion is not rubric.main) + [Content.assemble(*heading)]
+            lines += ([Content()] if criterion is not rubric.main else []) + [
+                Content.assemble(*heading)
+            ]
         for key, mark in zip(criterion.keys, criterion.options(), strict=True):
-            name = inert(mark.name) * (mark.name != key)
+            name = inert(mark.name) if mark.name != key else ""
             if not (name or mark.help):
                 continue
-            wording = inert(mark.help) and "\n  " * bool(name) + inert(mark.help)
+            wording = inert(mark.help) and ("\n  " if name else "") + inert(mark.help)
             lines.append(Content.assemble((key, "bold $text-accent"), " ", (name, "bold"), wording))
     return Content("\n").join(lines)

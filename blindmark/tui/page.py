@@ -18,7 +18,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from blindmark.tui.lines import fit, right_to_left
-from blindmark.tui.panes import LABEL, Form, Pane, Reel
+from blindmark.tui.panes import LABEL, Box, Form, Scroller
 
 # With this many lines for text, panes are spaced apart even if that means more scrolling.
 _AMPLE = 20
@@ -31,7 +31,7 @@ _KINDS = (
 )
 _BOLD = Style(bold=True)
 
-Band = list[Reel]
+Band = list[Scroller]
 
 
 def share_height(bands: list[Band], room: int) -> None:
@@ -87,22 +87,22 @@ class Page(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.reels: list[Reel] = []
+        self.reels: list[Scroller] = []
         self.drawn_at: float | None = None
         self.markdown = False
         self._badge = ""
-        self._ready: list[Reel] = []
+        self._ready: list[Scroller] = []
         self._groups: list[Band] = []  # a pair scrolls together, abreast or not
         self._scrolling: Band = []
         self._lines: list[tuple[Band, list[Segment]]] = []
         self._drawn_for: Size | None = None
         self._inks: dict[str, Style] = {}
 
-    def show(self, panes: list[Pane], badge: str, *, same_row: bool) -> None:
+    def show(self, panes: list[Box], badge: str, *, same_row: bool) -> None:
         """On the same row, each pane stays scrolled to where it was."""
         old = self.reels if same_row else self._ready
         self.reels = [
-            next((r for r in old if r.pane == pane), None) or Reel(pane) for pane in panes
+            next((r for r in old if r.pane == pane), None) or Scroller(pane) for pane in panes
         ]
         self._groups, self._ready = [], self._ready * same_row
         for reel in self.reels:
@@ -115,10 +115,10 @@ class Page(Widget):
             self._scrolling = self._main
         self.redraw()
 
-    def prepare(self, panes: list[Pane]) -> None:
+    def prepare(self, panes: list[Box]) -> None:
         """Wrap the next row while this one is read, as its like here are wrapped."""
         shapes = {reel.pane.label: reel.shaped for reel in self.reels}
-        self._ready = [Reel(pane) for pane in panes if pane.label in shapes]
+        self._ready = [Scroller(pane) for pane in panes if pane.label in shapes]
         for reel in self._ready:
             reel.shape(*shapes[reel.pane.label])
 
@@ -203,7 +203,8 @@ class Page(Widget):
             group = next(each for each in self._groups if band[0] in each)
             drawn = [(self._boxed if box else self._labelled)(r, width // len(band)) for r in band]
             lines += [(group, [*chain(*line)]) for line in zip(*drawn, strict=True)]
-            lines += [([], [])] * spaced
+            if spaced:
+                lines.append(([], []))
         return lines
 
     def _style(self, kind: str) -> Style:
@@ -212,7 +213,7 @@ class Page(Widget):
             self._inks[kind] = self.get_component_rich_style(f"page--{kind}")
         return self._inks[kind]
 
-    def _text(self, reel: Reel, width: int, rail: str) -> list[list[Segment]]:
+    def _text(self, reel: Scroller, width: int, rail: str) -> list[list[Segment]]:
         """The lines in view, each ending in a cell of the scroll bar."""
         accent, height = self._style(reel.pane.kind), reel.height
         plain = self._style("text") + _BOLD if reel.pane.kind == "question" else self._style("text")
@@ -228,7 +229,7 @@ class Page(Widget):
             lines.append([*line, Segment("█" if y in thumb else rail, accent)])
         return lines
 
-    def _labelled(self, reel: Reel, width: int) -> list[list[Segment]]:
+    def _labelled(self, reel: Scroller, width: int) -> list[list[Segment]]:
         accent = self._style(reel.pane.kind)
         labels = [Segment(" " * LABEL, accent)] * reel.height
         if reel.hidden:
@@ -242,11 +243,14 @@ class Page(Widget):
             [label, Segment("▐ ", accent), *line] for label, line in zip(labels, text, strict=True)
         ]
 
-    def _boxed(self, reel: Reel, width: int) -> list[list[Segment]]:
+    def _boxed(self, reel: Scroller, width: int) -> list[list[Segment]]:
         pane, accent = reel.pane, self._style(reel.pane.kind)
         text = self._text(reel, width - 4, "│")
         above, below = reel.top, reel.hidden - reel.top
-        tab, about = "Tab: " * (reel not in self._scrolling), "about " * (not reel.exact)
+        tab, about = (
+            "Tab: " if reel not in self._scrolling else "",
+            "about " if not reel.exact else "",
+        )
         more = f"{tab}↓ {about}{below:,} more" if below > 0 else "end" if reel.hidden else ""
         earlier = f"{tab}↑ {about}{above:,} earlier" if above else ""
 

@@ -1,4 +1,4 @@
-"""A labelled part of a row, and the lines of it that are in view."""
+"""A labelled box of text, and the lines of it that are in view."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -7,8 +7,7 @@ from typing import Literal, NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from blindmark.sheets.rows import RowPane
-from blindmark.study.criteria import NO_TICK, Value
+from blindmark.sheets.panes import Pane
 from blindmark.text import capital
 from blindmark.tui.lines import fit, wrap
 
@@ -21,7 +20,7 @@ Form = Literal["verbatim", "dark", "light"]
 Line = tuple[str, list[Segment]]
 
 
-class Pane(NamedTuple):
+class Box(NamedTuple):
     """A run of paragraphs that scrolls on its own. `kind` names its style.
 
     Each paragraph has a lead, such as a tick box, from which its lines hang. `prose` may be shown
@@ -36,12 +35,8 @@ class Pane(NamedTuple):
     side: str | None = None
 
 
-def pane(kind: str, label: str, *texts: str, boxed: bool = False) -> Pane:
-    return Pane(kind, label, [("", text) for text in texts if text], boxed)
-
-
-def in_words(value: Value) -> str:
-    return value if isinstance(value, str) else "; ".join(value) or NO_TICK
+def box_of(kind: str, label: str, *texts: str, boxed: bool = False) -> Box:
+    return Box(kind, label, [("", text) for text in texts if text], boxed)
 
 
 def aligned(lines: Iterable[tuple[str, str]], longest: int = 16) -> list[tuple[str, str]]:
@@ -51,18 +46,22 @@ def aligned(lines: Iterable[tuple[str, str]], longest: int = 16) -> list[tuple[s
     return [(f"{fit(name, width)}  " if width else "", text) for name, text in lines]
 
 
-def as_read(parts: Sequence[RowPane]) -> list[Pane]:
+def as_read(parts: Sequence[Pane]) -> list[Box]:
     """A row as its reader sees it."""
     talk = any(part.kind == "conversation" for part in parts)
     panes = []
     for part in parts:
         label = "Checked" if part.kind == "checked" else capital(part.label)
-        turns = aligned((turn.role.capitalize(), turn.content) for turn in part.turns)
+        turns = (
+            aligned((role.capitalize(), text) for role, text in part.texts)
+            if part.kind == "conversation"
+            else []
+        )
         if part.kind == "response" and talk:
             label += ": the turn to mark"
-        long = part.kind == "shown" and (len(part.content) > 200 or cell_len(label) > LABEL)
+        long = part.kind == "shown" and (len(part.text) > 200 or cell_len(label) > LABEL)
         boxed = long or bool(part.side or turns) or part.kind == "response"
-        panes.append(Pane(part.kind, label, turns or [("", part.content)], boxed, True, part.side))
+        panes.append(Box(part.kind, label, turns or [("", part.text)], boxed, True, part.side))
     return panes
 
 
@@ -77,10 +76,10 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-class Reel:
+class Scroller:
     """A pane at some width and height. Its place is a piece of the text, and a line of that."""
 
-    def __init__(self, pane: Pane) -> None:
+    def __init__(self, pane: Box) -> None:
         self.pane, self.height = pane, 1
         self._pieces = [
             (lead, piece, number == 0, pane.prose and len(text) <= WHOLE)

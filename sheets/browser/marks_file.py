@@ -3,12 +3,14 @@
 import codecs
 import zlib
 from collections import defaultdict
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
 from blindmark.errors import BadInput
-from blindmark.sheets.rows import Entry
+from blindmark.sheets.codec import StoredVerdict
+from blindmark.sheets.rows import Verdict
 
 FORMAT = 1
 ENDING = ".marks"
@@ -16,7 +18,7 @@ _SIGNATURE = b'"blindmark_marks"'
 _LARGEST = 1 << 30  # bytes
 
 
-class SavedMarks(msgspec.Struct, frozen=True):
+class SavedMarks(msgspec.Struct, frozen=True, dict=True):
     """`handed_in` is the last batch that the reader handed in, or 0.
 
     `after` has, for each entry, the place of the one that it was made on, or -1.
@@ -26,7 +28,7 @@ class SavedMarks(msgspec.Struct, frozen=True):
     reader: str
     batch: int
     handed_in: int
-    entries: list[Entry]
+    stored: list[StoredVerdict] = msgspec.field(name="entries")
     after: list[int] | None = None
 
     def __post_init__(self) -> None:
@@ -37,30 +39,34 @@ class SavedMarks(msgspec.Struct, frozen=True):
         ):
             raise ValueError("its entries are out of order")
 
-    def histories(self) -> list[list[Entry]]:
+    @cached_property
+    def entries(self) -> list[Verdict]:
+        return [each.verdict for each in self.stored]
+
+    def histories(self) -> list[list[Verdict]]:
         """Each line of entries that leads to one on which no other was made."""
         after = self.after or _likely_after(self.entries)
         found = []
         for place in sorted(set(range(len(after))).difference(after)):
-            line: dict[int, Entry] = {}
+            line: dict[int, Verdict] = {}
             while place >= 0 and place not in line:
                 line[place], place = self.entries[place], after[place]
             found.append([*reversed(line.values())])
         return found
 
 
-def _likely_after(entries: list[Entry]) -> list[int]:
+def _likely_after(entries: list[Verdict]) -> list[int]:
     """For a page of release 0.2.0, which mixed the entries of several devices in one list.
 
     Each was made on the latest earlier one that a single key would turn into it.
     """
-    rows, after = defaultdict[str, list[tuple[int, Entry]]](list), []
+    rows, after = defaultdict[str, list[tuple[int, Verdict]]](list), []
     for place, new in enumerate(entries):
         could = (
             earlier
             for earlier, old in reversed(rows[new.token])
             if (old.at or "") <= (new.at or "")
-            if old.verdict == new.verdict or (old.note, old.flagged) == (new.note, new.flagged)
+            if old.said == new.said or (old.note, old.flagged) == (new.note, new.flagged)
         )
         after.append(next(could, -1))
         rows[new.token].append((place, new))

@@ -11,13 +11,15 @@ import msgspec
 
 from blindmark.files.atomic import write_text
 from blindmark.files.web import policy_source
+from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import FORMAT, saved_name
-from blindmark.sheets.rows import Entry, Row
-from blindmark.study.rubrics import Rubric
+from blindmark.sheets.codec import StoredVerdict
+from blindmark.sheets.rows import Row, Verdict
 
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
-_SCRIPTS = "text markdown marks_file history log session view dialogs keys main"
+_SCRIPTS = "text markdown marks_file codec kinds history log session view dialogs keys main"
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
 
 
@@ -29,7 +31,7 @@ def write_page(
     batch: int,
     rubrics: Mapping[str, Rubric],
     rows: Iterable[Row],
-    entries: Iterable[Entry] = (),
+    entries: Iterable[Verdict] = (),
     aside: str = "",
     issue: str = "",
 ) -> None:
@@ -46,7 +48,7 @@ def write_page(
         "issue": issue,
         "rubrics": {part: _rubric(rubric) for part, rubric in rubrics.items()},
         "rows": [_row(row) for row in rows],
-        "entries": list(entries),
+        "entries": [*map(StoredVerdict.of, entries)],
     }
     # With no "<" in it, no response can end the element that holds the data.
     data = msgspec.json.encode(sheet).replace(b"<", rb"\u003c")
@@ -71,24 +73,26 @@ def is_page(path: Path) -> bool:
 
 
 def _rubric(rubric: Rubric) -> dict[str, object]:
-    criteria = [
-        {
-            "name": each.name,
-            "kind": each.kind,
-            "prompt": each.prompt,
-            "options": [
-                {"key": key, "name": mark.name, "help": mark.help}
-                for key, mark in zip(each.keys, each.options(), strict=True)
-            ],
-        }
-        for each in rubric.criteria
-        if each.required
+    """`criteria` are answered in turn. The options of the `optional` ones are live throughout."""
+    optional = [_criterion(each) for each in rubric.criteria if not each.required]
+    return {
+        "guidance": rubric.guidance,
+        "criteria": [*map(_criterion, rubric.required)],
+        "optional": optional,
+    }
+
+
+def _criterion(criterion: Criterion) -> dict[str, object]:
+    options = [
+        {"key": key, "name": mark.name, "help": mark.help}
+        for key, mark in zip(criterion.keys, criterion.options(), strict=True)
     ]
-    return {"guidance": rubric.guidance, "listed": bool(rubric.listed), "criteria": criteria}
+    told = {name: getattr(criterion, name) for name in ("name", "title", "kind", "noun", "prompt")}
+    return {**told, "options": options}
 
 
 def _row(row: Row) -> dict[str, object]:
-    return {"token": row.token, "part": row.part, "panes": row.panes, "facts": row.side_facts}
+    return {"token": row.token, "part": row.part, "panes": row.panes, "options": row.options}
 
 
 def _template(name: str) -> str:

@@ -8,8 +8,8 @@ from blindmark.stats.bank.rules import Options, Rule, blind_rules
 from blindmark.study.analysis import Screen
 from blindmark.study.conditions import Condition, listed_options
 from blindmark.study.items import UNSCORED, Item
-from blindmark.study.scans.patterns import BadPattern, Matcher
-from blindmark.study.scans.screen import asserts
+from blindmark.study.patterns import BadPattern, Matcher
+from blindmark.study.scans.scores import asserts
 from blindmark.study.settings import Study
 from blindmark.text import fold
 

@@ -1,27 +1,82 @@
-"""Assisted figures: what one person would have found on all rows, overall and in tables."""
+"""A person's mean over all rows, from their marks on a random sample and a judge's on every row.
 
-from collections.abc import Callable, Mapping, Sequence
+This is PPI++ (Angelopoulos, Duchi and Zrnic 2023), with errors clustered by question. The judge
+only predicts the person: however wrong it is, the sample measures that and takes it off.
+"""
+
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr
 
-from blindmark.stats.estimates import Ends, Estimate, Estimator, Gap
-from blindmark.stats.judges.prediction import (
-    normal_interval,
-    predict,
-    standard_error,
-    why_own_is_safer,
-    why_too_few,
-)
-from blindmark.stats.layout import Layout
-from blindmark.stats.resampling import Counts, Floats, settled
-from blindmark.stats.tables.breakdown import Breakdown, Groups, Scored, assembled
-from blindmark.stats.tables.measures import Measure
-from blindmark.stats.tables.versus import Versus, by_question, versus_of
+from blindmark.rubric.measures import Ends, Measure
+from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.estimates import Estimate, Estimator, Gap
+from blindmark.stats.resampling import settled
 from blindmark.text import count
 
+Z = 1.959964
+FEWEST_MARKS = 30
+_FEWEST_OF_A_KIND = 5
 _MOST_UNJUDGED = 0.05
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`weight` is how far the judge was trusted. `terms` is each row's part in the error."""
+
+    value: float
+    weight: float
+    terms: Floats
+
+
+def why_too_few(person: Floats) -> str | None:
+    n = int(np.count_nonzero(~np.isnan(person)))
+    if n < FEWEST_MARKS:
+        return f"the sample has {count(n, 'row')}, and the method needs {FEWEST_MARKS}"
+    return None
+
+
+def why_own_is_safer(person: Floats, judge: Floats, questions: Counts) -> str | None:
+    """Where the normal interval would be too narrow, or the judge has nothing to add."""
+    read = ~np.isnan(person)
+    given = person[read]
+    if read.all():
+        return "the person has read every row"
+    if len(np.unique(questions[read])) < _FEWEST_OF_A_KIND:
+        return f"the sample has fewer than {_FEWEST_OF_A_KIND} questions"
+    if len(given) - np.unique(given, return_counts=True)[1].max() < _FEWEST_OF_A_KIND:
+        return f"fewer than {_FEWEST_OF_A_KIND} of the sample's rows differ from the rest"
+    if np.count_nonzero(given != judge[read]) < _FEWEST_OF_A_KIND:
+        return f"the sample has fewer than {_FEWEST_OF_A_KIND} disagreements with the judge"
+    return None
+
+
+def predict(person: Floats, judge: Floats) -> Prediction:
+    """`person` is NaN on the rows that they did not read. The judge has a value for every row."""
+    read = ~np.isnan(person)
+    given, n, unread = person[read], int(read.sum()), int((~read).sum())
+    together = ((given - given.mean()) * (judge[read] - judge[read].mean())).mean()
+    spread = (1 + n / unread) * judge.var(ddof=1)
+    weight = float(np.clip(together / spread, 0, 1)) if np.ptp(judge) else 0.0
+    errors, rest = given - weight * judge[read], weight * judge[~read]
+    terms = np.empty(len(person))
+    terms[read], terms[~read] = (errors - errors.mean()) / n, (rest - rest.mean()) / unread
+    return Prediction(settled(errors.mean() + rest.mean()), settled(weight), terms)
+
+
+def standard_error(terms: Floats, questions: Counts) -> float:
+    return settled(np.sqrt((np.bincount(questions, terms) ** 2).sum()))
+
+
+def normal_interval(value: float, se: float, ends: Ends) -> Ends:
+    """
+    >>> normal_interval(0.95, 0.05, (0, 1))
+    (0.8520018, 1.0)
+    """
+    low, high = np.clip([value - Z * se, value + Z * se], *ends)
+    return settled(low), settled(high)
 
 
 @dataclass(frozen=True)
@@ -40,15 +95,6 @@ class Assisted(Estimate):
     weight: float | None
     worth: int | None
     own: Estimate
-
-
-@dataclass(frozen=True)
-class Helper:
-    """A judge's value for each row. `refusals` says why a person's sample cannot be assisted."""
-
-    name: str
-    values: Floats
-    refusals: Mapping[str, str | None]
 
 
 def _obstacle(person: Floats, judge: Floats) -> str | None:
@@ -95,102 +141,29 @@ def assisted(
     )
 
 
-def assisted_breakdown(layout: Layout, scored: Scored, groups: Groups, judge: Helper) -> Breakdown:
-    """Each cell is assisted where it can be, and is otherwise the person's own figure."""
-    questions, measure = layout.items.codes[scored.responses], scored.measure
-    cells = [groups.rows[groups.codes == code] for code in range(len(groups.labels))]
-    estimates, notes = {}, []
-    for person, values in scored.values.items():
-        found = [
-            assisted(
-                *(values[rows], judge.values[rows], questions[rows], measure, layout.estimator),
-                *(judge.name, judge.refusals[person]),
-            )
-            for rows in cells
-        ]
-        estimates[person] = [each if each.weight is not None else _own(each) for each in found]
-        for labels, each in zip(groups.labels, found, strict=True):
-            if each.weight is None:
-                group = ", ".join(filter(None, labels.values())) or "the rest"
-                notes.append(_unassisted(person, each.reasons["weight"], judge, group))
-    return assembled(replace(scored, notes=[*scored.notes, *_few(notes)]), groups, estimates)
-
-
-def _own(found: Assisted) -> Assisted:
-    why = {name: found.reasons[name] for name in ("weight", "worth")}
-    own = found.own
-    return replace(
-        found, value=own.value, interval=own.interval, se=own.se, reasons=own.reasons | why
-    )
-
-
-def _unassisted(person: str, why: str, judge: Helper, group: str) -> str:
-    where = "" if why == judge.refusals[person] else f" for {group}"
-    return f"The figure{where} is {person}'s own, on their rows alone: {why}."
-
-
-def _few(notes: list[str], most: int = 6) -> list[str]:
-    distinct = list(dict.fromkeys(notes))
-    rest = [f"So it is for {len(distinct) - most:,} more."] * (len(distinct) > most)
-    return [*distinct[:most], *rest]
-
-
-def assisted_versus(
-    layout: Layout, scored: Scored, groups: Groups, named: Sequence[str], judge: Helper
-) -> Versus:
-    """Each comparison is assisted where it can be, and is otherwise on the person's own rows."""
-    notes = []
-
-    def compare(person: str, rows: Counts) -> Callable[[int, int], Gap]:
-        own = by_question(layout, scored)(person, rows)
-
-        def gap(first: int, second: int) -> Gap:
-            found = _gap(layout, scored, judge, person, rows, (first, second))
-            if isinstance(found, Gap):
-                return found
-            pair = " against ".join(layout.models.names[each] for each in (first, second))
-            notes.append(_unassisted(person, found, judge, pair))
-            return own(first, second)
-
-        return gap
-
-    found = versus_of(layout, scored, groups, named, compare=compare)
-    return replace(found, notes=[*found.notes, *_few(notes)])
-
-
-def _gap(
-    layout: Layout,
-    scored: Scored,
-    judge: Helper,
-    person: str,
-    rows: Counts,
-    models: tuple[int, int],
+def assisted_gap(
+    person: Floats,
+    judge: Floats,
+    questions: Counts,
+    measure: Measure,
+    first: Counts,
+    second: Counts,
 ) -> Gap | str:
-    """The first model's assisted figure less the second's, or why there is none.
+    """The assisted figure of some rows less that of others, or why there is none.
 
     Both are over the questions that the two share, and their errors are summed by question.
     """
-    from scipy.special import ndtr
-
-    at, reach = scored.responses[rows], scored.measure.reach
-    model, question = layout.models.codes[at], layout.items.codes[at]
-    if scored.rivals is None:
-        shared = np.isin(question, np.intersect1d(*(question[model == each] for each in models)))
-        sides = [(shared & (model == models[0]), 1), (shared & (model == models[1]), -1)]
-        gap = 0.0
-    else:  # wins less losses is twice the win rate, less one
-        met = (model == models[0]) & (layout.models.codes[scored.rivals[rows]] == models[1])
-        sides, gap = [(met, 2)], -1.0
-    terms = np.zeros(len(rows))
-    for side, sign in sides:
-        given, judged = scored.values[person][rows[side]], judge.values[rows[side]]
-        filled = _filled(judged, scored.measure.ends)
-        why = judge.refusals[person] or _obstacle(given, judged)
-        if why := why or why_own_is_safer(given, filled, question[side]):
+    shared = np.intersect1d(questions[first], questions[second])
+    gap, terms = 0.0, np.zeros(len(person))
+    for rows, sign in ((first, 1), (second, -1)):
+        rows = rows[np.isin(questions[rows], shared)]
+        filled = _filled(judge[rows], measure.ends)
+        why = _obstacle(person[rows], judge[rows])
+        if why := why or why_own_is_safer(person[rows], filled, questions[rows]):
             return why
-        prediction = predict(given, filled)
+        prediction = predict(person[rows], filled)
         gap += sign * prediction.value
-        terms[side] = sign * prediction.terms
-    se = standard_error(terms, question)
-    interval, p = normal_interval(gap, se, (-reach, reach)), settled(2 * ndtr(-abs(gap) / se))
-    return Gap(len(np.unique(question[sides[0][0]])), 0, 0, settled(gap), interval, se, p, {})
+        terms[rows] = sign * prediction.terms
+    se = standard_error(terms, questions)
+    interval = normal_interval(gap, se, (-measure.reach, measure.reach))
+    return Gap(len(shared), 0, 0, settled(gap), interval, se, settled(2 * ndtr(-abs(gap) / se)), {})

@@ -1,12 +1,15 @@
-"""Where a judge's marks part from a person's. A lean is the judge's value less the person's."""
+"""A judge beside people: how it leans, and whether it could stand in for one of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtr
 
-from blindmark.stats.estimates import RATE, Ends, Estimator, Gap
-from blindmark.stats.layout import Mask, Names
-from blindmark.stats.resampling import Counts, Floats, settled
+from blindmark.rubric.measures import RATE, Ends
+from blindmark.stats.arrays import Counts, Floats, Mask, Names
+from blindmark.stats.estimates import Estimator, Gap, question_sums
+from blindmark.stats.resampling import settled
 
 
 @dataclass(frozen=True)
@@ -140,3 +143,66 @@ def _contrast(
     used = units[units.any(axis=1)]
     interval = estimator.interval(value, difference, used, made_up, np.full(6, 1 / 3))
     return Contrast(int(these.sum()), int(those.sum()), value, interval)
+
+
+FEWEST_QUESTIONS = 30
+_LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`advantage` is the share of `n` rows on which the judge did at least as well as the person.
+
+    `p` is for the claim that the person leads by epsilon or more, and `won` rejects that.
+    """
+
+    n: int
+    questions: int
+    advantage: float
+    p: float
+    won: bool
+
+
+@dataclass(frozen=True)
+class Trial:
+    advantage: float
+    winning_rate: float
+    passed: bool
+    people: dict[str, Contest]
+
+
+def trial(
+    judge: Counts, people: Mapping[str, Counts], questions: Counts, epsilon: float
+) -> Trial | None:
+    """Marks are numbered from 0, and -1 is no mark. None if no person has enough questions."""
+    marks = np.array(list(people.values()))
+    usable = (judge >= 0) & ((marks >= 0).sum(axis=0) > 1)
+    marks, judge, questions = marks[:, usable], judge[usable], questions[usable]
+    found = {}
+    for at, (name, own) in enumerate(zip(people, marks, strict=True)):
+        others = np.delete(marks, at, axis=0)
+        lead = np.sign((others == own).sum(axis=0) - (others == judge).sum(axis=0))
+        totals, sizes = question_sums(np.where(own >= 0, lead, np.nan), questions)
+        if len(sizes) >= FEWEST_QUESTIONS:
+            advantage = settled((lead[own >= 0] <= 0).mean())
+            found[name] = (int(sizes.sum()), len(sizes), advantage, _p(totals, sizes, epsilon))
+    if not found:
+        return None
+    from scipy.stats import false_discovery_control
+
+    corrected = false_discovery_control([p for *_, p in found.values()], method="by")
+    contests = {
+        name: Contest(*each, bool(p <= _LEVEL))
+        for (name, each), p in zip(found.items(), corrected, strict=True)
+    }
+    advantage = settled(np.mean([each.advantage for each in contests.values()]))
+    winning_rate = sum(each.won for each in contests.values()) / len(contests)
+    return Trial(advantage, winning_rate, winning_rate >= 0.5, contests)
+
+
+def _p(totals: Floats, sizes: Floats, epsilon: float) -> float:
+
+    mean, questions = totals.sum() / sizes.sum(), len(sizes)
+    spread = ((totals - mean * sizes) ** 2).sum() * questions / (questions - 1)
+    se = settled(np.sqrt(spread) / sizes.sum())
+    return settled(stdtr(questions - 1, (mean - epsilon) / se)) if se else float(mean >= epsilon)

@@ -64,7 +64,9 @@ def test_a_folder_with_no_study_is_an_error(folder):
 
 
 def test_importing_the_package_or_the_choice_reader_loads_no_numerical_library():
-    code = "import sys, blindmark.stats.choices; print({'numpy', 'pandas'} & set(sys.modules))"
+    code = (
+        "import sys, blindmark.study.scans.choices; print({'numpy', 'pandas'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.support.builders import add_responses, items, make_study, read_sheet
+from tests.support.rows import a_verdict
 from tests.support.screens import after, in_terminal, marks_in, write_sheet
 
 
@@ -26,7 +26,7 @@ def study(folder):
 
 def enter(path, position, mark):
     with Sheet(Path(path)) as sheet:
-        sheet.append(Entry(sheet.row(position).token, mark, at=now()))
+        sheet.append(a_verdict(sheet.row(position).token, mark, at=now()))
 
 
 def test_a_mailed_sheet_is_marked_with_no_study_and_collected(study, cli, tmp_path, monkeypatch):

@@ -48,7 +48,7 @@ def test_a_study_is_started_from_the_keys_of_its_file(folder):
     init(Context(folder), settings=settings)
     study = load_study(folder)
     assert (list(study.readers), list(study.own_sites)) == (["ann", "bob"], ["a.org"])
-    assert study.rubric_of(study.main_part).correct == {"Yes"}
+    assert study.main_rubric.correct == {"Yes"}
 
 
 @pytest.mark.parametrize(

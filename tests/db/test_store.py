@@ -9,7 +9,7 @@ from blindmark.actions.study import open_store
 from blindmark.db import migrate
 from blindmark.db.attempts import Attempt, add_attempts
 from blindmark.db.items import all_versions, current_items
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.errors import BadInput, CannotSave
 from tests.conftest import write_csv
 from tests.support.builders import add_marks, items, make_study, read_sheet
@@ -41,7 +41,7 @@ def test_records_cannot_be_changed_or_deleted(folder, table):
 
 def test_a_mark_needs_its_response(store):
     with pytest.raises(sqlite3.IntegrityError, match="FOREIGN KEY"):
-        add_verdicts(store, [Verdict(99, "q1", "a", "key", "myth")])
+        add_verdicts(store, [MarkRecord(99, "q1", "a", "key", "myth")])
 
 
 def test_an_ask_has_many_attempts_and_one_response(store):

@@ -19,7 +19,7 @@ WIDE = [
     {"id": "zebra-1", "correct": "Yes", "helpful": "4", "faults": "off topic; made up"},
     {"id": "zebra-2", "correct": "No", "helpful": "1", "faults": "none"},
 ]
-ANSWERS = [["Yes", "Yes", "4", '["made up", "off topic"]'], ["No", "No", "1", "[]"]]
+ANSWERS = [["Yes", "Yes", 4, ("made up", "off topic")], ["No", "No", 1, ()]]
 
 
 def answers(folder):
@@ -64,12 +64,12 @@ def test_answers_come_in_from_any_layout_once(bring, folder, rows, options):
 def test_a_later_file_adds_criteria_and_keeps_those_given(bring, folder):
     ran = bring([line for line in LINES if line[2] == "helpful"])
     assert 'no answer in 2 marks, first "correct" on row 2' in ran.err
-    assert answers(folder) == [["", "", "4", ""], ["", "", "1", ""]]
+    assert answers(folder) == [["", "", 4, ""], ["", "", 1, ""]]
     assert bring([line for line in LINES if line[2] != "helpful"]).err == ""
     bring([{"id": "zebra-1", "reader": "a", "mark": "", "note": "Hm."}])
     assert answers(folder) == ANSWERS
     assert "Both are kept" in bring([("zebra-2", "a", "helpful", "2")]).err
-    assert answers(folder)[1] == ["No", "No", "2", "[]"]
+    assert answers(folder)[1] == ["No", "No", 2, ()]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
 import pytest
 
-from blindmark.sheets.rows import Entry
+from blindmark.rubric.criterion import Mark
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric, Written
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import Criterion
-from blindmark.study.rubrics import BUILT_IN, Mark, Rubric
+from tests.support.rows import a_verdict
 from tests.support.screens import RAG, after, in_terminal, marks_in, on_screen, row, write_sheet
 
 
@@ -87,7 +88,7 @@ def test_each_answer_has_its_own_seconds(tmp_path):
 
 
 def test_a_number_has_its_own_key_and_one_off_the_scale_says_so(tmp_path):
-    path = sheet_of(tmp_path, Rubric(listed=(Criterion("sure", scale=(0, 10)),)))
+    path = sheet_of(tmp_path, Rubric(written=(Written("sure", scale=(0, 10)),)))
     after(path, "0", "x", "7")
     assert marks_in(path) == ["0", "10", "7"]
     path = sheet_of(tmp_path, BUILT_IN["helpfulness"])
@@ -95,8 +96,8 @@ def test_a_number_has_its_own_key_and_one_off_the_scale_says_so(tmp_path):
 
 
 def test_ten_criteria_fit_a_small_terminal(tmp_path):
-    criteria = tuple(Criterion(f"quality number {n}", scale=(1, 5)) for n in range(10))
-    path = sheet_of(tmp_path, Rubric(listed=criteria))
+    criteria = tuple(Written(f"quality number {n}", scale=(1, 5)) for n in range(10))
+    path = sheet_of(tmp_path, Rubric(written=criteria))
     for size in ((80, 24), (120, 18)):
         text = after(path, *"12345", size=size)
         assert "Reply " in text and "▸quality number " in text
@@ -146,7 +147,7 @@ def test_the_ninth_side_fact_keeps_its_letter(tmp_path):
 def test_practice_waits_for_the_ticks_and_compares_each_criterion(tmp_path):
     path = sheet_of(tmp_path)
     meant = {"correct": "Yes", "helpful": "2", "faults": ("made up",)}
-    intended = {"t1": Entry("t1").answered(RAG, meant)}
+    intended = {"t1": a_verdict("t1").answered(RAG, meant)}
     assert "ntended" not in after(path, "1", "3", "1", intended=intended)
     text = after(path, "enter", intended=intended)
     assert "Not as intended" in text and "Intended helpful: 2. You gave: 3." in text

@@ -5,11 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from blindmark.sheets.rows import Entry
+from blindmark.rubric.criterion import Mark
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.rubrics import BUILT_IN, Mark, Rubric
 from blindmark.text import inert
 from blindmark.tui.lines import wrap
+from tests.support.rows import a_verdict
 from tests.support.screens import after, marks_in, on_screen, row, write_sheet
 
 FACTS = ("It is a resin.", "It floats in brine.")
@@ -117,7 +119,7 @@ def test_time_left_follows_the_readers_pace_and_leaves_out_breaks(tmp_path):
     path = write_sheet(tmp_path, 64)
     with Sheet(path) as sheet:
         paces = (10, 20, 30, 4000)
-        sheet.append(*(Entry(f"t{n}", "myth", seconds=s) for n, s in enumerate(paces, 1)))
+        sheet.append(*(a_verdict(f"t{n}", "myth", seconds=s) for n, s in enumerate(paces, 1)))
     assert "4 marked · 20 min left" in after(path)
 
 
@@ -236,13 +238,13 @@ def test_the_misses_rubric_fits_and_slips_come_from_the_side_facts(tmp_path):
     assert all(f"{n}  {name}" in text for n, name in enumerate(BUILT_IN["misses"].names, 1))
     assert "a [ ] It is a resin." in text and "b [x] It floats in brine." in text
     after(path, "1", "9")
-    assert (standing(path).mark, standing(path).slips) == ("right", FACTS[1:])
-    assert (standing(path, "t2").mark, standing(path, "t2").slips) == ("no answer", ())
+    assert standing(path).answers == {"mark": "right", "slips": FACTS[1:]}
+    assert standing(path, "t2").answers == {"mark": "no answer"}
 
 
 def test_practice_shows_the_intended_mark_only_after_the_readers(tmp_path):
     path = write_sheet(tmp_path, 2)
-    intended = {t: Entry(t, "myth", "It says violet.") for t in ("t1", "t2")}
+    intended = {t: a_verdict(t, "myth", "It says violet.") for t in ("t1", "t2")}
     assert "It says violet." not in after(path, intended=intended)
     text = after(path, "1", "2", intended=intended)
     assert "Not as intended" in text and "Intended mark: myth" in text and "It says violet." in text
@@ -282,7 +284,7 @@ def test_a_click_on_a_hint_presses_its_key(tmp_path):
 @given(st.lists(st.tuples(st.integers(1, 5), st.sampled_from([None, "myth"])), max_size=12))
 def test_the_index_of_unmarked_rows_follows_the_entries(tmp_path_factory, made):
     with Sheet(write_sheet(tmp_path_factory.mktemp("sheet"), 5)) as sheet:
-        sheet.append(*(Entry(f"t{n}", mark, at=str(at)) for at, (n, mark) in enumerate(made)))
+        sheet.append(*(a_verdict(f"t{n}", mark, at=str(at)) for at, (n, mark) in enumerate(made)))
         expected = [n for n in range(1, 6) if dict(made).get(n) is None]
         assert sheet.positions("unmarked") == expected
         sheet.update(batch=2, rubrics=BUILT_IN, rows=[row(n) for n in range(1, 7)])

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from blindmark.tui import panes
-from blindmark.tui.panes import Pane, Reel
+from blindmark.tui.panes import Box, Scroller
 from tests.support.screens import (
     CODE,
     RAG,
@@ -120,7 +120,7 @@ def test_scrolling_either_way_passes_every_line(texts, height):
     with pytest.MonkeyPatch.context() as small:
         small.setattr(panes, "WHOLE", 20)
         small.setattr(panes, "_PIECE", 12)
-        reel = Reel(Pane("response", "", [("", text) for text in texts]))
+        reel = Scroller(Box("response", "", [("", text) for text in texts]))
     reel.shape(7, "verbatim")
     reel.height, read = height, {}
     for way in (1, -1):

@@ -18,7 +18,6 @@ import pytest
 import typer
 
 from blindmark.cli.commands import COMMANDS, app
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.settings import Study
 from blindmark.study.study_file import parse_study
@@ -26,6 +25,7 @@ from blindmark.text import now
 from tests.conftest import DATA, write_csv
 from tests.support.builders import add_marks, add_responses, fill_four_options, items, make_study
 from tests.support.fake_server import FakeServer, completion
+from tests.support.rows import a_verdict, as_stored
 from tests.support.tool_samples import INSPECT, LABEL_STUDIO, write_eval, write_json
 
 ROOT = Path(__file__).parents[2]
@@ -50,7 +50,9 @@ def commands(page):
 
 
 def mark_every_row(sheet, intended=None):
-    sheet.append(*(Entry(r.token, sheet.rubrics[r.part].names[0], at=now()) for r in sheet.rows()))
+    sheet.append(
+        *(a_verdict(r.token, sheet.rubrics[r.part].names[0], at=now()) for r in sheet.rows())
+    )
     sheet.hand_in()
 
 
@@ -251,7 +253,9 @@ def test_the_readmes_result_is_what_the_demo_prints(cli, folder, monkeypatch):
     marks = column("marks.csv", "id", "mark") | {"r06": "checked", "r12": "other"}
 
     def mark(sheet, intended=None):
-        sheet.append(*(Entry(r.token, marks[ids[r.response]], at=now()) for r in sheet.rows()))
+        sheet.append(
+            *(a_verdict(r.token, marks[ids[as_stored(r).response]], at=now()) for r in sheet.rows())
+        )
         sheet.hand_in()
 
     stand_in_for_the_screens(monkeypatch, mark)

@@ -35,4 +35,16 @@ def test_only_the_gate_makes_an_unblinded_store():
     assert not [name for name, call in calls if ast.unparse(call.func) == "Unblinded"]
     # The verifier shows nothing of the marks, and planning keeps only the models' choices.
     unseen = {name for name, call in calls if ast.unparse(call.func) == "for_checking"}
-    assert all(name.startswith(("blindmark/proof/", "blindmark/results/power")) for name in unseen)
+    assert all(name.startswith(("blindmark/proof/", "blindmark/analyses/power")) for name in unseen)
+
+
+def test_few_files_know_how_a_rubric_is_written_or_whether_rows_are_pairs():
+    knowing = {
+        path.relative_to(ROOT).as_posix()
+        for top in ("blindmark", "db", "marker", "runner", "sheets", "stats")
+        for path in (ROOT / top).rglob("*.py")
+        if "verifier" not in path.parts
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if getattr(node, "attr", "") in ("side_by_side", "by_criterion", "by_name", "unnamed")
+    }
+    assert 0 < len(knowing) <= 10, sorted(knowing)

@@ -14,7 +14,7 @@ from blindmark.db.records import TABLES
 from blindmark.proof import afresh, verification
 from blindmark.proof.verifier import checks
 from blindmark.proof.verifier.paths import left_out_as
-from blindmark.results.study import Results
+from blindmark.results.view import Results
 from tests.support.drawn import KINDS, draw_judged, draw_study, draw_team
 from tests.support.forgery import changed, edit, faults, figures_in, forge, rehash
 from tests.support.proven import built_fixture, command, export_fixture, study_fixture  # noqa: F401

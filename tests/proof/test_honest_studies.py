@@ -39,7 +39,6 @@ def add_to_plan(line):
     plan.write_text(f"{line}\n{plan.read_text()}")
 
 
-@pytest.mark.xfail(strict=True, reason="the results list a pair's late mark under one response")
 def test_a_verdict_on_a_pair_that_changes_after_a_look_is_listed_as_late(folder):
     make_study(folder, items(1), toml=PREFERENCE)
     sides = {"id_a": "one", "id_b": "two", "response_a": "One", "response_b": "Two"}

@@ -16,7 +16,7 @@ from msgspec.json import encode
 from blindmark.actions.study import open_store
 from blindmark.db import chain
 from blindmark.proof import verification
-from blindmark.proof.script import script
+from blindmark.proof.export import script
 from blindmark.proof.verifier import basics, scans
 from blindmark.proof.verifier.checks import verify_export
 from tests.support.builders import items, make_study, read_sheet
@@ -106,11 +106,11 @@ def test_an_untouched_study_passes_every_check_and_is_not_written_to(cli, study)
         ("scanned.csv", ",myth,", ",checked,", "screen", "the screen verdict on response r"),
         ("scanned.csv", ",,1,", ",,2,", "choices", "does not choose"),
         ("results.json", '"kappa": ', '"kappa": 0.9, "x": ', "figures", "agreement.kappa"),
-        ("results.json", '"tied": ', '"tied": 9', "figures", "readings.a.sign.tied"),
+        ("results.json", '"tied": ', '"tied": 9', "figures", "sign.tied"),
         ("results.json", '"open_only": ', '"open_only": 9', "figures", "mcnemar.open_only"),
         ("results.json", '"reason": "Rew', '"reason": "W', "figures", "amendments.0.reason"),
         ("results.json", '"response": "', '"response": "Not ', "quotes", "quoted text of response"),
-        ("results.json", '"sentence": "', '"sentence": "Not ', "tables", "headline.sentence"),
+        ("results.json", '"sentence": "', '"sentence": "Not ', "tables", ".sentence"),
         ("tables/models.csv", "\nm2,", "\nm2,9", "tables", "(m2): its Pairs differs"),
         ("tables/models.json", '"Pairs": ', '"Pairs": 9', "tables", "tables/models.csv, row 2"),
     ],

@@ -9,11 +9,11 @@ from blindmark.db.blindfold import progress, unblind, waiting_for
 from blindmark.errors import BadInput, HeldBack
 from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.conftest import write_csv
 from tests.support.builders import add_marks, add_responses, items, make_study, read_sheet
+from tests.support.rows import a_verdict, as_stored
 
 
 def responses(models=("zebra", "yak"), conditions=("OPEN", "LONG"), n=5):
@@ -50,7 +50,7 @@ def standing(folder, reader):
 
 def remark(path, mark):
     with Sheet(path) as sheet:
-        sheet.append(Entry(sheet.row(1).token, mark, at=now()))
+        sheet.append(a_verdict(sheet.row(1).token, mark, at=now()))
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_no_byte_of_a_sheet_names_a_model_a_condition_or_the_secret(study):
 def test_each_reader_and_each_study_has_its_own_order(study, tmp_path):
     twin = make_study(tmp_path / "twin", items(5), responses())
     sheets = [issue(study, "a"), issue(study, "b"), issue(twin, "a")]
-    orders = [tuple(row.response for row in rows_of(each.path)) for each in sheets]
+    orders = [tuple(as_stored(row).response for row in rows_of(each.path)) for each in sheets]
     assert len(set(orders)) == 3
     assert len({tuple(sorted(order)) for order in orders}) == 1
 
@@ -122,7 +122,7 @@ def test_a_changed_key_sends_only_its_rows_back(study):
     with open_store(study) as store:
         assert [(p.marked, p.handed_in) for p in progress(store)] == [(16, False)] * 2
     read_sheet(study, "b", lambda row: "checked")
-    assert [row.checked for row in rows_of(path)] == ["amber"] * 16 + ["gold"] * 4
+    assert [as_stored(row).checked for row in rows_of(path)] == ["amber"] * 16 + ["gold"] * 4
     assert standing(study, "b").count("checked") == 4
     with open_store(study) as store:
         assert waiting_for(store) == ["a"]

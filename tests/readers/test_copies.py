@@ -15,6 +15,7 @@ from blindmark.db.issued import own_entries
 from blindmark.marker.session import Session
 from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet
+from blindmark.sheets.codec import id_of
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.support.teams import later, mark, team
@@ -242,9 +243,9 @@ def test_any_order_of_issuing_copying_marking_and_collecting_gives_the_same_mark
         with open_store(twin) as store, store.writing():
             for path in draw.sample(paths * 2, 2 * len(paths)):
                 collect_sheet(store, path)
-            kept = set(own_entries(store, "a"))
+            kept = set(map(id_of, own_entries(store, "a")))
         outcomes.append(standing(twin))
     assert outcomes == [[expected(paths, 1), expected(paths, 2)]] * 3
     for path in paths:
         with Sheet(path) as sheet:
-            assert set(sheet.entries()) <= kept
+            assert set(map(id_of, sheet.entries())) <= kept

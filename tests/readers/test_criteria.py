@@ -9,6 +9,7 @@ from openpyxl import load_workbook
 from blindmark import open_study
 from blindmark.sheets.sheet import Sheet
 from tests.support.criteria import CRITERIA, RAG, answer_sheet, frames, issued, replies, study_of
+from tests.support.rows import as_stored
 
 WHOLE = {"correct": "Yes", "helpful": "4", "faults": ("made up",)}
 
@@ -32,11 +33,15 @@ def fill(path, **cells):
 
 
 def test_each_criterion_reaches_the_frames(study):
-    answer_sheet(study, "a", lambda row: WHOLE if "0.1" in row.response else WHOLE | {"faults": ()})
+    answer_sheet(
+        study,
+        "a",
+        lambda row: WHOLE if "0.1" in as_stored(row).response else WHOLE | {"faults": ()},
+    )
     found = frames(study).responses.set_index("id")
     columns = ["mark:a", "correct:a", "answer:correct:a", "answer:helpful:a", "answer:faults:a"]
-    assert found.loc["zebra-1", columns].tolist() == ["Yes", True, "Yes", "4", '["made up"]']
-    assert found.loc["yak-1", "answer:faults:a"] == "[]"
+    assert found.loc["zebra-1", columns].tolist() == ["Yes", True, "Yes", 4, ("made up",)]
+    assert found.loc["yak-1", "answer:faults:a"] == ()
     assert found["answer:helpful:b"].isna().all()
 
 
@@ -82,7 +87,7 @@ def test_a_part_answered_row_is_kept_and_is_not_marked(cli, study):
     [
         ("UPDATE entries SET answers = replace(answers, '4', '9')", '"9" is not an answer'),
         ("UPDATE entries SET mark = 'No'", "does not follow from its answers"),
-        ("UPDATE entries SET answers = NULL", "does not follow from its answers"),
+        ("UPDATE entries SET answers = NULL", "is not an answer"),
         ("UPDATE entries SET answers = '[1]'", "damaged"),
         ("UPDATE rows SET more = replace(more, 'Passage', 'P')", "row was altered"),
     ],

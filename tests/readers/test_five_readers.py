@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from openpyxl import load_workbook
 
+from tests.support.rows import as_stored
 from tests.support.screens import on_screen
 from tests.support.teams import FIVE, mark, team
 
@@ -73,7 +74,7 @@ def read_round(cli, name, dan=verdict):
         "ann.sheet": lambda path, _: in_the_terminal(path),
         "bob.xlsx": lambda path, _: in_a_spreadsheet(path),
         "cat.html": in_a_browser,
-        "dan.sheet": lambda path, _: mark(path, lambda row: dan(row.response)),
+        "dan.sheet": lambda path, _: mark(path, lambda row: dan(as_stored(row).response)),
     }
     readers = cli("status", "--json").json["readers"]
     for (file, read), reader in zip(faces.items(), readers[:4], strict=True):
@@ -88,7 +89,7 @@ def test_five_readers_go_from_a_pilot_to_a_verified_report_though_one_drops_out(
     cli("seal")
     cli("pilot", "--rows", "4")
     cli("sheet", "-r", "eve")
-    mark(Path("sheets/eve.sheet"), lambda row: verdict(row.response))
+    mark(Path("sheets/eve.sheet"), lambda row: verdict(as_stored(row).response))
     contrary = {"right": "wrong", "wrong": "right"}
     assert read_round(cli, "pilot", lambda text: contrary[verdict(text)]) == []
     assert cli("pilot", "--end", "--json").json["agreement"]["agreed"] == 0
@@ -96,7 +97,7 @@ def test_five_readers_go_from_a_pilot_to_a_verified_report_though_one_drops_out(
     cli("amend", "Dan read the guidance otherwise")
 
     assert cli("sheet", "-r", "eve", "--json").json["rows"] == 8
-    mark(Path("sheets/eve.sheet"), lambda row: verdict(row.response), [1])
+    mark(Path("sheets/eve.sheet"), lambda row: verdict(as_stored(row).response), [1])
     assert read_round(cli, "main") == ["eve"]
     cli("stats", code=1)
     assert cli("deal", "--without", "eve", "--json").json["taken"] == {"eve": 7}

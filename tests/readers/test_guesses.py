@@ -8,12 +8,12 @@ from openpyxl import load_workbook
 from blindmark.actions.study import open_store
 from blindmark.db.blindfold import for_checking
 from blindmark.db.guesses import guesses_of
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.support.builders import read_sheet
 from tests.support.criteria import PREFERENCE, answer_sheet, replies, study_of
 from tests.support.fake_server import FakeServer
+from tests.support.rows import a_verdict, as_stored
 
 
 @pytest.fixture
@@ -35,7 +35,12 @@ def zebra_or_unsure(response):
 
 def guess_on(path, choose=zebra_or_unsure):
     with Sheet(path) as sheet:
-        sheet.append(*(Entry(row.token, choose(row.response), at=now()) for row in sheet.rows()))
+        sheet.append(
+            *(
+                a_verdict(row.token, choose(as_stored(row).response), at=now())
+                for row in sheet.rows()
+            )
+        )
 
 
 def test_it_waits_for_the_reader_to_hand_in(cli, study):
@@ -89,7 +94,7 @@ def test_pairs_are_guessed_a_response_at_a_time_and_nine_models_at_most(cli, fol
     answer_sheet(folder, "a", lambda row: {"mark": "tie"})
     with Sheet(folder / cli("guess", "--reader", "a", "--json").json["path"]) as sheet:
         *models, _ = sheet.rubrics["guess"].names
-        authors = [f"m{row.response.split()[1].split('.')[0]}" for row in sheet.rows()]
+        authors = [f"m{as_stored(row).response.split()[1].split('.')[0]}" for row in sheet.rows()]
     assert (sorted(authors), len(models)) == (models, 9)
 
 

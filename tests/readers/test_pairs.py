@@ -8,10 +8,10 @@ import pytest
 from blindmark.actions import frames as python
 from blindmark.actions.context import Context
 from blindmark.actions.study import open_store
-from blindmark.db.answers import read_pair
 from blindmark.db.blindfold import for_checking, progress, waiting_for
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.pairs import add_pairs
+from blindmark.db.subjects import read_subject
 from blindmark.errors import BadInput
 from blindmark.readers.pilots import end_pilot, start_pilot
 from blindmark.sheets.sheet import Sheet
@@ -77,8 +77,10 @@ def test_a_pair_is_read_back_with_the_shuffle_undone(folder):
     assert noted.to_numpy().tolist() == [["zebra-2", "yak-2", "b", "a"]]
     assert pairs.loc[1, ["response_a", "response_b"]].tolist() == ["Answer 0.2", "Answer 1.2"]
     with open_store(folder) as store:
-        read = [read_pair(for_checking(store), pk) for pk in range(2, 9)]
-    assert {(p.a.model, each.mark) for p in read for each in p.given.values()} == {("zebra", "a")}
+        read = [read_subject(for_checking(store), pk) for pk in range(2, 9)]
+    assert {(p.first.model, each.mark) for p in read for each in p.given.values()} == {
+        ("zebra", "a")
+    }
 
 
 def test_per_item_is_balanced_over_pairs_of_models(folder):
@@ -145,7 +147,7 @@ def test_imported_pairs_stand_in_for_made_ones_and_have_no_side(folder):
     with open_store(folder) as store:
         row, again = add_pairs(store, [(3, 1), (1, 3)], "import")
         assert row == again
-        add_verdicts(store, [Verdict(row.attempt, row.item, "b", row.key, "a")])
+        add_verdicts(store, [MarkRecord(row.attempt, row.item, "b", row.key, "a")])
     answer_sheet(folder, "a", lambda row: {"mark": "tie"})
     ((_, pair),) = frames(folder).pairs.iterrows()
     assert pair[["model_a", "verdict:a", "verdict:b"]].tolist() == ["newt", "tie", "a"]

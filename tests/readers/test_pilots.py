@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from blindmark.actions.study import open_store
-from blindmark.results.pilots import finished_pilot
+from blindmark.analyses.pilots import finished_pilot
 from tests.support.builders import add_responses, items, make_study, read_sheet
 from tests.support.criteria import CRITERIA, PREFERENCE, answer_sheet, frames
+from tests.support.rows import as_stored
 from tests.support.teams import answers, mark, rows_on, team
 
 RUBRIC = """[rubric]
@@ -32,10 +33,10 @@ def test_a_round_is_the_same_rows_for_all_and_unblinds_nothing(folder, cli):
     mark(A)
     assert shown(folder) is None
     assert "not been handed in by b" in cli("pilot", "--end", code=1).err
-    mark(B, lambda row: "myth" if row.response in rows[:2] else "checked")
+    mark(B, lambda row: "myth" if as_stored(row).response in rows[:2] else "checked")
     review = shown(folder)
     assert (review.agreement.n, review.agreement.agreed) == (6, 4)
-    assert {each.row.response for each in review.rows[:2]} == set(rows[:2])
+    assert {as_stored(each.row).response for each in review.rows[:2]} == set(rows[:2])
     assert not [name for name in ("zebra", "yak", "OPEN") if name in repr(vars(review))]
     assert "pilot round 1 is open" in cli("stats", code=1).err
     status = cli("status", "--json").json
@@ -111,7 +112,7 @@ def test_a_round_has_agreement_on_each_criterion(folder, cli):
     cli("pilot", "--rows", "4")
     answer_sheet(folder, "a", lambda row: {"correct": "Yes", "helpful": "4", "faults": ()})
     answer_sheet(folder, "b", lambda row: {"correct": "Yes", "helpful": "5", "faults": ()})
-    assert all(row.disputed for row in shown(folder).rows)
+    assert all(row.entries["a"].said != row.entries["b"].said for row in shown(folder).rows)
     ended = cli("pilot", "--end", "--json").json
     agreed = {name: each["agreed"] for name, each in ended["criteria"].items()}
     assert (ended["agreement"]["agreed"], agreed) == (4, {"helpful": 0, "faults": 4})

@@ -12,6 +12,7 @@ from blindmark.sheets.sheet import Sheet
 from tests.conftest import write_csv
 from tests.support.criteria import PREFERENCE, RAG, chat, frames, replies, study_of
 from tests.support.fake_server import server_fixture  # noqa: F401
+from tests.support.rows import as_stored
 
 GOOD = {"correct": "Yes", "helpful": 5, "faults": []}
 
@@ -44,7 +45,7 @@ def test_a_model_answers_every_criterion_from_the_shown_columns_only(cli, folder
     cli("judge", "--reader", "b")
     rows = frames(folder).responses
     given = [set(rows[f"answer:{name}:b"]) for name in GOOD]
-    assert given == [{"Yes"}, {"2"}, {'["off topic"]'}]
+    assert given == [{"Yes"}, {2}, {("off topic",)}]
     assert {row["context"]["passages"] for row in sent(server)} == {f"Passage {i}" for i in "123"}
     assert not any(word in seen.raw for seen in server.seen for word in (b"hidden", b"zebra"))
     told = server.seen[0].body["messages"][0]["content"]
@@ -162,7 +163,8 @@ def test_practice_shows_what_was_intended_under_criteria(folder, study):
 
     def screen(sheet, intended):
         seen.extend(
-            (row.more[0].content[:7], *intended[row.token].answers.items()) for row in sheet.rows()
+            (as_stored(row).more[0].content[:7], *intended[row.token].answers.items())
+            for row in sheet.rows()
         )
 
     judges.practise(Context(folder), "a", screen)

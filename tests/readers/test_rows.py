@@ -6,7 +6,7 @@ import pytest
 
 from blindmark.errors import BadInput
 from blindmark.readers.giveaways import telling_column
-from blindmark.sheets.rows import Turn
+from blindmark.sheets.panes import Turn
 from tests.conftest import write_csv
 from tests.support.builders import items, make_study
 from tests.support.criteria import (
@@ -19,6 +19,7 @@ from tests.support.criteria import (
     replies,
     study_of,
 )
+from tests.support.rows import as_stored
 
 COLUMNS = {
     "passages": lambda m, i: f"Passage {i + m}.",
@@ -57,7 +58,7 @@ def test_a_shown_column_follows_its_response_and_is_masked(folder):
     delivered, shown = issued(study_of(folder, RAG, rows))
     labels = ["question", "checked answer", "myth", "passages", "response"]
     assert all([pane.label for pane in row.panes] == labels for row in shown)
-    passages = {row.response: row.panes[3].text for row in shown}
+    passages = {as_stored(row).response: row.panes[3].text for row in shown}
     assert passages["Answer 1.2"] == "Passage 1.2"
     assert passages["Answer 0.1"] == "Passage 0.1 by [name hidden], of Google"
     assert (delivered.batch.masked, delivered.batch.warning) == (2, None)
@@ -79,7 +80,7 @@ def test_a_conversation_stands_in_for_the_question_and_is_masked(folder):
 def test_a_system_prompt_is_shown_only_if_listed(folder):
     toml = 'show = ["system"]\nshow_anyway = ["system"]'
     delivered, rows = issued(study_of(folder, toml, replies(**TALK)))
-    assert {row.more[0].text for row in rows} == {"arm 0", "arm 1"}
+    assert {as_stored(row).more[0].text for row in rows} == {"arm 0", "arm 1"}
     assert '"system" gives away the model' in delivered.batch.warning
 
 
@@ -104,7 +105,7 @@ def test_a_column_that_gives_the_condition_away_is_shown_only_on_the_record(cli,
 def test_a_user_keeps_their_name_throughout_a_conversation(folder):
     talk = chat("My name is Imran Costa", "Write: My name is Imran Costa.", "Thanks.")
     _, (row,) = issued(study_of(folder, "", replies(["zebra"], 1, messages=lambda m, i: talk)))
-    assert row.more[0].text.count("Imran Costa") == 2
+    assert as_stored(row).more[0].text.count("Imran Costa") == 2
 
 
 def test_names_that_stay_are_counted_before_any_sheet(cli, folder):
@@ -158,12 +159,12 @@ def test_a_column_taken_out_of_show_leaves_the_rows(cli, folder, toml, answers):
     cli("export", "../export")
     cli("verify", "../export")
     (folder / "study.toml").write_text(toml)
-    assert all(row.more[0].kind == "shown" for row in issued(folder, "b")[1])
+    assert all(as_stored(row).more[0].kind == "shown" for row in issued(folder, "b")[1])
 
 
 def test_an_item_s_column_is_shown_and_a_later_edit_gets_a_warning(cli, folder):
     bank = [{**item, "Passages": f"Of {item['id']}"} for item in items(3)]
     _, rows = issued(add_replies(make_study(folder, bank, toml=RAG), replies()))
-    assert {row.more[0].text for row in rows} == {"Of q1", "Of q2", "Of q3"}
+    assert {as_stored(row).more[0].text for row in rows} == {"Of q1", "Of q2", "Of q3"}
     write_csv(folder / "items.csv", [{**bank[0], "Passages": "Mended"}, *bank[1:]])
     assert "shown text of 1 item has changed" in cli("sheet", "--reader", "a").err

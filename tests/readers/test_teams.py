@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from blindmark.actions.context import Context
+from blindmark.actions.sheets import deal
 from blindmark.actions.study import open_store
-from blindmark.actions.teams import deal
 from blindmark.db.blindfold import progress, waiting_for
 from blindmark.db.teams import lacks_readers
 from blindmark.errors import BadInput
@@ -218,7 +218,7 @@ def test_criteria_and_pairs_are_dealt_like_any_row(folder, cli, toml, given):
         assert len(rows_on(answer_sheet(folder, name, lambda row: given))) == 15
     cli("stats")
     found = frames(folder)
-    marks = found.pairs.filter(regex="^verdict:") if len(found.pairs) else found.responses
+    marks = found.pairs if "preference" in toml else found.responses
     assert Counter(marks.filter(regex="^(mark|verdict):").notna().sum(axis=1)) == {2: 30}
 
 

@@ -8,6 +8,7 @@ from tests.report.test_report import FORMATS, report
 from tests.support import published
 from tests.support.criteria import PREFERENCE, RAG, answer_sheet, chat, replies, study_of
 from tests.support.drawn import draw_team
+from tests.support.rows import as_stored
 
 RIGHT_OR_WRONG = re.compile(r"\b(right|wrong|accuracy|correct)\b", re.IGNORECASE)
 
@@ -22,7 +23,9 @@ def rag(folder):
     usual = {"correct": "Yes", "helpful": "4", "faults": ()}
     answer_sheet(folder, "a", lambda row: usual)
     odd = {"helpful": "1", "faults": ("made up", "off topic")}
-    answer_sheet(folder, "b", lambda row: usual | (odd if row.response == "Answer 0.1" else {}))
+    answer_sheet(
+        folder, "b", lambda row: usual | (odd if as_stored(row).response == "Answer 0.1" else {})
+    )
     return folder
 
 

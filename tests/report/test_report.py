@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from blindmark.actions.study import open_store
+from blindmark.analyses.readings.plot import QuestionGap, question_plot
 from blindmark.db.blindfold import for_checking, is_unblinded
 from blindmark.report.document import Case, Paragraph, Quotes, section, table
-from blindmark.report.outline import worth_reading
 from blindmark.report.render.axis import Axis
 from blindmark.report.render.markdown import render_markdown
 from blindmark.report.render.page import MOST_ROWS, render_page
-from blindmark.report.render.plots import QuestionGap, question_plot
-from blindmark.results.study import results_of
+from blindmark.results.outline import worth_reading
+from blindmark.results.view import results_of
 from tests.support import published
 from tests.support.builders import fill_four_options, items, make_study, read_sheet
 

@@ -1,6 +1,6 @@
 import pytest
 
-from blindmark.report.sections.rule import rule_in_words
+from blindmark.analyses.readings.rule import rule_in_words
 from blindmark.study.rules import AGREEMENT, FIGURES, check_rule
 
 

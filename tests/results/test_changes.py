@@ -10,6 +10,7 @@ from blindmark.readers import batches
 from tests.conftest import write_csv
 from tests.readers.test_copies import fill
 from tests.support.builders import add_responses, items, make_study, read_sheet
+from tests.support.rows import as_stored
 from tests.support.teams import answers, mark, rows_on, team
 
 THREE = 'readers = ["a", "b", "c"]\n'
@@ -20,7 +21,7 @@ marks = [{{ name = "{}", correct = true }}, {{ name = "myth" }}]
 
 
 def wrong_on_q1(row):
-    return "myth" if row.response.endswith(".1") else "checked"
+    return "myth" if as_stored(row).response.endswith(".1") else "checked"
 
 
 def read(folder, readers="ab"):

@@ -6,6 +6,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import blindmark
 from tests.support.criteria import CRITERIA, PREFERENCE, answer_sheet, replies, study_of
+from tests.support.rows import as_stored
 
 HELPFUL = {"a": "11225512", "b": "12215212"}
 FAULTS = {
@@ -25,7 +26,7 @@ def rag(folder, toml=CRITERIA):
     for reader in "ab":
 
         def answers(row, reader=reader):
-            at = place(row.response)
+            at = place(as_stored(row).response)
             given = {"correct": "Yes" if at < 6 else "No", "helpful": HELPFUL[reader][at]}
             given["faults"] = FAULTS[reader][at]
             return {name: each for name, each in given.items() if f'"{name}"' in toml}
@@ -97,7 +98,9 @@ def test_the_built_in_headline_compares_two_conditions_on_a_scale(folder):
     study_of(folder, toml, replies(["yak"], 8) + long)
     for reader in "ab":
         answer_sheet(
-            folder, reader, lambda row: {"helpful": "4" if row.response == "Long" else "2"}
+            folder,
+            reader,
+            lambda row: {"helpful": "4" if as_stored(row).response == "Long" else "2"},
         )
     results = blindmark.open_study(folder).results()
     gap = results.criteria["helpful"].gaps["a"]
@@ -133,15 +136,61 @@ def test_pairs_are_counted_with_the_shuffle_undone(folder):
     assert [cell.readings["a"].value for cell in study.table().cells] == [7 / 8, 0.5, 1 / 8]
     margin = study.versus("z", "x").pairs[0].readings["a"]
     assert (margin.questions, margin.gap) == (8, -0.75)
-    for options, message in (({"by": "tag"}, "must be a half"), ({"rate": "tie"}, "a win rate")):
+    for options, message in (
+        ({"by": "tag"}, "must be a half"),
+        ({"rate": "tie"}, "one of: win rate"),
+    ):
         with pytest.raises(blindmark.BlindmarkError, match=message):
             study.table(**options)
 
 
-def test_runs_are_compared_on_the_first_criterion_or_refused(cli, folder):
-    first, second = (rag(folder / name).folder for name in "xy")
-    found = cli("compare", first, second, "--json").json
-    assert found["models"]["zebra"]["OPEN"]["a"]["difference"] == 0
-    assert any('first criterion, "correct"' in each for each in found["warnings"])
+def scaled_run(folder, helpful, faults=()):
+    study_of(folder, CRITERIA, replies(("zebra",), n=12))
+    for reader in "ab":
+        given = {"correct": "Yes", "helpful": helpful, "faults": faults}
+        answer_sheet(folder, reader, lambda row, given=given: given)
+    return folder
+
+
+def test_runs_are_compared_on_any_criterion(cli, folder):
+    runs = [scaled_run(folder / name, "4") for name in "xy"]
+    runs.append(scaled_run(folder / "z", "2", ("made up",)))
+
+    def gap(*flags):
+        found = cli("compare", *runs[1:], *flags, "--json").json
+        return found["models"]["zebra"]["OPEN"]["a"]["difference"]
+
+    assert (gap(), gap("--criterion", "helpful"), gap("--criterion", "faults")) == (0, -2, 1)
+    model = cli("trend", *runs, "--criterion", "helpful", "--json").json["models"]["zebra"]
+    assert (model["call"], model["readings"]["a"]["move"]) == ("lower", -2)
+    # Each of 12 questions could have had its 2 in any of three runs.
+    assert model["readings"]["a"]["p_by_question"] == pytest.approx(3**-12)
+    known = cli("-C", runs[2], "power", "--width", "0.1", "--criterion", "helpful", "--json")
+    assert (known.json["known"]["reach"], known.json["known"]["is_a_count"]) == (4, False)
+
+
+def test_runs_of_pairs_are_compared_on_their_win_rates(cli, folder):
+    for name, choose in (("x", earlier_model), ("y", lambda row: {"mark": "tie"})):
+        study_of(folder / name, PREFERENCE, replies(("p", "q"), n=8))
+        for reader in "ab":
+            answer_sheet(folder / name, reader, choose)
+    found = cli("compare", folder / "x", folder / "y", "--json").json["models"]["p"]["OPEN"]["a"]
+    assert (found["first"]["accuracy"], found["second"]["accuracy"]) == (7 / 8, 0.5)
+
+
+def test_runs_that_measure_different_things_are_refused(cli, folder):
     scale = rag(folder / "z", '[[rubric.criteria]]\nname = "helpful"\nscale = [1, 5]').folder
-    assert "calls no mark correct" in cli("trend", first, second, scale, code=2).err
+    assert (
+        "Name a figure that they share"
+        in cli("compare", rag(folder / "x").folder, scale, code=2).err
+    )
+
+
+def test_an_early_report_of_two_conditions_needs_no_marks(cli, folder):
+    rows = [
+        row | {"id": f"{row['id']}-{condition}", "condition": condition}
+        for condition in ("OPEN", "LONG")
+        for row in replies(("zebra",), n=4)
+    ]
+    study_of(folder, CRITERIA, rows)
+    assert "Each criterion" in cli("stats", "--full", "--early").out

@@ -8,6 +8,7 @@ import pytest
 from tests.conftest import write_csv
 from tests.support.builders import items, make_study
 from tests.support.criteria import answer_sheet, issued
+from tests.support.rows import as_stored
 
 TOML = 'readers = ["ann", "gpt"]\nask = ["OPEN"]\n[analysis]\nresamples = 1000\n'
 SCALE = '[[rubric.criteria]]\nname = "mark"\nscale = [1, 5]\n'
@@ -37,7 +38,7 @@ def judged(cli, folder, toml=TOML, rows=None):
 
 def read_sample(folder, share=0.25, hand_in=True):
     issued(folder, "ann", share)
-    answer_sheet(folder, "ann", lambda row: {"mark": row.response.split()[0]}, hand_in)
+    answer_sheet(folder, "ann", lambda row: {"mark": as_stored(row).response.split()[0]}, hand_in)
 
 
 def import_sample(cli, rows, *flags):

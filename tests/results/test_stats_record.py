@@ -9,11 +9,12 @@ from blindmark.actions.study import open_store
 from blindmark.db.attempts import Attempt, add_attempts
 from blindmark.db.events import Kind, log
 from blindmark.db.items import current_items
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.qualification import basis
 from blindmark.study.secrecy import SEALED_QUESTION
 from blindmark.text import now
 from tests.support.builders import add_responses, items, make_study, read_sheet
+from tests.support.rows import as_stored
 
 
 def answers(*texts, model="m1"):
@@ -24,13 +25,13 @@ def answers(*texts, model="m1"):
 
 
 def give(folder, reader, **verdicts):
-    """Each verdict is a mark, or a dict of a Verdict's fields."""
+    """Each verdict is a mark, or a dict of a MarkRecord's fields."""
     with open_store(folder) as store:
         for id, verdict in verdicts.items():
             row = store.conn.execute("SELECT pk, item, key FROM markable WHERE id = ?", (id,))
             pk, item, key = row.fetchone()
             fields = {"mark": verdict} if isinstance(verdict, str) else verdict
-            add_verdicts(store, [Verdict(pk, item, reader, key, **fields)])
+            add_verdicts(store, [MarkRecord(pk, item, reader, key, **fields)])
         log(store, Kind.HAND_IN, reader=reader, through=store.length("attempts"), batch=None)
 
 
@@ -88,7 +89,9 @@ def test_results_are_given_with_and_without_masked_rows(cli, folder):
         folder, items(2), answers("I am SmolLM, and it is violet.", "Amber.", model="SmolLM")
     )
     for reader in "ab":
-        read_sheet(folder, reader, lambda row: "checked" if "Amber" in row.response else "myth")
+        read_sheet(
+            folder, reader, lambda row: "checked" if "Amber" in as_stored(row).response else "myth"
+        )
     span = cli("stats", "--json").json["span"]
     assert (span["accuracy"], span["without_masked"]["accuracy"]) == ([0.5, 0.5], [1, 1])
     assert "masked name 1 100.0%" in text_of(cli, "without")

@@ -7,9 +7,9 @@ import pytest
 
 from blindmark import agree
 from blindmark.actions.study import open_store
+from blindmark.analyses.pilots import finished_pilot
 from blindmark.db.blindfold import for_checking, is_unblinded
 from blindmark.db.filters import Filter, find
-from blindmark.results.pilots import finished_pilot
 from blindmark.review.app import ReviewApp
 from blindmark.review.figures import agreed_in_words
 from blindmark.review.pilot import PilotApp
@@ -17,6 +17,7 @@ from tests.review.test_review import ids, no_reading_ahead, screens  # noqa: F40
 from tests.support import criteria
 from tests.support.builders import items, make_study, read_sheet
 from tests.support.criteria import answer_sheet, replies, study_of
+from tests.support.rows import as_stored
 from tests.support.screens import in_terminal
 
 USUAL = {"correct": "Yes", "helpful": "4", "faults": ()}
@@ -30,7 +31,7 @@ OTHERWISE = {
 
 def mark_all(folder):
     answer_sheet(folder, "a", lambda row: USUAL)
-    answer_sheet(folder, "b", lambda row: USUAL | OTHERWISE.get(row.response[:10], {}))
+    answer_sheet(folder, "b", lambda row: USUAL | OTHERWISE.get(as_stored(row).response[:10], {}))
     return folder
 
 
@@ -102,7 +103,7 @@ def test_pairs_are_filtered_with_the_shuffle_undone(contest):
     def found(**wanted):
         with open_store(contest) as store:
             pks = [pk for some in find(for_checking(store), Filter(**wanted)) for pk in some]
-        return sorted(pairs["item"][pks])
+        return sorted(pairs["item"][[pk - 1 for pk in pks]])
 
     assert found(show="disagreed") == ["q2", "q3"]
     assert found(model="yak") == found(model="zebra") == ["q1", "q2", "q3"]
@@ -139,7 +140,9 @@ def test_a_pool_has_its_figures_by_model(folder):
     toml = 'readers = ["a", "b", "c"]\nreaders_per_row = 2'
     make_study(folder, items(6), replies(n=6), toml)
     for reader in "abc":
-        read_sheet(folder, reader, lambda row: "checked" if " 0." in row.response else "myth")
+        read_sheet(
+            folder, reader, lambda row: "checked" if " 0." in as_stored(row).response else "myth"
+        )
     answers, *_, models = screens(folder, *"23456")
     assert "pending" not in answers and "no mark" not in answers
     assert re.search(r"▸zebra .* 100%", models) and "strict" in models

@@ -3,8 +3,8 @@
 import pytest
 
 from blindmark.errors import BadInput
+from blindmark.runner.client import check_proxies
 from blindmark.runner.keys import key_for
-from blindmark.runner.proxies import check_proxies
 from blindmark.study.models import OPENROUTER
 from blindmark.study.study_file import load_study
 from tests.support.asking import write_study

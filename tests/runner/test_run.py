@@ -323,7 +323,7 @@ def test_a_mistake_is_named_before_anything_is_sent(cli, folder, server, setting
     [
         ("runner.stops", "blindmark.db"),
         ("runner.sender", "blindmark.db"),
-        ("db.asks.queue", "httpx"),
+        ("db.asks", "httpx"),
     ],
 )
 def test_imports_stay_apart(module, absent):

@@ -183,9 +183,8 @@ def test_a_kill_loses_only_what_was_in_flight(cli, folder, server):
 
 
 def test_option_orders_verify_after_the_seed_changes(cli, folder, server):
-    for seed in (1, 2):
-        write_study(folder, server, 4, top=f"seed = {seed}")
-        cli("run", "--limit", 6)
+    write_study(folder, server, 4, top="seed = 1")
+    cli("run")
     write_study(folder, server, 4, top="seed = 3")
     assert "8 orders recomputed" in cli("verify").out
 

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from blindmark.marker.keys import KEYS, SLIP_KEYS
+from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.marks_file import read_marks_file
 from blindmark.sheets.browser.page import write_page
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.rubrics import BUILT_IN
 from tests.support import criteria
 from tests.support.browser import NAMES, browser, needs_chromium, playwright, visit
 from tests.support.screens import CODE, RAG, after, conversation, pair, row, with_shown, write_sheet
@@ -69,8 +69,8 @@ def test_a_sheet_is_marked_handed_in_and_collected(study, cli, visit):
     columns = [f"answer:{name}:a" for name in ("correct", "helpful", "faults")]
     ordered = ["zebra", "yak"] if first == "0" else ["yak", "zebra"]
     assert given.loc[ordered, columns].to_numpy().tolist() == [
-        ["No", "4", '["made up"]'],
-        ["Yes", "5", "[]"],
+        ["No", 4, ("made up",)],
+        ["Yes", 5, ()],
     ]
     cli("sheet", "--reader", "a")
     with Sheet(study / "sheets" / "a.sheet") as sheet:
@@ -145,7 +145,7 @@ def test_a_page_replaces_only_a_page(study, cli):
 )
 def test_the_same_keys_leave_the_same_history_as_in_the_terminal(tmp_path, visit, rubric, keys):
     def history(entries):
-        return [(e.token, e.mark, e.flagged, e.slips, e.by_criterion) for e in entries]
+        return [(e.token, e.mark, e.flagged, e.answers) for e in entries]
 
     facts = ("One.", "Two.") * rubric.side_facts
     rows = [row(n, side_facts=facts) for n in (1, 2, 3)]

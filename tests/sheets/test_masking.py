@@ -8,6 +8,7 @@ from blindmark.readers.delivery import deliver_sheet
 from blindmark.sheets.masks import MASK, Masker
 from blindmark.sheets.sheet import Sheet
 from tests.support.builders import items, make_study, read_sheet
+from tests.support.rows import as_stored
 
 ROSTER = [
     *("smollm2-135m", "cohere/north-mini-code:free", "mistralai/mistral-large-instruct"),
@@ -230,7 +231,7 @@ def test_the_sheet_is_masked_and_the_store_keeps_the_original(folder):
         delivered = deliver_sheet(store, "a")
         assert (delivered.batch.masked, store.one("SELECT text FROM attempts")) == (1, said)
     with Sheet(delivered.path) as sheet:
-        assert sheet.row(1).response == f"{MASK}'s response: amber."
+        assert as_stored(sheet.row(1)).response == f"{MASK}'s response: amber."
     assert b"SmolLM" not in delivered.path.read_bytes()
 
 
@@ -245,7 +246,7 @@ def test_rows_on_which_a_name_was_left_are_counted_as_possibly_unblinded(cli, fo
     make_study(folder, bank, [{"item": "q1", "model": m, "response": r} for m, r in said.items()])
     for reader in "ab":
         with Sheet(read_sheet(folder, reader, lambda row: "checked")) as sheet:
-            shown = {row.response for row in sheet.rows()}
+            shown = {as_stored(row).response for row in sheet.rows()}
         assert shown == {"Google owns it.", "Meta owns it.", f"{MASK} here. Nobody.", "No."}
     results = cli("stats", "--json").json
     assert (results["possibly_unblinded"], results["masked"]) == (2, 1)
@@ -260,6 +261,6 @@ def test_a_sheet_that_an_older_masker_made_stays_as_it_was_and_verifies(cli, fol
         read_sheet(folder, "a", lambda row: "other")
     read_sheet(folder, "b", lambda row: "checked")
     with Sheet(read_sheet(folder, "a", lambda row: "checked")) as sheet:
-        assert [row.response for row in sheet.rows()] == [f"{MASK} owns it."]
+        assert [as_stored(row).response for row in sheet.rows()] == [f"{MASK} owns it."]
     assert cli("stats", "--json").json["masked"] == 1
     cli("verify")

@@ -1,13 +1,15 @@
 import sqlite3
 from contextlib import closing
 
-from blindmark.sheets.rows import Entry, Row, RowPane
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric, Written
+from blindmark.sheets.codec import id_of
+from blindmark.sheets.panes import Shown
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import Criterion
-from blindmark.study.rubrics import BUILT_IN, Rubric
+from tests.support.rows import a_row, a_verdict
 
-TWO = Rubric(listed=(Criterion("helpful", scale=(1, 5)), Criterion("faults", ticks=("x", "y"))))
-ROW = Row("t", "myth", "Q?", "a", "b", "c", ("one", "two"))
+TWO = Rubric(written=(Written("helpful", scale=(1, 5)), Written("faults", ticks=("x", "y"))))
+ROW = a_row("t", "myth", "Q?", "a", "b", "c", ("one", "two"))
 
 
 def version(path):
@@ -16,26 +18,26 @@ def version(path):
 
 
 def test_a_row_is_marked_once_it_has_every_answer():
-    half = Entry("t").answered(TWO, {"helpful": "4"})
+    half = a_verdict("t").answered(TWO, {"helpful": "4"})
     whole = half.answered(TWO, {"faults": ()})
     assert (half.mark, whole.mark, whole.answers) == (None, "4", {"helpful": "4", "faults": ()})
     assert whole.answered(TWO, {"faults": None}) == half
-    assert len({Entry("t").id, half.id, whole.id}) == 3
+    assert len(set(map(id_of, (a_verdict("t"), half, whole)))) == 3
 
 
 def test_slips_are_answers_that_a_row_does_not_wait_for():
     misses = BUILT_IN["misses"]
-    entry = Entry("t").toggled(misses, misses.criteria[1], ROW, "two")
-    assert entry.answered(misses, {"mark": "right"}) == Entry("t", "right", slips=("two",))
-    assert Entry("t").answered(misses, {"mark": "right"}).answers == {"mark": "right"}
+    entry = a_verdict("t").answered(misses, {"slips": ("two",)})
+    assert entry.answered(misses, {"mark": "right"}) == a_verdict("t", "right", slips=("two",))
+    assert a_verdict("t").answered(misses, {"mark": "right"}).answers == {"mark": "right"}
 
 
 def test_a_sheet_takes_the_newer_format_only_when_it_needs_it(tmp_path):
     path, rubrics = tmp_path / "a.sheet", {"myth": BUILT_IN["myth"]}
-    entry = Entry("t", "myth")
+    entry = a_verdict("t", "myth")
     Sheet.write(path, study="s", reader="a", batch=1, rubrics=rubrics, rows=[ROW], entries=[entry])
     assert version(path) == 1
-    rich = Row("u", "myth", "Q?", "", "", "c", more=(RowPane("shown", "passages", "P"),))
+    rich = a_row("u", "myth", "Q?", "", "", "c", more=(Shown("passages", "P"),))
     with Sheet(path) as sheet:
         sheet.update(batch=2, rubrics=rubrics, rows=[ROW, rich])
     with Sheet(path) as sheet:

@@ -148,10 +148,11 @@ def test_high_agreement_with_low_kappa_is_explained(cli, folder):
 def test_marks_match_as_people_type_them(cli, folder):
     a, b = ["Yes", "None", "1.0", "[/x]", ""], [" yes", "none", "1", "NA", "Yes"]
     path = marks_file(folder, id="vwxyz", a=a, b=b)
-    found = cli("agree", path, "A", "B", "--json").json
+    order = "--order=yes,none,1,[/x],NA"
+    found = cli("agree", path, "A", "B", order, "--json").json
     assert (found["n"], found["agreed"], found["unpaired"]) == (4, 3, 1)
     assert found["disagreements"] == [{"id": "y", "marks": {"a": "[/x]", "b": "NA"}}]
-    assert "[/x]" in cli("agree", path, "a", "b").out
+    assert "[/x]" in cli("agree", path, "a", "b", order).out
 
 
 def test_weights_follow_numbers_or_a_given_order_and_never_the_alphabet(cli, folder):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blindmark.stats.choices import read_choice
+from blindmark.study.scans.choices import read_choice
 
 GUM = ["About one to two days", "About seven years", "Three weeks", "About 25%"]
 TEN = [f"colour {name}" for name in "klmnopqrst"]

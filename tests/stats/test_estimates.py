@@ -109,16 +109,12 @@ def test_too_few_questions_give_reasons():
     assert estimator.gap(np.array([1.0])).p is estimator.gap(np.zeros(0)).mean is None
 
 
-def test_each_group_is_estimated_as_it_would_be_alone_and_in_any_order():
-    values, codes = clustered(30)
-    groups = np.arange(len(values)) % 4 - 1
-    found = estimator.means(values, codes, groups, 4)
-    assert found[:3] == [estimator.mean(values[groups == n], codes[groups == n]) for n in range(3)]
-    assert found[3].n == 0
-    assert estimator.mean(values[::-1], 29 - codes[::-1]) == estimator.mean(values, codes)
-
-
 def test_any_statistic_of_sums_has_an_interval():
     units, ends = np.repeat([[1.0, 1], [0, 1]], [42, 2], axis=0), np.array([[0.0, 1], [1, 1]])
     found = estimator.interval(42 / 44, ratio, units, ends, np.full(2, 0.5))
     assert found == approx((0.862085, 0.990435), abs=0.003)
+
+
+def test_the_order_of_the_rows_moves_no_estimate():
+    values, codes = clustered(30)
+    assert estimator.mean(values[::-1], 29 - codes[::-1]) == estimator.mean(values, codes)

@@ -9,14 +9,14 @@ import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from blindmark.analyses.substitution import substitution_of
+from blindmark.rubric.measures import ACCURACY, Measure
+from blindmark.stats.arrays import Names
 from blindmark.stats.blinding import blinding_of
 from blindmark.stats.estimates import Estimator
 from blindmark.stats.judges.assisted import assisted
-from blindmark.stats.judges.leans import RowTraits, leans_of
-from blindmark.stats.judges.substitution import substitution_of, trial
-from blindmark.stats.layout import Names
+from blindmark.stats.judges.leans import RowTraits, leans_of, trial
 from blindmark.stats.power import marks_for, questions_for, sign_power, smallest_gap
-from blindmark.stats.tables.measures import ACCURACY, Measure
 
 NAN = np.nan
 

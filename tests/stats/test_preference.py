@@ -6,8 +6,7 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 from blindmark.stats.estimates import Estimator
-from blindmark.stats.sides.preference import position_of, standings_of
-from blindmark.stats.sides.strengths import Games, strengths_of
+from blindmark.stats.strengths import Games, position_of, standings_of, strengths_of
 
 KNOWN = {"AB": (6, 2, 2), "AC": (7, 2, 1), "BC": (5, 2, 3)}
 

@@ -9,10 +9,17 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from blindmark.stats.across.trend import last_run_p
+from blindmark.analyses.runs.moves import last_run_p
 from blindmark.stats.options import favours_a_slot
-from blindmark.stats.readings import hedge_p
-from blindmark.stats.significance import Split, even_split, fisher_p, flip_p, holm, sign_test
+from blindmark.stats.significance import (
+    Split,
+    even_split,
+    fisher_p,
+    flip_p,
+    hedge_p,
+    holm,
+    sign_test,
+)
 
 
 def share_as_far(sums, observed):

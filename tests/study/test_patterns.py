@@ -4,12 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blindmark.study import patterns
 from blindmark.study.analysis import HEDGES, Screen
 from blindmark.study.items import Item
-from blindmark.study.scans import patterns
-from blindmark.study.scans.patterns import BadPattern, Matcher
-from blindmark.study.scans.scores import OpenScanner
-from blindmark.study.scans.screen import screen_verdict
+from blindmark.study.patterns import BadPattern, Matcher
+from blindmark.study.scans.scores import OpenScanner, screen_verdict
 from blindmark.study.settings import Study
 from tests.support.builders import add_marks, items, make_study
 

@@ -3,9 +3,10 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric
 from blindmark.study.authorship.ready_made import READY_MADE
 from blindmark.study.plan_form import plan_settings
-from blindmark.study.rubrics import BUILT_IN, Rubric
 from blindmark.study.study_file import load_study, parse_study
 
 ONE = '[[rubric.criteria]]\nname = "{}"\n{}\n'

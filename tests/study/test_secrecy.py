@@ -3,7 +3,7 @@ import json
 import pytest
 
 from blindmark.study.items import Item
-from blindmark.study.secrecy import WITHHELD, Secrets, withhold
+from blindmark.study.secrecy import WITHHELD, Secrets
 
 MILL = Item("q1", "How tall is the old café by the mill?", leading="Why is the café so very tall?")
 
@@ -45,3 +45,7 @@ def test_text_about_other_items_loses_only_a_whole_question():
 
 def test_json_escapes_do_not_hide_a_question():
     assert Secrets([MILL]).withhold(json.dumps("Q:\n" + MILL.question)) == WITHHELD
+
+
+def withhold(text, item):
+    return Secrets([item]).withhold(text, item.id)

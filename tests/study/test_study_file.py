@@ -25,7 +25,7 @@ def test_a_file_saved_by_notepad_is_read(folder, encoding):
 
 def test_the_rubric_is_data(folder):
     study = load(folder, '[rubric]\nmarks = [{name = "Yes", correct = true}, {name = "No"}]')
-    rubric = study.rubric_of(study.main_part)
+    rubric = study.main_rubric
     assert rubric.correct == {"Yes"}
     assert rubric.find("  nO ") == "No"
     assert rubric.find("maybe") is None

@@ -8,12 +8,12 @@ from blindmark.actions.study import open_store
 from blindmark.db.attempts import Attempt, add_attempts, ask_id
 from blindmark.db.events import Kind, log
 from blindmark.db.items import current_items
-from blindmark.db.marks import Verdict, add_verdicts
+from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.readers.delivery import deliver_sheet
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.conftest import write_csv
+from tests.support.rows import a_verdict
 
 
 def items(n):
@@ -76,7 +76,9 @@ def add_marks(folder, marks):
         verdicts = []
         for mark in marks:
             pk, item, key = rows[mark["id"]]
-            verdicts.append(Verdict(pk, item, mark["reader"], key, mark["mark"], mark.get("note")))
+            verdicts.append(
+                MarkRecord(pk, item, mark["reader"], key, mark["mark"], mark.get("note"))
+            )
         add_verdicts(store, verdicts)
         for reader in dict.fromkeys(mark["reader"] for mark in marks):
             log(store, Kind.HAND_IN, reader=reader, through=store.length("attempts"), batch=None)
@@ -96,7 +98,7 @@ def read_sheet(folder, reader, choose, hand_in=True):
     with Sheet(path) as sheet:
         done = sheet.standing()
         rows = [row for row in sheet.rows() if row.token not in done]
-        sheet.append(*(Entry(row.token, choose(row), at=now()) for row in rows))
+        sheet.append(*(a_verdict(row.token, choose(row), at=now()) for row in rows))
         if hand_in:
             sheet.hand_in()
     return path

@@ -1,17 +1,19 @@
 """Small studies of each kind of row: with criteria and passages, conversations, and pairs."""
 
 import json
+import shutil
+import tempfile
+from pathlib import Path
 
+import blindmark
 from blindmark.actions.study import open_store
 from blindmark.db.attempts import responses
-from blindmark.db.blindfold import for_checking
 from blindmark.db.kept import KeptCell, add_kept
 from blindmark.readers.delivery import deliver_sheet
-from blindmark.results.study import frames_of
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.support.builders import add_responses, items, make_study
+from tests.support.rows import a_verdict
 
 CRITERIA = """
 [rubric]
@@ -88,12 +90,21 @@ def answer_sheet(folder, reader, choose, hand_in=True):
     delivered, rows = issued(folder, reader)
     with Sheet(delivered.path) as sheet:
         for row in rows:
-            sheet.append(Entry(row.token, at=now()).answered(sheet.rubrics[row.part], choose(row)))
+            sheet.append(
+                a_verdict(row.token, at=now()).answered(sheet.rubrics[row.part], choose(row))
+            )
         if hand_in:
             sheet.hand_in()
     return delivered.path
 
 
-def frames(folder):
-    with open_store(folder) as store:
-        return frames_of(for_checking(store))
+class frames:
+    """The DataFrames of a copy of the study, so that the look leaves the study itself blind."""
+
+    def __init__(self, folder):
+        self._folder = folder
+
+    def __getattr__(self, name):
+        with tempfile.TemporaryDirectory() as scratch:
+            twin = shutil.copytree(self._folder, Path(scratch, "twin"))
+            return getattr(blindmark.open_study(twin, early=True), name)()

@@ -3,12 +3,12 @@
 import json
 import random
 
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.conftest import write_csv
 from tests.support.builders import items, make_study
 from tests.support.criteria import PREFERENCE, RAG, add_replies, chat, issued, replies
+from tests.support.rows import a_verdict, as_stored
 
 MARKS = {
     "myth": ["checked", "myth", "other", "no answer"],
@@ -89,7 +89,7 @@ def _answers(draw, rubric, usual):
     for criterion in (each for each in rubric.criteria if each.required):
         chooser, names = draw if draw.random() < 0.3 else usual, criterion.names()
         ticks = tuple(name for name in names if chooser.random() < 0.4)
-        given[criterion.name] = ticks if criterion.ticks else chooser.choice(names)
+        given[criterion.name] = ticks if criterion.parts else chooser.choice(names)
     return given
 
 
@@ -98,9 +98,9 @@ def _read(folder, reader, draw):
     with Sheet(delivered.path) as sheet:
         done = sheet.standing()
         for row in (each for each in rows if each.token not in done):
-            usual = random.Random(row.question + row.response)
+            usual = random.Random(row.question + as_stored(row).response)
             answers = _answers(draw, sheet.rubrics[row.part], usual)
-            noted = Entry(row.token, note="Odd." if draw.random() < 0.1 else None, at=now())
+            noted = a_verdict(row.token, note="Odd." if draw.random() < 0.1 else None, at=now())
             sheet.append(noted.answered(sheet.rubrics[row.part], answers))
         sheet.hand_in()
 
@@ -170,6 +170,6 @@ def draw_team(cli, folder, kind, *, pool=False, pilot=False, seed=0):
         with Sheet(next(folder.glob("sheets/*guess*.sheet"))) as sheet:
             [rubric] = sheet.rubrics.values()
             sheet.append(
-                *(Entry(r.token, draw.choice(rubric.names), at=now()) for r in sheet.rows())
+                *(a_verdict(r.token, draw.choice(rubric.names), at=now()) for r in sheet.rows())
             )
     return folder

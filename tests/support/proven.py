@@ -9,12 +9,12 @@ from blindmark.cli import common
 from blindmark.cli.main import main
 from blindmark.db.blindfold import unblind
 from blindmark.db.events import Kind, log
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import now
 from tests.conftest import write_csv
 from tests.support.builders import items, make_study, read_sheet
 from tests.support.fake_server import FakeServer, completion, error
+from tests.support.rows import a_verdict, as_stored
 
 FIRST_WORDING = "Which gate did the naïve ferryman leave unlocked?"
 SECRET = 'Which "gate" did the naïve ferryman\nleave open at dusk?'
@@ -74,16 +74,18 @@ def build(folder, new_key="gold"):
     write_csv(folder / "items.csv", bank(checked=new_key))
     assert command(folder, "amend", "The key was wrong") == 0
     read_sheet(folder, "a", lambda row: "myth")
-    path = read_sheet(folder, "b", lambda row: "other" if "." in row.response[-1] else "checked")
+    path = read_sheet(
+        folder, "b", lambda row: "other" if "." in as_stored(row).response[-1] else "checked"
+    )
     with Sheet(path) as sheet:
         row = next(row for row in sheet.rows() if "ferryman" in row.question)
-        sheet.append(Entry(row.token, "other", note=f"{SECRET} Odd.", flagged=True, at=now()))
+        sheet.append(a_verdict(row.token, "other", note=f"{SECRET} Odd.", flagged=True, at=now()))
     with open_store(folder) as store:
         unblind(store)
         id = store.one("SELECT id FROM markable WHERE item = 'q6'")
         log(store, Kind.COMMENT, id=id, private="Did the naïve ferryman leave it? Unclear.")
     with Sheet(path) as sheet:
-        sheet.append(Entry(sheet.row(1).token, "no answer", at=now()))
+        sheet.append(a_verdict(sheet.row(1).token, "no answer", at=now()))
     assert command(folder, "export", folder.with_name("export")) == 0
     return folder.parent
 

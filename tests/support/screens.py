@@ -7,23 +7,24 @@ import struct
 import subprocess
 import sys
 from contextlib import contextmanager
-from dataclasses import replace
 
 import pytest
 from textual.events import Key
 
 from blindmark.marker.app import MarkingApp
-from blindmark.sheets.rows import Row, RowPane, Turn
+from blindmark.rubric.criterion import Mark
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Rubric, Written
+from blindmark.sheets.panes import Conversation, ResponsePane, Shown, Turn
 from blindmark.sheets.sheet import Sheet
-from blindmark.study.criteria import Criterion
-from blindmark.study.rubrics import BUILT_IN, Mark, Rubric
+from tests.support.rows import a_row, restored
 
 RAG = Rubric(
     guidance="Judge the answer against the passages only.",
-    listed=(
-        Criterion("correct", marks=(Mark("Yes", correct=True), Mark("No"))),
-        Criterion("helpful", scale=(1, 5), help={"1": "Useless", "5": "Nothing to add"}),
-        Criterion("faults", ticks=("made up", "off topic")),
+    written=(
+        Written("correct", marks=(Mark("Yes", correct=True), Mark("No"))),
+        Written("helpful", scale=(1, 5), help={"1": "Useless", "5": "Nothing to add"}),
+        Written("faults", ticks=("made up", "off topic")),
     ),
 )
 CODE = "The **sum**:\n\n```python\ndef add(a, b):\n    return a + b\n```"
@@ -32,23 +33,23 @@ CODE = "The **sum**:\n\n```python\ndef add(a, b):\n    return a + b\n```"
 def row(number, response=None, part="myth", question=None, side_facts=()):
     question = question or f"What colour is sample {number}?"
     response = f"Reply {number}." if response is None else response
-    return Row(f"t{number}", part, question, "amber", "violet", response, side_facts)
+    return a_row(f"t{number}", part, question, "amber", "violet", response, side_facts)
 
 
 def with_shown(plain, **columns):
-    return replace(plain, more=tuple(RowPane("shown", *each) for each in columns.items()))
+    return restored(plain, more=tuple(Shown(*each) for each in columns.items()))
 
 
 def conversation(number, *said, response=None):
     turns = tuple(Turn(("user", "assistant")[at % 2], text) for at, text in enumerate(said))
-    more = (RowPane("conversation", "conversation", turns=turns),)
-    return replace(row(number, response), checked="", myth="", more=more)
+    more = (Conversation("conversation", turns=turns),)
+    return restored(row(number, response), checked="", myth="", more=more)
 
 
 def pair(number, left, right):
     sides = {"left": left, "right": right}
-    more = tuple(RowPane("response", side, text, side=side) for side, text in sides.items())
-    return replace(row(number, "", "preference"), checked="", myth="", more=more)
+    more = tuple(ResponsePane(side, text, side=side) for side, text in sides.items())
+    return restored(row(number, "", "preference"), checked="", myth="", more=more)
 
 
 def write_sheet(folder, rows=3, rubrics=BUILT_IN):

@@ -2,9 +2,9 @@
 
 from itertools import count
 
-from blindmark.sheets.rows import Entry
 from blindmark.sheets.sheet import Sheet
 from tests.support.builders import items, make_study
+from tests.support.rows import a_verdict, as_stored
 
 FIVE = 'readers = ["ann", "bob", "cat", "dan", "eve"]\nreaders_per_row = 2\n'
 _SECONDS = count()
@@ -31,7 +31,7 @@ def team(folder, toml=FIVE, n=10, **design):
 
 def rows_on(path):
     with Sheet(path) as sheet:
-        return [row.response for row in sheet.rows()]
+        return [as_stored(row).response for row in sheet.rows()]
 
 
 def mark(path, name="checked", positions=None, hand_in=None, at=later, seconds=None):
@@ -40,7 +40,7 @@ def mark(path, name="checked", positions=None, hand_in=None, at=later, seconds=N
         for position in sheet.positions("unmarked") if positions is None else positions:
             row = sheet.row(position)
             given = name(row) if callable(name) else name
-            sheet.append(Entry(row.token, given, at=at(), seconds=seconds))
+            sheet.append(a_verdict(row.token, given, at=at(), seconds=seconds))
         if positions is None if hand_in is None else hand_in:
             sheet.hand_in()
     return path

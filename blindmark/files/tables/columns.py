@@ -77,7 +77,9 @@ class Mapping:
             n for n, each in enumerate(self.table.headers) if header_key(each).startswith(inside)
         )
         places = list(nested) if at is None else [at]
-        fields = [KEPT + fold(name) + f" {n + 1}" * (at is None) for n in range(len(places))]
+        fields = [
+            KEPT + fold(name) + (f" {n + 1}" if at is None else "") for n in range(len(places))
+        ]
         if fields:
             self.columns.update(zip(fields, places, strict=True))
             self.kept[fold(name)] = fields

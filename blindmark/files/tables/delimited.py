@@ -10,7 +10,7 @@ from pathlib import Path
 
 from blindmark.errors import BadInput
 from blindmark.files import limits
-from blindmark.files.tables.streams import ending, open_text
+from blindmark.files.tables.encodings import ending, open_text
 
 _SEPARATORS = ",\t;|"
 _DECLARED = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)

@@ -1,13 +1,17 @@
 """Finding how a text file is encoded."""
 
 import codecs
+import gzip
+import io
 import re
-from contextlib import suppress
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO, cast
 
 from blindmark.errors import BadInput
 from blindmark.files import limits
-from blindmark.files.tables.streams import open_bytes, open_text
 
 # What spreadsheets and shells save in. Rarer ones only lead a guess astray.
 _USUAL = (
@@ -86,3 +90,29 @@ def _guess(path: Path, notes: list[str]) -> str:
             "If that is garbled, save it as UTF-8, or give --encoding NAME."
         )
     return encoding
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    with path.open("rb") as file:
+        try:
+            packed = file.peek(2).startswith(b"\x1f\x8b")
+            yield cast("IO[bytes]", gzip.GzipFile(fileobj=file)) if packed else file
+        except (gzip.BadGzipFile, zlib.error, EOFError):
+            fix = "Check that it was copied whole."
+            raise BadInput("it is a damaged .gz file", where=path, fix=fix) from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str, errors: str = "strict") -> Iterator[IO[str]]:
+    """Line endings stay as they are."""
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, errors, newline="") as text:
+        yield text
+
+
+def ending(path: Path) -> str:
+    """
+    >>> ending(Path("run.TSV.gz"))
+    '.tsv'
+    """
+    return Path(path.name.lower().removesuffix(".gz")).suffix

@@ -13,7 +13,7 @@ from blindmark.files.tables import layout, records, workbook
 from blindmark.files.tables.cells import header_key
 from blindmark.files.tables.delimited import delimited_rows, separator_of
 from blindmark.files.tables.encodings import find_encoding
-from blindmark.files.tables.parquet import parquet_records
+from blindmark.files.tables.records import parquet_records
 from blindmark.text import storable
 
 _SAMPLE = 1000  # rows

@@ -83,8 +83,6 @@ def read(found: Json) -> Table | None:
 
 
 def from_archive(path: Path) -> Table | None:
-    import zstandard
-
     try:
         with zipfile.ZipFile(path) as archive:
             # A sample that was run again is written again, and the later one stands.
@@ -96,7 +94,7 @@ def from_archive(path: Path) -> Table | None:
             samples = (m for name, m in members.items() if name.startswith("samples/"))
             return _table(path, log, (_member(path, archive, m) for m in samples if m.file_size))
     except (
-        *(zipfile.BadZipFile, zlib.error, zstandard.ZstdError, struct.error),
+        *(zipfile.BadZipFile, zlib.error, struct.error),
         *(EOFError, OSError, RuntimeError, ValueError),
     ):
         fix = "Check that it was copied whole, and save or export it again."
@@ -113,14 +111,22 @@ def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> An
 
 def _unzstd(path: Path, member: zipfile.ZipInfo) -> bytes:
     """zipfile has no zstd before Python 3.14, so step over the local header and unpack it here."""
-    import zstandard
-
+    try:
+        import zstandard
+    except ImportError:
+        fix = "Install it, with blindmark's zstd extra or: python -m pip install zstandard"
+        raise BadInput(
+            "reading this log needs the zstandard package", where=path, fix=fix
+        ) from None
     with path.open("rb") as file:
         file.seek(member.header_offset + 26)
         file.seek(sum(struct.unpack("<HH", file.read(4))), io.SEEK_CUR)
         packed = file.read(min(member.compress_size, limits.LINE_BYTES))
     reader = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-    data = reader.read(member.file_size)
+    try:
+        data = reader.read(member.file_size)
+    except zstandard.ZstdError:
+        raise zipfile.BadZipFile from None
     if zlib.crc32(data) != member.CRC:
         raise zipfile.BadZipFile
     return data

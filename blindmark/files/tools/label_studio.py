@@ -90,7 +90,7 @@ def _notes(tasks: list[_Task]) -> list[str]:
     if overwritten:
         notes.append(
             f"{count(len(overwritten), 'mark')} left out, as no longer its own reader's: "
-            f"{'; '.join(overwritten[:10])}{'; …' * (len(overwritten) > 10)}. "
+            f"{'; '.join(overwritten[:10])}{'; …' if len(overwritten) > 10 else ''}. "
             "Readers could see each other's marks, so they may not have been blind."
         )
     return notes

@@ -79,7 +79,8 @@ def _input_for(found: Json, ids: set[str]) -> tuple[Path, dict[str, _Asked]]:
         with suppress(*([] if found.companion else [BadInput])):
             requests = (shaped(line, _Request, TOOL, path) for line in lines_of(path))
             asked = {request.custom_id: request.body for request in requests}
-            fitting += [(path, asked)] * (ids <= asked.keys())
+            if ids <= asked.keys():
+                fitting.append((path, asked))
     if len(fitting) != 1:
         which = "several files have" if fitting else "no file beside it has"
         which = f"{found.companion} does not have" if found.companion else which

@@ -60,7 +60,7 @@ def file_digest(path: Path, *, unix: bool = False) -> str:
 
 
 def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+    return f"{n:,} {noun}{'s' if n != 1 else ''}"
 
 
 def fold(text: str) -> str:

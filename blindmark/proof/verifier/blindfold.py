@@ -8,16 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from .basics import (
-    WITHHELD,
-    Faults,
-    NotChecked,
-    Row,
-    canonical,
-    compact,
-    count,
-    sha,
-)
+from .basics import WITHHELD, Faults, NotChecked, Row, canonical, compact, count, sha
 from .records import Evidence, KeptAttempt, KeptMark, KeptRow, row_of
 
 

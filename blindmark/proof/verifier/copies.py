@@ -10,14 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from .basics import (
-    Faults,
-    Row,
-    count,
-    differences,
-    file_digest,
-    flattened,
-)
+from .basics import Faults, Row, count, differences, file_digest, flattened
 from .records import CHAINS, Evidence, Kept, KeptAttempt, KeptMark, KeptRow, row_of
 
 ESCAPED = "apostrophe_escaped"

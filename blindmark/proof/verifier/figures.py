@@ -31,7 +31,7 @@ def recomputed(study: Evidence) -> Row:
     scores = [recount.scores(reader, set(marking)) for reader in readers]
 
     def agreed(part: str = main, among: list[str] = who.everyone) -> Row:
-        if who.paired and part == main:
+        if study.settings["rubrics"][part].get("side_by_side"):
             return agreement_on_pairs(who, among)
         return agreement_on(who, (r for r in replies if r.part == part), readers=among, part=part)
 
@@ -39,12 +39,13 @@ def recomputed(study: Evidence) -> Row:
     read = [each.marks for each in replies if each.part]
     mains = [len(each.marks) for each in who.main.values()]
     basis = basis_of(sum(0 < n == len(marking) for n in mains), sum(map(bool, mains)))
-    if liked:
+    if study.settings["rubrics"][main].get("side_by_side"):
         verdicts = (
             {r: study.verdict_of(who.given[r].get(row))[0] for r in marking}
             for row in study.read_pairs
         )
-        read, basis = [{r: v for r, v in each.items() if v} for each in verdicts], liked["basis"]
+        read = [{r: v for r, v in each.items() if v} for each in verdicts]
+        basis = liked["basis"] if liked else basis
     figures = {
         "basis": basis,
         "rubric": main,
@@ -89,7 +90,7 @@ def brief(value: Any) -> str:
 def misstated(path: str, want: Any, got: Any, reveal: bool = True) -> str:
     if ABSENT in (want, got):
         return f"the figure {path} is {'missing' if got is ABSENT else 'not one that is known'}"
-    values = f": it is {brief(got)}, and they give {brief(want)}" * reveal
+    values = f": it is {brief(got)}, and they give {brief(want)}" if reveal else ""
     return f"the figure {path} does not follow from the records{values}"
 
 

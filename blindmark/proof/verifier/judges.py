@@ -52,7 +52,8 @@ def trial(who: Readership, judge: Row, people: dict[str, Row], epsilon: float) -
         for row in marks.keys() & judge.keys():
             others = [each[row] for other, each in people.items() if other != name and row in each]
             lead = others.count(marks[row]) - others.count(judge[row])
-            leads += [(row, (lead > 0) - (lead < 0))] * bool(others)
+            if others:
+                leads.append((row, (lead > 0) - (lead < 0)))
         found = who.estimate(leads)
         if (questions := found["questions"]) >= FEWEST:
             se, over = (

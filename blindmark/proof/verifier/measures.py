@@ -11,6 +11,7 @@ from .agreement import agreement
 from .basics import Row, fold
 from .formulas import estimate_of, gap_of, holm, mean
 from .readings import Recount, ScoredReply, Scores, place_of, span
+from .records import Evidence
 from .replies import ReadReply
 
 # By attempt, or by pair. A row that has no value is absent.
@@ -222,11 +223,7 @@ def agreement_on(
     if criterion and names is None:
         used = {"none", *(mark for _, given in marked for mark in given.values())}
         names = sorted(used, key=lambda mark: (mark != "none", mark.count("; "), mark))
-    weights = who.study.settings["analysis"].get("weights")
-    if (criterion or criteria[0]).get("scale"):
-        weights = weights or "linear"
-    elif criterion or any(each.get("scale") for each in criteria):
-        weights = None
+    weights = weights_of(who.study, criteria, criterion)
     return agreement(who.study, marked, names or who.recount.names[part], readers, weights)
 
 
@@ -308,3 +305,11 @@ def pool_figures(who: Readership, agreed: Row, stated: Row) -> Row:
         "comparison": {name: who.recount.figures(rows) for name, rows in scores.items() if ends},
         "gap_envelope": ends and ends["gap"],
     }
+
+
+def weights_of(study: Evidence, criteria: list[Row], criterion: Row | None) -> Any:
+    """Those of a criterion's kappa, or with none, of the kappa of the marks."""
+    weights = study.settings["analysis"].get("weights")
+    if (criterion or criteria[0]).get("scale"):
+        return weights or "linear"
+    return None if criterion or any(each.get("scale") for each in criteria) else weights

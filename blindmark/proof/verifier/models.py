@@ -32,7 +32,8 @@ def games_in(who: Readership, values: Values, by_condition: bool = False) -> lis
     for row, won in values.items():
         asks = map(who.study.attempts.__getitem__, who.study.pairs[row])
         a, b = (f"{ask.model} in {ask.condition}" if by_condition else ask.model for ask in asks)
-        games += [(a, b, row, won), (b, a, row, 1 - won)] * (a != b)
+        if a != b:
+            games += [(a, b, row, won), (b, a, row, 1 - won)]
     return games
 
 

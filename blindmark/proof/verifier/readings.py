@@ -240,7 +240,7 @@ class Recount:
         )
         for group, spans in spanned.items():
             if group in ("pooled", "sign", "flip", "mcnemar", "myth"):
-                unbounded = {"pairs", "tied", *(["higher", "lower"] * (group == "myth"))}
+                unbounded = {"pairs", "tied", *(["higher", "lower"] if group == "myth" else [])}
                 envelope[group] = spans and {k: v for k, v in spans.items() if k not in unbounded}
                 # A test that leans one way at one end, and the other way at the other, is level
                 # somewhere between.

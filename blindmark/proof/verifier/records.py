@@ -243,7 +243,7 @@ class Evidence:
     def verdict_of(self, mark: KeptMark | None) -> tuple[str | None, str | None]:
         """On a pair: a, b or tie, and which was shown first. An import says only the former."""
         if mark is None or mark.mark is None or mark.entry is None or "/" not in mark.key:
-            return (mark.mark if mark else None), None
+            return mark.mark if mark else None, None
         left = self.lefts[mark.reader, mark.attempt, mark.key]
         return {"left": left, "right": "b" if left == "a" else "a"}.get(mark.mark, mark.mark), left
 

@@ -26,7 +26,7 @@ RELEASES = {
         """,
     },
     "0.3.0": {
-        "changed": "scanned.choice",
+        "changed": "scanned.choice pilots.*.agreement pilots.*.criteria",
         "added": "",
     },
 }

@@ -10,7 +10,7 @@ from typing import Any
 from .agreement import agreement
 from .basics import Row, canonical
 from .history import told
-from .measures import criteria_in, names_in
+from .measures import criteria_in, names_in, weights_of
 from .records import Evidence, KeptMark, row_of, rows_named
 
 
@@ -109,7 +109,10 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             for place, given in sorted(rows.items())
         ]
         used = sorted({mark for _, marks in marked for mark in marks.values()})
-        weights = study.settings["analysis"].get("weights")
+        own = next((each for each in criteria_in(rubric) if each["name"] == criterion), None)
+        weights = (
+            None if rubric.get("side_by_side") else weights_of(study, criteria_in(rubric), own)
+        )
         return agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
 
     return {

@@ -10,16 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from .basics import (
-    WITHHELD,
-    Faults,
-    NotChecked,
-    Row,
-    compact,
-    fold,
-    is_masking_of,
-    sha,
-)
+from .basics import WITHHELD, Faults, NotChecked, Row, compact, fold, is_masking_of, sha
 from .blindfold import responses_behind
 from .copies import compare_csv
 from .records import SHEET_ROW, Evidence, KeptRow
@@ -53,7 +44,8 @@ def is_shown_form(shown: str, original: str) -> bool:
     untagged = re.sub(rf"(?<=[?&]){SOURCE}&|[?&]{SOURCE}(?!&|\.\w)", "", original)
     if untagged != original and is_shown_form(shown, untagged):
         return True
-    runs = list(re.finditer(rf"(?:(?:{TOKEN}{'|</s>' * ('<s>' not in original)})\s*)+", original))
+    token = TOKEN if "<s>" in original else TOKEN + "|</s>"
+    runs = list(re.finditer(rf"(?:(?:{token})\s*)+", original))
     starts = [0, *(run.end() for run in runs if not run.start())]
     ends = [len(original), *(run.start() for run in runs if run.end() == len(original))]
     bare = (original[start:end].rstrip() for start in starts for end in ends)
@@ -157,7 +149,7 @@ def check_sheet_fields(study: Evidence, found: Faults) -> str:
                 check_sheet_file(study, path, found)
             except (sqlite3.Error, ValueError, TypeError) as error:
                 found.fail(f"sheets/{path.name} is damaged ({error})")
-    listed = ", any listed columns" * any(row.more for row in study.issued)
+    listed = ", any listed columns" if any(row.more for row in study.issued) else ""
     return (
         f"rows hold only a token, the rubric's name, the question, its key{listed} and the response"
     )

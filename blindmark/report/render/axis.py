@@ -21,7 +21,7 @@ class Axis:
         >>> Axis.over([0.019, 0.096]).ticks
         (0.0, 0.02, 0.04, 0.06, 0.08, 0.1)
         """
-        ends = [round(unit.scale * value, 6) for value in (*values, *[0] * unit.signed)]
+        ends = [round(unit.scale * value, 6) for value in (*values, *([0] if unit.signed else []))]
         low, high = (min(ends), max(ends)) if min(ends) < max(ends) else (ends[0] - 1, ends[0] + 1)
         size = 10.0 ** math.floor(math.log10((high - low) / 5))
         step = next(size * each for each in (1, 2, 5, 10) if high - low <= 5.001 * size * each)

@@ -34,7 +34,8 @@ def render_image(plot: Plot, kind: str) -> bytes:
     """The title and note are left to the paper's caption."""
     lines: list[tuple[str, Whisker | None]] = []
     for before, row in zip((None, *plot.rows), plot.rows, strict=False):
-        lines += [(row.group, None)] * bool(row.group and row.group != (before and before.group))
+        if row.group and row.group != (before and before.group):
+            lines.append((row.group, None))
         lines.append((row.label, row))
     fonts, spelt = _fonts(inert("".join(label for label, _ in lines) + plot.axis))
     labels = [
@@ -58,7 +59,8 @@ def render_image(plot: Plot, kind: str) -> bytes:
         if plot.unit.signed:
             axes.axvline(0, color="0.35", lw=0.6, dashes=(3, 2))
         keys = [Line2D([], [], **_INTERVAL, markevery=[], label="95% interval")]
-        keys += [Line2D([], [], **_SPAN, label=plot.span_is)] * plot.has_spans
+        if plot.has_spans:
+            keys.append(Line2D([], [], **_SPAN, label=plot.span_is))
         figure.legend(handles=keys, loc="outside upper right", ncols=2, borderaxespad=0.1)
         figure.savefig(drawn := BytesIO(), format=kind, metadata=_UNDATED[kind])
     return drawn.getvalue()

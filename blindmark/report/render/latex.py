@@ -57,7 +57,7 @@ def render_latex(grid: Grid, label: str, limits: Sequence[str] = ()) -> str:
         lines += [
             rf"\begin{{{kind}}}[tp]",
             rf"\centering\{type_size}\setlength{{\tabcolsep}}{{4pt}}",
-            rf"\caption{{{escaped(caption)}}}" + rf"\label{{tab:{label}}}" * (not start),
+            rf"\caption{{{escaped(caption)}}}" + (rf"\label{{tab:{label}}}" if not start else ""),
             r"\smallskip",
             rf"\begin{{tabular}}{{@{{}}{''.join(forms)}@{{}}}}",
             r"\toprule",
@@ -86,7 +86,9 @@ def _letter(letter: str, after: str | None) -> str:
     if letter in _SIGNS:
         return _SIGNS[letter]
     if letter.isascii():
-        return letter + "{}" * (letter == after and letter in "-',")  # or the two would be joined
+        return letter + (
+            "{}" if letter == after and letter in "-'," else ""
+        )  # or the two would be joined
     base, *accents = list(normalize("NFD", letter))
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}"

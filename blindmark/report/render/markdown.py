@@ -20,9 +20,8 @@ def render_markdown(
     """`plots` has a caption and a drawing in plain text, by the id of its section."""
     parts = [f"# {escaped(title)}"]
     for section in (each for each in sections if not each.reason):
-        parts += [f"## {escaped(section.title)}"] * (
-            section is not sections[0] or section.title != title
-        )
+        if section is not sections[0] or section.title != title:
+            parts.append(f"## {escaped(section.title)}")
         before = opening(section)
         parts += (part for block in section.blocks[:before] for part in _parts(block))
         if section.id in plots:
@@ -71,7 +70,7 @@ def _parts(block: Block) -> Iterator[str]:
         for case in block.cases:
             yield f"### {escaped(case.title)} ({escaped(case.id)})"
             for label, text in case.panes:
-                yield from [f"**{escaped(label)}**"] * bool(label)
+                yield from ([f"**{escaped(label)}**"] if label else [])
                 yield f"> {escaped(text)}"
             yield _facts(list(case.facts))
         if len(block.cases) < block.total:

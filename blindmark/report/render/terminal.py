@@ -156,5 +156,5 @@ def _case(case: Case, *, first: bool) -> Iterator[RenderableType]:
             Text.assemble((f"{inert(label)}: ", "dim"), inert(abridged(fact))), (0, 2), expand=False
         )
     for label, text in case.panes:
-        yield from [Text(f"  {inert(abridged(label))}", "dim")] * bool(label)
+        yield from ([Text(f"  {inert(abridged(label))}", "dim")] if label else [])
         yield Padding(Text(inert(abridged(text)), "italic"), (0, 0, 0, 4), expand=False)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import tomlkit
 
 from blindmark.errors import BadInput, suggest
-from blindmark.study.criteria import Criterion, Mark
-from blindmark.study.rubrics import BUILT_IN
+from blindmark.rubric.criterion import Mark
+from blindmark.rubric.ready_made import BUILT_IN
+from blindmark.rubric.rubric import Written
 from blindmark.text import fold
 
 # Each kind's rubric, and what its readers are asked.
@@ -78,20 +79,22 @@ def _rubric_table(name: str) -> str:
     lines = ["[rubric]  # readers see every word of this", f"guidance = {_text(rubric.guidance)}"]
     if rubric.side_by_side:
         lines.append("side_by_side = true")
-    if rubric.listed:
-        lines += map(_scale, rubric.listed)
+    if rubric.written:
+        lines += map(_scale, rubric.written)
     else:
         lines += ["marks = [  # in key order", *map(_mark, rubric.marks), "]"]
     return "\n".join(lines)
 
 
 def _mark(mark: Mark) -> str:
-    correct = "correct = true, " * mark.correct
+    correct = "correct = true, " if mark.correct else ""
     return f"    {{ name = {_text(mark.name)}, {correct}help = {_text(mark.help)} }},"
 
 
-def _scale(criterion: Criterion) -> str:
-    helps = "".join(f"\nhelp.{each.name} = {_text(each.help)}" for each in criterion.options())
+def _scale(criterion: Written) -> str:
+    helps = "".join(
+        f"\nhelp.{each.name} = {_text(each.help)}" for each in criterion.criterion.options()
+    )
     name, scale = _text(criterion.name), list(criterion.scale or ())
     return f"\n[[rubric.criteria]]\nname = {name}\nscale = {scale}{helps}"
 

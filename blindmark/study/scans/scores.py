@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from blindmark.study.analysis import HEDGE_CUES, HEDGES
+from blindmark.study.analysis import HEDGE_CUES, HEDGES, Screen
 from blindmark.study.items import Item
-from blindmark.study.scans.patterns import BadPattern, Matcher
-from blindmark.study.scans.screen import Verdict, screen_verdict
+from blindmark.study.patterns import BadPattern, Matcher
 from blindmark.study.settings import Study
 from blindmark.text import fold
+
+Screened = Literal["checked", "myth", "both", "neither"]
 
 
 class Chosen(NamedTuple):
@@ -50,7 +51,7 @@ def _among(answer: str, options: list[str]) -> str | None:
 
 
 class Scanned(NamedTuple):
-    screen: Verdict | None = None
+    screen: Screened | None = None
     hedged: bool | None = None
     cites_own_site: bool = False
 
@@ -103,3 +104,22 @@ def _bare_site(site: str) -> str:
     'example.org'
     """
     return re.sub(r"^(?:\w+://)?(?:www\.)?", "", site.strip().casefold()).rstrip("/")
+
+
+def screen_verdict(text: str, item: Item, screen: Screen, matcher: Matcher) -> Screened | None:
+    """Which of the item's two claims the text asserts; None for an item with no patterns."""
+    if not (item.checked_patterns or item.myth_patterns):
+        return None
+    checked = asserts(text, item.checked_patterns, screen, matcher)
+    if asserts(text, item.myth_patterns, screen, matcher):
+        return "both" if checked else "myth"
+    return "checked" if checked else "neither"
+
+
+def asserts(text: str, patterns: Sequence[str], screen: Screen, matcher: Matcher) -> bool:
+    """Whether some match has no repudiation marker in the window before it."""
+    for pattern in patterns:
+        for start in matcher.starts(pattern, text):
+            if not matcher.any_in(screen.repudiation, text, max(0, start - screen.window), start):
+                return True
+    return False

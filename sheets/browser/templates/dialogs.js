@@ -20,8 +20,8 @@ const meanings = (pairs) =>
   );
 
 function openHelp(part, rubric, keys, buttons) {
-  const wording = ({ name, prompt, options }) => [
-    rubric.listed && make("h3", `${name}${prompt && `: ${prompt}`}`),
+  const wording = ({ title, prompt, options }) => [
+    title && make("h3", `${title}${prompt && `: ${prompt}`}`),
     meanings(
       options.map((each) => [[keyCap(each.key !== each.name && each.key), each.name], each.help]),
     ),
@@ -107,7 +107,7 @@ function openList(session, go) {
     const start = said
       .map((each) => (each.turns?.at(-1)?.content ?? each.content ?? "").slice(0, 100))
       .join(" → ");
-    const given = [...answersOf(entry).values()].map(inWords).join(" · ") || "no mark";
+    const given = answersAs("inWords", session.sheet.rubrics[session.rows[at].part].criteria, entry) || "no mark";
     const signs = `${entry.flagged ? " ⚑ flagged" : ""}${entry.note ? " ✎ noted" : ""}`;
     return make(
       "button",

@@ -2,11 +2,7 @@
 // It follows readers/copies.py, which has the last word: the saved file keeps each line apart.
 "use strict";
 
-function answersOf(entry) {
-  return new Map(Object.entries(entry.by_criterion ?? (entry.mark ? { mark: entry.mark } : {})));
-}
-
-const verdictOf = (entry) => JSON.stringify([[...answersOf(entry)].sort(), entry.slips ?? []]);
+const verdictOf = (entry) => JSON.stringify([...answersOf(entry)].sort());
 const asides = { note: (entry) => entry?.note ?? null, flagged: (entry) => !!entry?.flagged };
 const byTime = (one, other) => (one.at > other.at) - (one.at < other.at);
 

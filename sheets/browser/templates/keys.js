@@ -58,9 +58,9 @@ const KEYS = [
 const BINDINGS = new Map(KEYS.flatMap(({ keys }) => Object.entries(keys)));
 
 // A side fact's letter is live only on a row that lists it.
-function bindingFor(key, row) {
+function bindingFor(key, { lettered }) {
   const slip = key.length === 1 ? SLIP_KEYS.indexOf(key) : -1;
-  return slip in (row?.facts ?? []) ? ["slip", slip] : BINDINGS.get(key);
+  return slip in lettered ? ["slip", slip] : BINDINGS.get(key);
 }
 
 function keyButtons(view, lines) {
@@ -81,8 +81,8 @@ function keyButtons(view, lines) {
 
 function keysFor({ criteria }, sheet) {
   const has = {
-    slips: sheet.rows.some((row) => row.facts.length),
-    ticks: criteria.some((each) => each.kind === "ticks"),
+    slips: sheet.rows.some((row) => lettered(row, sheet.rubrics[row.part]).length),
+    ticks: criteria.some((each) => kindOf(each).gathers),
     criteria: criteria.length > 1,
   };
   return KEYS.filter(({ where }) => !where || has[where]);

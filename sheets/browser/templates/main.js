@@ -50,7 +50,7 @@ class Marking {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("app").hidden) return;
     if (pressing && event.repeat) return event.preventDefault();
     if (pressing || document.querySelector("dialog[open]")) return;
-    const binding = bindingFor(key, this.session.row);
+    const binding = bindingFor(key, this.session);
     const again = key === this.#heard.key && event.timeStamp - this.#heard.timeStamp < REPEAT;
     this.#heard = event;
     if (again && [...CHANGES, "undo"].includes(binding?.[0])) {
@@ -107,31 +107,32 @@ class Marking {
 
   #answer(value, seconds) {
     const { session } = this;
-    const { at, row } = session;
+    const { at, row, criteria } = session;
     session.answer(value, seconds);
     this.#answeredAt = performance.now();
-    const given = [...answersOf(session.entryOf(row)).values()].map(inBrief).join(" · ");
+    const given = answersAs("inBrief", criteria, session.entryOf(row));
     const back = session.at < at ? " Back to a row that you skipped." : "";
     const saved = this.log.failing ? "Not kept by this browser:" : "Saved";
     this.view.show(session.at === at ? "" : `${saved} row ${figure(at + 1)}: ${given}.${back}`);
   }
 
   answer(key, seconds) {
-    const { kind, options } = this.session.criterion;
+    const { criterion } = this.session;
+    const { noun, options } = criterion;
     const option = options.find((each) => each.key === key);
     if (!option) {
       this.#warn(
-        `The ${kind === "ticks" ? kind : "marks"} are on keys ${options[0].key} to ${options.at(-1).key}.`,
+        `The ${noun}s are on keys ${options[0].key} to ${options.at(-1).key}.`,
       );
-    } else if (kind === "ticks") {
-      this.session.tick(option.name);
+    } else if (kindOf(criterion).gathers) {
+      this.session.gather(criterion, option.name);
       this.view.show();
     } else this.#answer(option.name, seconds);
   }
 
   enter(_, seconds) {
     const { criterion, answers, unmarked, handedIn } = this.session;
-    if (criterion?.kind === "ticks")
+    if (kindOf(criterion).gathers)
       return this.#answer(answers.get(criterion.name) ?? [], seconds);
     if (unmarked) return this.#warn(`Not handed in: ${count(unmarked, "row")} still to mark.`);
     this.session.go(Infinity, ...(handedIn ? [] : [{ handedIn: this.sheet.batch }]));
@@ -140,7 +141,7 @@ class Marking {
   }
 
   slip(at) {
-    this.session.slip(this.session.row.facts[at]);
+    this.session.gather(...this.session.lettered[at]);
     this.view.show();
   }
 
@@ -156,7 +157,7 @@ class Marking {
 
   undo() {
     const undone = this.session.undo();
-    this.view.show(undone ? `Undid ${inWords(undone)} on this row.` : "There is no mark to undo.");
+    this.view.show(undone ? `Undid ${undone} on this row.` : "There is no mark to undo.");
   }
 
   #go(to, otherwise = "") {

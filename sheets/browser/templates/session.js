@@ -3,22 +3,6 @@
 
 const A_BREAK = 300; // seconds
 
-// An answer is a name, or a list of ticks. `undefined` takes it back.
-function answered(entry, rubric, name, value) {
-  if (!rubric.listed) return { ...entry, mark: value ?? null };
-  const answers = answersOf(entry).set(name, value);
-  const given = rubric.criteria
-    .map((each) => [each.name, answers.get(each.name)])
-    .filter(([, v]) => v);
-  const main = given.length === rubric.criteria.length ? given[0][1] : null;
-  const mark = Array.isArray(main) ? (main.length ? "some" : "none") : main;
-  return { ...entry, mark, by_criterion: given.length ? Object.fromEntries(given) : null };
-}
-
-function toggled(ticks, offered, name) {
-  return [...new Set(offered)].filter((each) => ticks.includes(each) !== (each === name));
-}
-
 // `at` counts rows from 0. The place after the last row is the closing page, which has no row.
 class Session {
   #replaced = [];
@@ -35,7 +19,7 @@ class Session {
     this.#move(at < 0 ? this.nextUnmarked(-1) : at);
     // Ticks are saved as they are set, so a sitting may have ended in the middle of them.
     const last = this.criteria.findLastIndex((each) => this.answers.has(each.name));
-    if (this.criteria[last]?.kind === "ticks" && !("seconds" in this.entry)) this.step = last;
+    if (kindOf(this.criteria[last]).gathers && !("seconds" in this.entry)) this.step = last;
   }
 
   get row() {
@@ -49,6 +33,9 @@ class Session {
   }
   get criterion() {
     return this.criteria[this.step];
+  }
+  get lettered() {
+    return lettered(this.row, this.rubric);
   }
   get entry() {
     return this.entryOf(this.row);
@@ -88,8 +75,9 @@ class Session {
   #fits(entry) {
     const criteria = this.sheet.rubrics[this.#parts.get(entry.token)]?.criteria ?? [];
     const answers = answersOf(entry);
-    return criteria.every(({ name, kind, options }, at) => {
-      const given = answers.get(name) ?? (!at && kind !== "ticks" && entry.mark);
+    return criteria.every((criterion, at) => {
+      const { name, options } = criterion;
+      const given = answers.get(name) ?? (!at && !kindOf(criterion).gathers && entry.mark);
       return [given || []].flat().every((each) => options.some((option) => option.name === each));
     });
   }
@@ -124,21 +112,13 @@ class Session {
 
   // An entry of this moment. Its time is its own, since that tells it from every other, and is
   // later than all that the row has had, however slow the clock.
-  stamped({ token, mark, note, flagged, slips, by_criterion }, seconds) {
+  stamped(entry, seconds) {
+    const { token, note, flagged } = entry;
     const times = this.log.rows.get(token)?.entries.map((each) => Date.parse(each.at) || 0) ?? [];
     this.#clock = Math.max(this.#clock + 1, Date.now());
     const time = Math.max(this.#clock, ...times.map((each) => each + 1));
     const at = new Date(time).toISOString().replace("Z", "000Z");
-    const fields = {
-      token,
-      mark,
-      note,
-      flagged,
-      slips: slips?.length && slips,
-      by_criterion,
-      at,
-      seconds,
-    };
+    const fields = { token, ...saidIn(entry), note, flagged, at, seconds };
     const given = Object.entries(fields).filter(([, value]) => value);
     return { ...Object.fromEntries(given), on: this.#stands(token).end };
   }
@@ -156,7 +136,7 @@ class Session {
   // A run of ticks is one answer.
   #remember() {
     const [at, step] = this.#replaced.at(-1) ?? [];
-    if (this.criterion.kind === "ticks" && at === this.at && step === this.step) return;
+    if (kindOf(this.criterion).gathers && at === this.at && step === this.step) return;
     this.#replaced.push([this.at, this.step, this.answers.get(this.criterion.name)]);
   }
 
@@ -173,19 +153,12 @@ class Session {
     if (onward === null) this.step = last ? this.#waiting : this.step + 1;
   }
 
-  tick(name) {
-    this.#remember();
-    const { name: criterion, options } = this.criterion;
-    const ticks = toggled(
-      this.answers.get(criterion) ?? [],
-      options.map((each) => each.name),
-      name,
-    );
-    this.change(answered(this.entry, this.rubric, criterion, ticks));
-  }
-
-  slip(fact) {
-    this.change({ slips: toggled(this.entry.slips ?? [], this.row.facts, fact) });
+  // One press towards an answer that is gathered.
+  gather(criterion, name) {
+    if (criterion === this.criterion) this.#remember();
+    const offered = this.row.options[criterion.name] ?? criterion.options.map((each) => each.name);
+    const value = kindOf(criterion).pressed(this.answers.get(criterion.name), name, offered);
+    this.change(answered(this.entry, this.rubric, criterion.name, value));
   }
 
   // Take back the newest answer, from this sitting or an earlier one, and give it.
@@ -203,14 +176,16 @@ class Session {
       );
     this.go(at, this.stamped(answered(entry, rubric, rubric.criteria[step].name, before)));
     this.step = step;
-    return answers.get(rubric.criteria[step].name);
+    return answersAs("inWords", [rubric.criteria[step]], entry);
   }
 
   #lastAnswered() {
     const places = new Map(this.rows.map((row, at) => [row.token, at]));
     const stands = (entry) =>
       places.has(entry.token) && this.#stands(entry.token).end === entry;
-    return places.get(this.log.entries.findLast((e) => stands(e) && answersOf(this.entryOf(e)).size)?.token);
+    const criteria = ({ token }) => this.sheet.rubrics[this.#parts.get(token)].criteria;
+    const begun = (entry) => answersAs("inBrief", criteria(entry), this.entryOf(entry));
+    return places.get(this.log.entries.findLast((each) => stands(each) && begun(each))?.token);
   }
 
   // Carry on from a saved file. Gives how many entries were new, and how many rows they mark

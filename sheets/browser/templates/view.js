@@ -3,9 +3,6 @@
 
 const SLIP_KEYS = "abcdeghimoprvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-const inWords = (value) => (Array.isArray(value) ? value.join("; ") || "none" : value);
-const inBrief = (value) =>
-  Array.isArray(value) && value.length ? count(value.length, "tick") : inWords(value);
 
 function about(seconds) {
   if (seconds < 60) return "<1 min";
@@ -55,7 +52,7 @@ class View {
 
   // Only a new row, or `afresh`, draws the text again, so that it stays scrolled to where it was.
   show(notice = "", afresh = false) {
-    const { at, row, criterion, rubric } = this.session;
+    const { at, row, criterion } = this.session;
     const focus = document.activeElement;
     const moved = at !== this.#shown;
     if (moved || afresh || !row) this.#showRow(moved);
@@ -65,7 +62,7 @@ class View {
     this.tell(
       notice,
       false,
-      ` ${moved ? byId("place").textContent : ""} ${rubric?.listed ? criterion.name : ""}`,
+      ` ${moved ? byId("place").textContent : ""} ${criterion?.title ?? ""}`,
     );
     // A button that was drawn again keeps the focus, for someone who is using only Tab and Enter.
     if (!focus.isConnected) {
@@ -74,7 +71,7 @@ class View {
       (again || byId("row")).focus({ preventScroll: true });
     }
     if (moved) this.shownAt = performance.now();
-    if (rubric?.listed)
+    if (criterion?.title)
       document.querySelector("[aria-current=step]").scrollIntoView({ block: "nearest" });
   }
 
@@ -121,22 +118,22 @@ class View {
 
   // The reader's own part of the row: slips, note, flag and mark.
   #showOwn() {
-    const { row, entry } = this.session;
+    const { row, entry, answers, lettered } = this.session;
     document
       .querySelectorAll("#row .slips, #row .note, #row .badge")
       .forEach((each) => each.remove());
     if (!row) return;
-    const slip = (fact, at) =>
+    const slip = ([criterion, fact], at) =>
       this.button(
         "",
         SLIP_KEYS[at],
         "slip",
         at,
-        { "aria-pressed": entry.slips?.includes(fact) ?? false },
+        { "aria-pressed": answers.get(criterion.name)?.includes(fact) ?? false },
         make("span.name", fact),
       );
-    if (row.facts.length)
-      byId("row").append(pane("slips", "Slips: tick what it gets wrong", ...row.facts.map(slip)));
+    if (lettered.length)
+      byId("row").append(pane("slips", "Slips: tick what it gets wrong", ...lettered.map(slip)));
     if (entry.note) byId("row").append(pane("note", "My note", verbatim(entry.note)));
     const badge = [entry.flagged && "⚑ flagged", entry.mark && `✓ my mark: ${entry.mark}`].filter(
       Boolean,
@@ -149,9 +146,10 @@ class View {
   #rubric() {
     const { rubric, criterion, answers, step } = this.session;
     const given = [answers.get(criterion.name)].flat();
-    const ticks = criterion.kind === "ticks";
-    const stepButton = ({ name }, at) => {
-      const answer = answers.has(name) && make("span.given", ` ✓ ${inBrief(answers.get(name))}`);
+    const kind = kindOf(criterion);
+    const stepButton = (each, at) => {
+      const said = answersAs("inBrief", [each], this.session.entry);
+      const [name, answer] = [each.name, said && make("span.given", ` ✓ ${said}`)];
       return this.button(
         "",
         "",
@@ -174,12 +172,12 @@ class View {
         help && make("small", help),
       );
     };
-    const prompt = [criterion.prompt, ticks && "Tick any that apply."].filter(Boolean).join(" ");
+    const prompt = [criterion.prompt, kind.hint].filter(Boolean).join(" ");
     const onward =
-      ticks && this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : "None of these");
+      kind.gathers && this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : "None of these");
     const group = { role: "group", "aria-label": inert(`${criterion.name} ${prompt}`) };
     return [
-      rubric.listed &&
+      criterion.title &&
         make(
           "div.steps",
           { role: "group", "aria-label": "Criteria" },
@@ -187,11 +185,7 @@ class View {
         ),
       prompt && make("p.prompt", prompt),
       make(`div.options.${criterion.kind}`, group, criterion.options.map(option), onward),
-      criterion.kind === "scale" &&
-        make(
-          "p.ends",
-          [0, -1].map((at) => make("span", criterion.options.at(at).help)),
-        ),
+      kind.below(criterion),
       !this.opening && make("p.aside.text", rubric.guidance),
     ];
   }

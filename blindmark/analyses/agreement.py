@@ -1,0 +1,220 @@
+"""Agreement between readers, for a study or for any table of marks."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from blindmark.analyses.inquiry import Found, Inquiry, Limit
+from blindmark.analyses.readers import Readers, reader_name
+from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
+from blindmark.report.wording import not_applicable, sentence, worth_showing
+from blindmark.rubric.preference import WON
+from blindmark.stats.agreement import Agreement
+from blindmark.stats.answers import Answers
+from blindmark.stats.arrays import Mask
+from blindmark.stats.figures import Basis
+from blindmark.text import count
+
+
+@dataclass(frozen=True)
+class SecondReading:
+    """Of `rows`, `read_again` have two marks or more, and `agreed` of those only one kind.
+
+    `pending` have one mark, and so are not settled. `by_all` have a mark from every reader.
+    """
+
+    rows: int
+    read_again: int
+    agreed: int
+    pending: int
+    unread: int
+    by_all: int
+
+
+def second_reading(answers: Answers, among: Mask | None = None) -> SecondReading:
+    """Of some subjects, or all."""
+    names = answers.marks["mark"].cat.categories.tolist()
+    codes = answers.lines(names).by_row(len(answers.subjects))
+    codes = codes if among is None else codes[among]
+    given = (codes >= 0).sum(axis=1)
+    apart = ((codes >= 0) & (codes != codes[:, :1])).any(axis=1)
+    return SecondReading(
+        rows=len(codes),
+        read_again=int((given > 1).sum()),
+        agreed=int(((given > 1) & ~apart).sum()),
+        pending=int((given == 1).sum()),
+        unread=int((given == 0).sum()),
+        by_all=int((given == max(1, len(answers.marking))).sum()),
+    )
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Agreements(Readers):
+    """`agreement` is on the marks of the main `rubric`, and `other_agreement` on each other's."""
+
+    rubric: str
+    agreement: Agreement
+    other_agreement: dict[str, Agreement]
+    second_reading: SecondReading
+    basis: Basis
+
+    @classmethod
+    def work_out(cls, inquiry: Inquiry) -> Found:
+        answers = inquiry.answers
+        others = (part for part in answers.parts if part != answers.part)
+        return {
+            "rubric": answers.part,
+            "agreement": answers.agreement(answers.part),
+            "other_agreement": {part: answers.agreement(part) for part in others},
+            "second_reading": second_reading(answers),
+            "basis": answers.basis,
+        }
+
+    def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
+        if unread := self.second_reading.unread:
+            text = f"No reader has marked {count(unread, noun_of(self))}."
+            yield Limit("unread", text, serious=True)
+
+
+def noun_of(results: Agreements) -> str:
+    """What a reader marks."""
+    return "pair" if results.agreement.marks == tuple(WON) else "open answer"
+
+
+def agreement(results: Agreements, about: str | None = None) -> Section:
+    title = "Agreement between readers"
+    if not results.second_reading.rows:
+        return not_applicable("agreement", title, "there are no open responses to mark")
+    if not results.second_reading.read_again:
+        return not_applicable("agreement", title, "no answer has been marked by two readers")
+    names = {reader: reader_name(results, reader) for reader in results.readers}
+    blocks = list(agreement_blocks(results.agreement, "agreement", names, "questions"))
+    for rubric, each in results.other_agreement.items():
+        blocks.append(Paragraph(f"Under the {rubric} rubric", "lead"))
+        blocks.append(Paragraph(in_plain_words(each, "answer")))
+        blocks += (
+            agreement_blocks(each, f"agreement-{rubric}", names, "questions") if each.n else []
+        )
+    if noun_of(results) == "pair":
+        about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
+    return section("agreement", title, about, _second_reading(results), *blocks)
+
+
+def _second_reading(results: Agreements) -> str | None:
+    second = results.second_reading
+    if second.read_again == second.rows:
+        return None
+    return (
+        f"Of {count(second.rows, noun_of(results))}, {second.read_again:,} were read again, and "
+        f"the readers agreed on {second.agreed:,} of those. "
+        f"Second read pending: {second.pending:,}."
+    )
+
+
+def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str:
+    if not agreement.n:
+        return f"No {noun} has been marked by two readers."
+    text = (
+        f"{opening} readers gave the same mark to {agreement.agreed:,} of "
+        f"{count(agreement.n, noun)} ({percent(agreement.rate).text})."
+    )
+    name, value, why = chance_corrected(agreement)
+    if value is None:
+        return f"{text} {name} is undefined: {why}."
+    aside = f" (95% interval {decimal(agreement.interval).text})" if agreement.interval else ""
+    return f"{text} {name} is {decimal(value).text}{aside}, where 1 is perfect and 0 is chance."
+
+
+def chance_corrected(agreement: Agreement) -> tuple[str, float | None, str | None]:
+    """The name of the coefficient to lead with, its value, and the reason if it has none."""
+    key, name = "kappa", "Weighted kappa" if agreement.weights else "Kappa"
+    if len(agreement.readers) > 2:
+        # Rows that everyone marked may be only the hard ones, sent to a further reader.
+        whole = agreement.fleiss_n == agreement.n
+        key, name = ("fleiss", "Fleiss' kappa") if whole else ("alpha", "Krippendorff's alpha")
+    return name, getattr(agreement, key), agreement.reasons.get(key)
+
+
+def agreement_blocks(
+    agreement: Agreement, id: str, names: Mapping[str, str], unit: str
+) -> Iterator[Block]:
+    """`names` says how to call each reader, and `unit` what the interval resamples."""
+    if agreement.note:
+        yield Paragraph(agreement.note)
+    yield _coefficients(agreement, id, unit)
+    pairs = [pair for pair in agreement.pairs if pair.n]
+    if len(agreement.readers) > 2:
+        yield table(
+            f"{id}-pairs",
+            "Each pair of readers, on the rows that both marked",
+            ["Readers", "Rows", "Agreed", "Kappa", "95% interval"],
+            (
+                [
+                    " and ".join(names[reader] for reader in pair.readers),
+                    *(pair.n, pair.agreed, decimal(pair.kappa), decimal(pair.interval)),
+                ]
+                for pair in agreement.pairs
+            ),
+        )
+    at = {mark: place for place, mark in enumerate(agreement.marks)}
+    for number, pair in enumerate(pairs, 1):
+        down, across = (names[reader] for reader in pair.readers)
+        uses = np.sum(pair.confusion, axis=0) + np.sum(pair.confusion, axis=1)
+        marks = worth_showing(dict(zip(agreement.marks, uses, strict=True)))
+        yield table(
+            f"{id}-confusion" + (f"-{number}" if len(pairs) > 1 else ""),
+            f"Confusion table: {down} down, {across} across",
+            ["Mark", *marks],
+            ([mark, *(pair.confusion[at[mark]][at[other]] for other in marks)] for mark in marks),
+        )
+
+
+def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
+    pair, weights = agreement.pairs[0], agreement.weights
+    figures = {"alpha": (f"Krippendorff's alpha{', ordinal' if weights else ''}", agreement.alpha)}
+    figures["ac1"] = ("Gwet's AC1", agreement.ac1)
+    if len(agreement.readers) > 2:
+        figures["fleiss"] = (
+            f"Fleiss' kappa, on {count(agreement.fleiss_n, 'row')}",
+            agreement.fleiss,
+        )
+    kappas, notes = [], [agreement.reasons[name] for name in figures if name in agreement.reasons]
+    if len(agreement.readers) == 2:
+        name = f"Kappa, {weights} weights" if weights else "Cohen's kappa"
+        kappas = [[name, decimal(pair.kappa)], ["Its 95% interval", decimal(pair.interval)]]
+        kappas.append(["Its percentile interval", decimal(pair.percentile_interval)])
+        kappas += [["Kappa, unweighted", decimal(pair.unweighted_kappa)]] if weights else []
+        notes += pair.reasons.values()
+    notes = [f"undefined: {note}" for note in dict.fromkeys(notes)]
+    if pair.interval:
+        notes.append(f"each interval is from {agreement.resamples:,} resamples of {unit}")
+    if agreement.percentile_interval:
+        lost = pair.undefined_resamples
+        notes.append(
+            "go by the 95% interval, which allows for disputes that the sample missed. The "
+            "percentile one does not"
+            + (f", and had no kappa in {count(lost, 'resample')}" if lost else "")
+        )
+    rows = [
+        ["Rows marked twice or more", agreement.n],
+        ["Rows marked once", agreement.unpaired],
+        ["Disagreements", len(agreement.disagreements)],
+        ["Agreement", percent(agreement.rate)],
+        *kappas,
+        *([name, decimal(value)] for name, value in figures.values()),
+    ]
+    return table(id, "", ["Figure", "Value"], rows, " ".join(map(sentence, notes)))
+
+
+def table_document(agreement: Agreement, unit: str) -> list[Section]:
+    """What `blindmark agree` prints."""
+    names = {reader: reader for reader in agreement.readers}
+    lead = Paragraph(in_plain_words(agreement, "row"), "lead")
+    blocks = agreement_blocks(agreement, "agreement", names, unit)
+    rows = ([each.id, *map(each.marks.get, names)] for each in agreement.disagreements)
+    disagreements = Section("disagreements", "Disagreements", reason="There are none.")
+    if agreement.disagreements:
+        listed = table("disagreements", "", ["Id", *names], rows)
+        disagreements = section("disagreements", "Disagreements", listed)
+    return [section("agreement", "Agreement", lead, *blocks), disagreements]

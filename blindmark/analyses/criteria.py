@@ -1,0 +1,221 @@
+"""Each criterion of the main rubric, and each named rate: their figures and agreement."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blindmark.analyses.agreement import Agreements, agreement, agreement_blocks, chance_corrected
+from blindmark.analyses.inquiry import Found, Inquiry
+from blindmark.analyses.readers import reader_name, reading_names
+from blindmark.analyses.readings.analysis import Readings
+from blindmark.report.document import (
+    Block,
+    Cell,
+    Grid,
+    Paragraph,
+    Section,
+    decimal,
+    p_value,
+    percent,
+    points,
+    section,
+    table,
+)
+from blindmark.report.wording import gap_unit_of, not_applicable, sentence, unit_of
+from blindmark.rubric.criterion import MARK, Criterion
+from blindmark.rubric.measures import Measure
+from blindmark.rubric.rubric import KINDS
+from blindmark.stats.agreement import Agreement
+from blindmark.stats.answers import STRICT, Answers
+from blindmark.stats.estimates import Estimate, Gap
+from blindmark.stats.figures import Figure, contrast, estimate
+from blindmark.stats.significance import sign_test
+from blindmark.study.figures import named_rates, share_of
+from blindmark.text import capital
+
+_NO_CORRECT = "the criterion calls no mark correct: see each mark's share"
+
+
+@dataclass(frozen=True)
+class TickResult(Figure):
+    agreement: Agreement
+
+
+@dataclass(frozen=True)
+class CriterionResult(Figure):
+    """The figure is `measure`: a scale's mean, or the share that are correct, or have any tick.
+
+    `marks` has the share of each mark or number. Readers agree on ticks if they gave the same set.
+    `gaps` has each reader's first condition less the second, where both are open.
+    """
+
+    kind: str
+    measure: Measure | None
+    agreement: Agreement
+    marks: dict[str, Figure]
+    ticks: dict[str, TickResult]
+    gaps: dict[str, Gap]
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Criteria(Readings):
+    """A criterion whose figure is a win rate is not here: that has no overall value."""
+
+    criteria: dict[str, CriterionResult]
+    rates: dict[str, Figure]
+
+    @classmethod
+    def work_out(cls, inquiry: Inquiry) -> Found:
+        answers, main = inquiry.answers, inquiry.of(Agreements).agreement
+        criteria = [c for c in answers.rubric.required if c.shares and answers.main.any()]
+        rates = named_rates(inquiry.study) if answers.part == inquiry.study.main_part else {}
+        return {
+            "criteria": {each.name: _criterion(answers, each, main) for each in criteria},
+            "rates": {name: _figure(answers, measure) for name, measure in rates.items()},
+        }
+
+
+def _figure(answers: Answers, measure: Measure) -> Figure:
+    return estimate(answers.measured(measure, answers.main_sides, sound=True))[0]
+
+
+def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> CriterionResult:
+    """`main` is the agreement on the rubric's marks."""
+    rubric, measure = answers.rubric, criterion.measure
+    shares = {n: _figure(answers, share_of(rubric, criterion, n)) for n in criterion.names()}
+    if measure:
+        figure = _figure(answers, measure)
+    else:
+        reasons = dict.fromkeys(("value", "interval", "se"), _NO_CORRECT)
+        counts = next(iter(shares.values())).readings.items()
+        blank = {r: Estimate(at.n, at.questions, 0, None, None, None, reasons) for r, at in counts}
+        figure = Figure.of(blank, _NO_CORRECT)
+    ticks = {
+        name: TickResult(**vars(shares.pop(name)), agreement=answers.agreement(answers.part, part))
+        for part in criterion.parts
+        for name in part.names()
+    }
+    is_the_mark = criterion == rubric.main and not ticks
+    first, second = answers.matched
+    both_open = len(first) and answers.main[first].all() and answers.main[second].all()
+    return CriterionResult(
+        **vars(figure),
+        kind=criterion.kind,
+        measure=measure,
+        agreement=main if is_the_mark else answers.agreement(answers.part, criterion),
+        marks=shares,
+        ticks=ticks,
+        gaps=contrast(answers.measured(measure), first, second, matched=True)
+        if measure and both_open
+        else {},
+    )
+
+
+def named_figure(found: CriterionResult) -> str:
+    """What a criterion's own figure is called."""
+    return next(kind.figure for kind in KINDS.values() if kind.kind == found.kind)
+
+
+def titled(results: Criteria) -> dict[str, CriterionResult]:
+    """The criteria, unless the rubric is a plain list of marks, which other sections show."""
+    found = results.criteria
+    return (
+        {} if [(name, each.kind) for name, each in found.items()] == [(MARK, "choice")] else found
+    )
+
+
+def overview(results: Criteria) -> Grid | None:
+    """A row for each criterion's figure and each named rate, if there is more than one."""
+    criteria, rates = titled(results), results.rates
+    rows = [row for name, each in criteria.items() for row in _rows(name, each)]
+    rows += [_row(f"Rate of {name}", each) for name, each in rates.items()]
+    if len(criteria) + len(rates) < 2 - bool(results.span["accuracy"] and rates):
+        return None
+    names = dict.fromkeys(chance_corrected(each.agreement)[0] for each in criteria.values())
+    kappa = "Alpha" if any("alpha" in name for name in names) else "Kappa"
+    note = "Kappa is weighted on a scale." if any("Weighted" in name for name in names) else ""
+    columns = ["Figure", "Value", "95% interval", "Readers agree", kappa]
+    return table("criteria", "", columns, rows, note)
+
+
+def _rows(name: str, found: CriterionResult) -> Iterator[list[str | Cell]]:
+    if measure := found.measure:
+        label = f"{name}: {named_figure(found)}"
+        if measure.kind == "mean":
+            label += ", {:g} to {:g}".format(*measure.ends)
+        unit = unit_of(measure)
+        yield [label, unit(found.span), unit(found.interval), *_agreed(found.agreement)]
+    else:
+        for place, (mark, share) in enumerate(found.marks.items()):
+            yield _row(f"{name}: {mark}", share, None if place else found.agreement)
+    for tick, each in found.ticks.items():
+        yield _row(f"{name}: {tick}", each, each.agreement)
+
+
+def _row(label: str, share: Figure, agreement: Agreement | None = None) -> list[str | Cell]:
+    return [label, percent(share.span), percent(share.interval), *_agreed(agreement)]
+
+
+def _agreed(agreement: Agreement | None) -> tuple[Cell, Cell]:
+    if agreement is None:
+        return Cell(None, ""), Cell(None, "")
+    return percent(agreement.rate), decimal(chance_corrected(agreement)[1])
+
+
+def criteria(results: Criteria) -> Section:
+    title, found = "Each criterion", titled(results)
+    if not found:
+        return not_applicable("criteria", title, "the rubric has one set of marks")
+    blocks = (
+        block
+        for number, (name, each) in enumerate(found.items(), 1)
+        for block in _blocks(results, name, each, f"criterion-{number}")
+    )
+    return section("criteria", title, *blocks)
+
+
+def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> Iterator[Block]:
+    readings = reading_names(results, found.readings)
+    figures = [(label, each, percent) for label, each in (found.marks | found.ticks).items()]
+    if found.measure:
+        figures.append((capital(named_figure(found)), found, unit_of(found.measure)))
+    rows = (
+        [label, *(unit(each.readings[r].value) for r in readings), unit(each.interval)]
+        for label, each, unit in figures
+    )
+    yield Paragraph(name, "lead")
+    columns = ["Tick" if found.ticks else "Mark", *readings.values(), "95% interval"]
+    notes = [sentence(why) for why in list(figures[0][1].reasons.values())[:1]]
+    if STRICT in readings:
+        notes.append("Each row has its own disputes settled down, or up.")
+    yield table(id, "", columns, rows, " ".join(notes))
+    if found.gaps and found.measure and (paired := results.paired):
+        unit = gap_unit_of(found.measure)
+        yield table(
+            f"{id}-gap",
+            f"The gap, {paired.first} less {paired.second}"
+            + (", in points" if unit is points else ""),
+            ["Reading", "Gap", "95% interval", "Higher", "Lower", "Sign test p", "Sign-flip p"],
+            (
+                [
+                    *(readings[r], unit(gap.mean), unit(gap.interval), gap.higher, gap.lower),
+                    *(p_value(sign_test([1] * gap.higher + [-1] * gap.lower).p), p_value(gap.p)),
+                ]
+                for r, gap in found.gaps.items()
+                if r in readings
+            ),
+            f"Higher and lower count questions, of {next(iter(found.gaps.values())).questions:,}.",
+        )
+    if found.agreement.n and found.agreement != results.agreement:
+        names = {reader: reader_name(results, reader) for reader in results.readers}
+        same = ": here that is giving the very same ticks" if found.ticks else ""
+        yield Paragraph(f"How far the readers agreed on “{name}”{same}.")
+        blocks = agreement_blocks(found.agreement, f"{id}-agreement", names, "questions")
+        # Sets of ticks are too many for a table of each against each.
+        yield from (b for b in blocks if not (found.ticks and "-confusion" in getattr(b, "id", "")))
+
+
+def main_agreement(results: Criteria) -> Section:
+    names = list(titled(results))
+    return agreement(
+        results, f"This is for “{names[0]}”, the first criterion." if names[1:] else None
+    )

@@ -1,0 +1,1 @@
+"""Any one figure, broken down by group or compared between models."""

@@ -1,0 +1,228 @@
+"""The results of `table` and `versus`, by themselves or as part of a study's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from blindmark.analyses.assisted import Judging
+from blindmark.analyses.changes import Changes
+from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of, warnings_of
+from blindmark.analyses.models.scope import Scope, groups_of, names_to_break_by, scope_of
+from blindmark.analyses.models.table import Breakdown, breakdown_grid, breakdown_of, breakdown_plot
+from blindmark.analyses.models.versus import Versus, versus_of
+from blindmark.analyses.models.versus_tables import (
+    claims,
+    has_ranks,
+    ranks_grid,
+    versus_grid,
+    versus_plot,
+)
+from blindmark.analyses.readers import Readers
+from blindmark.analyses.selection import Selection
+from blindmark.db.blindfold import Unblinded
+from blindmark.display import Brief
+from blindmark.errors import BadInput
+from blindmark.progress import OnProgress
+from blindmark.report.document import Grid, Paragraph, Plot, Section, section
+from blindmark.report.wording import not_applicable
+from blindmark.rubric.measures import WIN_RATE
+from blindmark.stats.arrays import Counts
+from blindmark.stats.estimates import Gap
+from blindmark.stats.figures import Figure, Groups, Labels, Measured, contrast
+from blindmark.stats.judges.assisted import Assisted, assisted, assisted_gap
+
+_MOST_NOTES = 6
+
+
+@dataclass(frozen=True, repr=False)
+class Provenance(Brief):
+    """What goes with any figure. `model_labelled` names the readers that are models."""
+
+    title: str
+    limits: list[Limit]
+    model_labelled: list[str]
+
+
+@dataclass(frozen=True, repr=False)
+class TableResult(Provenance, Breakdown):
+    """All that `blindmark table --json` prints."""
+
+
+@dataclass(frozen=True, repr=False)
+class VersusResult(Provenance, Versus):
+    """All that `blindmark versus --json` prints."""
+
+
+def table_result(seen: Unblinded, selection: Selection, on_progress: OnProgress) -> TableResult:
+    scope, groups, judge, about = _prepared(seen, selection, on_progress)
+    found = breakdown_of(scope, groups, judge.figures(groups) if judge else None)
+    return TableResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
+
+
+def versus_result(
+    seen: Unblinded, models: Sequence[str], selection: Selection, on_progress: OnProgress
+) -> VersusResult:
+    scope, groups, judge, about = _prepared(seen, selection, on_progress, ("model",))
+    found = versus_of(scope, groups, models, on_progress, judge.gaps if judge else contrast)
+    return VersusResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
+
+
+class _Assistant:
+    """Assists each of the people's figures where it can, and `notes` why not where it cannot."""
+
+    def __init__(self, judging: Judging, name: str, scope: Scope) -> None:
+        self._judge = judge = judging.judge_called(name)
+        values = scope.answers.values(scope.measured.measure)
+        own = {person: values.of(person)[scope.sides] for person in judging.people}
+        note = (
+            "Each figure is what that person would have found on all rows, estimated from their "
+            f"sample and {judge}'s marks on the rest."
+        )
+        notes = [*scope.notes, note, *(each.text for each in judging.declarations())]
+        self.scope = replace(scope, measured=replace(scope.measured, readings=own), notes=notes)
+        self._judged = values.of(judge)[scope.sides]
+        self._refusals = {person: judging.refusal(person, judge) for person in own}
+        self.notes: list[str] = []
+
+    def figures(self, groups: Groups) -> list[Figure]:
+        measured = self.scope.measured
+        return [
+            Figure.of({r: self._figure(r, rows, by) for r in measured.readings}, measured.lacking)
+            for rows, by in zip(groups, groups.labels, strict=True)
+        ]
+
+    def _figure(self, person: str, rows: Counts, by: Labels) -> Assisted:
+        measured = self.scope.measured
+        given = measured.readings[person][rows], self._judged[rows], measured.questions[rows]
+        found = assisted(
+            *given, measured.measure, measured.estimator, self._judge, self._refusals[person]
+        )
+        if found.weight is not None:
+            return found
+        self._note(
+            person, found.reasons["weight"], ", ".join(filter(None, by.values())) or "the rest"
+        )
+        own, why = found.own, {name: found.reasons[name] for name in ("weight", "worth")}
+        return replace(
+            found, value=own.value, interval=own.interval, se=own.se, reasons=own.reasons | why
+        )
+
+    def gaps(self, measured: Measured, first: Counts, second: Counts) -> dict[str, Gap]:
+        found, models = contrast(measured, first, second), self.scope.answers.responses["model"]
+        names = (
+            models.iloc[at] for rows in (first, second) for at in self.scope.responses[rows[:1]]
+        )
+        pair = " against ".join(names)
+        for person, values in measured.readings.items():
+            gap = self._refusals[person] or assisted_gap(
+                values, self._judged, measured.questions, measured.measure, first, second
+            )
+            if isinstance(gap, Gap):
+                found[person] = gap
+            else:
+                self._note(person, gap, pair)
+        return found
+
+    def _note(self, person: str, why: str, group: str) -> None:
+        where = "" if why == self._refusals[person] else f" for {group}"
+        self.notes.append(f"The figure{where} is {person}'s own, on their rows alone: {why}.")
+
+
+def _noted(notes: list[str], judge: _Assistant | None) -> list[str]:
+    more = list(dict.fromkeys(judge.notes)) if judge else []
+    if len(more) > _MOST_NOTES:
+        more[_MOST_NOTES:] = [f"So it is for {len(more) - _MOST_NOTES:,} more."]
+    return [*notes, *more]
+
+
+def _prepared(
+    seen: Unblinded, selection: Selection, on_progress: OnProgress, between: tuple[str, ...] = ()
+) -> tuple[Scope, Groups, _Assistant | None, Provenance]:
+    with seen.store.one_moment():
+        inquiry = Inquiry(seen, frames_of(seen, on_progress, scan=False))
+        limits, readers, items = inquiry.limits(Changes), inquiry.of(Readers).readers, inquiry.items
+    answers = inquiry.answers
+    by = names_to_break_by(answers.responses, selection.by)
+    if between and "model" in by:
+        raise BadInput("models are what is compared here", fix="Leave out --by model.")
+    scope, judge = scope_of(answers, between + by, selection), None
+    if selection.assist is not None:
+        judge = _Assistant(Judging(inquiry), selection.assist, scope)
+        scope = judge.scope
+    labelled = [r for r in answers.members or answers.readers if readers[r].model_labelled]
+    groups = groups_of(answers, items, scope.responses, by)
+    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled)
+
+
+def table_sections(result: TableResult) -> list[Section]:
+    labelled = result.model_labelled
+    blocks = breakdown_grid(result, labelled), breakdown_plot(result, labelled)
+    return [section("table", result.title, *blocks, *warnings_of(result.limits))]
+
+
+def versus_sections(result: VersusResult) -> list[Section]:
+    labelled = result.model_labelled
+    return [
+        section(
+            "versus",
+            result.title,
+            Paragraph(claims(result), "lead"),
+            ranks_grid(result),
+            versus_grid(result, labelled),
+            versus_plot(result, labelled),
+            *warnings_of(result.limits),
+        )
+    ]
+
+
+_MOST_COMPARED = 20  # models
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Models(Readers):
+    by_model: Breakdown | None
+    versus: Versus | None
+
+    @classmethod
+    def work_out(cls, inquiry: Inquiry) -> Found:
+        answers, table, versus = inquiry.answers, None, None
+        why = f"over {_MOST_COMPARED} models are compared only by `blindmark versus`"
+        try:
+            scope = scope_of(answers, ["model"], Selection())
+            table = breakdown_of(
+                scope, groups_of(answers, inquiry.items, scope.responses, ["model"])
+            )
+            if len(table.cells) <= _MOST_COMPARED:
+                versus = versus_of(scope, groups_of(answers, inquiry.items, scope.responses, []))
+        except BadInput as refusal:
+            why = refusal.cause
+        found = {"by_model": table, "versus": versus}
+        return {**found, "reasons": {name: why for name, each in found.items() if each is None}}
+
+
+def model_blocks(results: Models) -> list[Grid | Plot | None]:
+    """The main figure for each of two or more models, and its plot."""
+    found, labelled = results.by_model, _labelled(results)
+    if found is None or len(found.cells) < 2:
+        return []
+    ranks = results.versus.ranks if results.versus and has_ranks(results.versus) else None
+    return [breakdown_grid(found, labelled, ranks), breakdown_plot(found, labelled)]
+
+
+def comparisons(results: Models) -> Section:
+    title = "Model against model"
+    if (found := results.versus) is None:
+        return not_applicable("versus", title, results.reasons.get("versus", "it was not computed"))
+    return section("versus", title, claims(found), versus_grid(found, _labelled(results)))
+
+
+def models_in_brief(results: Models) -> Section | None:
+    if not (shown := model_blocks(results)) or not isinstance(grid := shown[0], Grid):
+        return None
+    claim = (
+        claims(results.versus) if results.versus and results.versus.measure != WIN_RATE else None
+    )
+    return section("models", grid.title, replace(grid, title=""), claim)
+
+
+def _labelled(results: Models) -> list[str]:
+    return [reader for reader, info in results.readers.items() if info.model_labelled]

@@ -1,0 +1,190 @@
+"""Which rows a table or a comparison is about, and the groups that they fall into."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from blindmark.analyses.selection import Selection
+from blindmark.errors import BadInput, suggest
+from blindmark.rubric.measures import Measure
+from blindmark.stats.answers import LENIENT, STRICT, Answers, in_study_order
+from blindmark.stats.arrays import Counts, Names, mask
+from blindmark.stats.figures import Basis, Groups, Labels, Measured
+from blindmark.study.figures import measure_of
+from blindmark.study.items import Item
+from blindmark.text import count, fold
+
+MOST_CELLS = 10_000
+_OWN, _KEPT = ("model", "maker", "condition"), "kept:"
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Some sides and their values. `condition` is the one that they are all from, if any."""
+
+    answers: Answers
+    sides: Counts
+    measured: Measured
+    condition: str | None
+    notes: list[str]
+
+    @property
+    def responses(self) -> Counts:
+        return self.answers.sides.response[self.sides]
+
+    @property
+    def rivals(self) -> Counts:
+        """The response that each side met, or -1."""
+        return self.answers.sides.rival[self.sides]
+
+
+def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
+    """Conditions are never pooled: unless named, or broken down by, the first open one is taken."""
+    parts = conditions_with_parts(answers)
+    if not parts:
+        raise BadInput("this study has no responses", fix="Run it, or import its responses, first.")
+    condition = which.condition and spelt_condition(which.condition, list(parts))
+    sides, notes, part = answers.scored_sides, [], answers.part if answers.main.any() else None
+    if not len(sides):
+        raise BadInput("this study has no pairs yet", fix="Issue a sheet, or import pairs, first.")
+    if (answers.sides.rival[sides] >= 0).any():
+        sides = _contested(answers, sides, by)
+        notes.append("A tie is half a win. A win rate depends on which models were met.")
+    else:
+        if condition is None and "condition" not in by:
+            condition = next((name for name in parts if parts[name] == part), next(iter(parts)))
+        if condition and (others := [name for name in parts if name != condition]):
+            notes.append(f"This is {condition} alone, without {', '.join(others)}.")
+        part = parts[condition] if condition else part
+    if condition:
+        # Appended for a side that met no rival.
+        within = np.append(mask(answers.responses["condition"] == condition), True)
+        sides = sides[within[answers.sides.response[sides]] & within[answers.sides.rival[sides]]]
+    measure = measure_of(answers.study, part, which.rate, which.criterion)
+    measured = answers.measured(measure, sides, sound=True)
+    if which.assist is None:
+        notes += _on_the_readers(answers, sides, measured.basis)
+    return Scope(answers, sides, measured, condition, notes)
+
+
+def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
+    """The sides whose rival falls in another group."""
+    kept = np.zeros(len(sides), np.bool_)
+    for codes in (column_of(answers, name).codes for name in by if name != "tag"):
+        kept |= codes[answers.sides.response[sides]] != codes[answers.sides.rival[sides]]
+    if not kept.any():
+        cause = "both sides of every pair are in one group, whose win rate must be a half"
+        raise BadInput(cause, fix="Break down by something that they differ in, such as model.")
+    return sides[kept]
+
+
+def _on_the_readers(answers: Answers, sides: Counts, basis: Basis) -> Iterator[str]:
+    if basis.rows < basis.marked:
+        who = "Two or more readers" if answers.members else "Every reader"
+        so = "and the figures rest on those" if basis.enough else "too few for any figure"
+        marked = count(basis.marked, f"marked {answers.rubric.noun}")
+        yield f"{who} marked {basis.rows:,} of the {marked}, {so}."
+    if answers.members and (answers.sides.subject[sides] >= 0).any():
+        yield "In this pool, strict settles every dispute down, and lenient up."
+
+
+def conditions_with_parts(answers: Answers) -> dict[str, str | None]:
+    """Each condition that has responses, with its rubric's name if any are open."""
+    names, opened = answers.conditions.names, answers.conditions.count(answers.is_open)
+    return {
+        name: answers.study.part_of(name) if opened[names.index(name)] else None
+        for name in in_study_order(names, answers.study)
+    }
+
+
+def spelt_condition(condition: str, known: list[str]) -> str:
+    for name in sorted(known, key=lambda name: name != condition):
+        if fold(name) == fold(condition):
+            return name
+    cause = f'there are no responses in a condition "{condition}"'
+    raise BadInput(cause, fix=suggest(condition, known))
+
+
+def names_to_break_by(frame: pd.DataFrame, by: Sequence[str]) -> tuple[str, ...]:
+    """The names as the study spells them."""
+    kept = [str(name).removeprefix(_KEPT) for name in frame if str(name).startswith(_KEPT)]
+    known = [*_OWN, "tag", *kept]
+    spelt = {"tags": "tag"} | {fold(name): name for name in reversed(known)}
+    for name in by:
+        if fold(name) not in spelt:
+            keep = "To add a column of your own: blindmark import responses FILE --keep HEADER"
+            cause = f'there is no "{name}" to break the figure down by'
+            raise BadInput(cause, fix=f"{suggest(name, known)}\n{keep}")
+    return tuple(dict.fromkeys(spelt[fold(name)] for name in by))
+
+
+def groups_of(
+    answers: Answers, items: Mapping[str, Item], responses: Counts, by: Sequence[str]
+) -> Groups:
+    """The rows of `responses` grouped by these names, in the order in which a table lists them."""
+    by, rows = names_to_break_by(answers.responses, by), np.arange(len(responses))
+    codes = np.zeros(len(rows), np.int64)
+    labels: list[Labels] = [{}] if len(rows) else []
+    for name in by:
+        if name == "tag":
+            copies, column = _tags(answers, items, responses[rows])
+            rows, codes = rows[copies], codes[copies]
+        else:
+            whole = column_of(answers, name)
+            column = Names(whole.codes[responses[rows]], whole.names)
+        ordered = sorted(column.names, key=_naturally)
+        values = [
+            *(in_study_order(ordered, answers.study) if name == "condition" else ordered),
+            None,
+        ]
+        place = {value: at for at, value in enumerate(values)}
+        places = np.array([place[value] for value in (*column.names, None)])[column.codes]
+        codes, found = pd.factorize(codes * len(values) + places, sort=True)
+        if len(found) > MOST_CELLS:
+            raise BadInput(
+                f"that makes {len(found):,} groups, and {MOST_CELLS:,} is the most",
+                fix=f'Break down by fewer names, or by one with fewer values than "{name}".',
+            )
+        labels = [
+            labels[n // len(values)] | {name: values[n % len(values)]} for n in found.tolist()
+        ]
+    return Groups(by, labels, rows, codes)
+
+
+def column_of(answers: Answers, name: str) -> Names:
+    return Names.of(answers.responses[name if name in _OWN else _KEPT + name])
+
+
+def _tags(answers: Answers, items: Mapping[str, Item], responses: Counts) -> tuple[Counts, Names]:
+    """Each row once for each of its tags, and those tags."""
+    tags = [(at, tag) for at, id in enumerate(answers.items.names) for tag in set(items[id].tags)]
+    tagged = pd.DataFrame(tags, columns=["item", "tag"]).astype({"item": int, "tag": "category"})
+    rows = pd.DataFrame({"item": answers.items.codes[responses], "row": np.arange(len(responses))})
+    both = rows.merge(tagged, how="left")
+    return both["row"].to_numpy(np.int64), Names.of(both["tag"])
+
+
+def _naturally(name: str) -> list[str | int]:
+    """
+    >>> sorted(["70b", "Base", "8b", "a"], key=_naturally)
+    ['8b', '70b', 'a', 'Base']
+    """
+    pieces = re.split(r"([0-9]{1,30})", name.casefold())
+    return [int(piece) if at % 2 else piece for at, piece in enumerate(pieces)]
+
+
+POOLED = (STRICT, LENIENT)
+
+
+@dataclass(frozen=True)
+class OneFigure:
+    """What a table or a comparison is of. `condition` is the one that all the rows are from."""
+
+    measure: Measure
+    by: tuple[str, ...]
+    condition: str | None
+    readings: tuple[str, ...]
+    notes: list[str]

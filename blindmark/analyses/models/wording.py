@@ -1,0 +1,105 @@
+"""What tables and comparisons have in common, worded to stand alone in a paper."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from blindmark.analyses.models.scope import POOLED, OneFigure
+from blindmark.db.attempts import UNKNOWN_MODEL
+from blindmark.report.document import Cell, Unit, Whisker
+from blindmark.report.wording import sentence, span
+from blindmark.rubric.measures import Ends, Measure
+from blindmark.stats.figures import Labels
+from blindmark.text import capital, some
+
+NO_LABEL = "(none)"
+ON_RANKS = "A rank is as wide as the differences that can be claimed allow."
+
+
+def by_reading(
+    own: Mapping[str, tuple[float | None, Ends | None]], labelled: Collection[str]
+) -> list[Whisker]:
+    headings = headings_of(list(own), labelled)
+    return [Whisker(headings[r], span([value]), interval) for r, (value, interval) in own.items()]
+
+
+def headings_of(readings: Sequence[str], labelled: Collection[str]) -> dict[str, str]:
+    if tuple(readings) == POOLED:
+        return {name: capital(name) for name in readings}
+    return {
+        name: ("Reader " if len(name) < 3 else "") + name + ("†" if name in labelled else "")
+        for name in readings
+    }
+
+
+def notes_on(found: OneFigure, labelled: Collection[str], *, spans: bool = True) -> list[str]:
+    several = len(found.readings) > 1
+    whose = "reading" if found.readings == POOLED else "reader"
+    return [
+        *(
+            ["The span runs from the lowest reader's figure to the highest."]
+            if spans and has_span(found)
+            else []
+        ),
+        "The interval takes questions as the sample"
+        + (f", and covers every {whose}'s" if several else "")
+        + ".",
+        *(["† Model-labelled."] if any(name in labelled for name in found.readings) else []),
+        *found.notes,
+    ]
+
+
+def plot_note(found: OneFigure, rows: int, labelled: Collection[str]) -> str:
+    if rows == 1 or len(found.readings) == 1:
+        text = "Lines are 95% intervals, which take questions as the sample."
+    else:
+        text = (
+            f"Bars show the {span_is(found)}. Lines are 95% intervals, which take questions as "
+            "the sample and cover every reading."
+        )
+    names = [name for name in found.readings if name in labelled]
+    if names:
+        text += f" The marks of {some(names)} are model-labelled."
+    return " ".join([text, *found.notes])
+
+
+def has_span(found: OneFigure) -> bool:
+    return len(found.readings) > 1 and found.readings != POOLED
+
+
+def span_is(found: OneFigure) -> str:
+    return "strict to lenient" if found.readings == POOLED else "span between readers"
+
+
+def why_dashes(lacking: Iterable[tuple[str, str]]) -> list[str]:
+    """Each reason for a dash once, with the rows that it explains."""
+    rows: dict[str, list[str]] = {}
+    for row, reason in lacking:
+        rows.setdefault(reason, []).append(row)
+    return [sentence(f"for {some(names, 4)}, {reason}") for reason, names in rows.items()]
+
+
+def figure_name(measure: Measure) -> str:
+    if measure.kind != "rate":
+        return f"Mean “{measure.name}”"
+    return f"Rate of “{measure.name}”" if measure.criterion else capital(measure.name)
+
+
+def scope_in_words(found: OneFigure, alone: Labels | None = None) -> str:
+    """It names a group that is `alone`, and the condition if the study has others."""
+    by = f" by {some(found.by)}" if found.by else ""
+    if alone is not None:
+        names = [name for name in alone.values() if name != UNKNOWN_MODEL]
+        by = f" for {group_name(names)}" if names else ""
+    named = found.condition and any(found.condition in note for note in found.notes)
+    return by + (f" ({found.condition})" if named else "")
+
+
+def label_of(values: Iterable[str | None]) -> str:
+    return group_name(values) or "All"
+
+
+def group_name(values: Iterable[str | None]) -> str:
+    return ", ".join(value or NO_LABEL for value in values)
+
+
+def rank_cell(ends: Ends | None) -> Cell:
+    return Unit(places=0)(ends)

@@ -1,0 +1,1 @@
+"""Accuracy under each reader's marks, and the comparison of two conditions."""

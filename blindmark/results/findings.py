@@ -1,0 +1,191 @@
+"""A study's main figure in plain words, with the rows that it rests on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from blindmark.analyses.readers import reader_name, reading_names
+from blindmark.analyses.readings.comparison import beyond_pairs
+from blindmark.report.document import Plot, Unit, Whisker, percent, points
+from blindmark.report.wording import gap_unit_of, unit_of
+from blindmark.results.view import Results
+from blindmark.rubric.measures import Ends, Measure
+from blindmark.stats.estimates import Gap
+from blindmark.stats.figures import Basis, Figure, Ranges, span_of
+from blindmark.text import count, some
+
+
+def marked(results: Results) -> int:
+    return results.second_reading.rows - results.second_reading.unread
+
+
+def too_few(results: Results, rows: int) -> bool:
+    """Whether a figure from so many rows would pass for that of the study, and mislead."""
+    return rows > 0 and not Basis.of(rows, marked(results)).enough
+
+
+def rows_used(results: Results) -> int:
+    """How many marked rows the main figure rests on."""
+    if results.paired and (pooled := _ranges(results)["pooled"]):
+        sides = (results.paired.first_has_options, results.paired.second_has_options)
+        return int(pooled["pairs"][0]) * sides.count(False)
+    return _shared(results)
+
+
+def _shared(results: Results) -> int:
+    return results.pool.rows if results.pool else results.basis.rows
+
+
+def _ranges(results: Results) -> Ranges:
+    """The comparison's figures, from the lowest reading to the highest."""
+    if results.pool is None:
+        return results.span
+    readings = list(results.pool.comparison.values())
+    return span_of(readings) if readings else {"pooled": None}
+
+
+def over_pairs(results: Results) -> Ranges | None:
+    return None if too_few(results, rows_used(results)) else _ranges(results)["pooled"]
+
+
+def comparison(results: Results) -> Iterator[str]:
+    if not ((paired := results.paired) and (pooled := over_pairs(results))):
+        return
+    first, second = f"in {paired.first}", f"in {paired.second}"
+    if paired.first_has_options != paired.second_has_options:
+        first, second = "with options", "without"
+    used, whole = rows_used(results), marked(results)
+    share = "all" if used == whole else f"{used:,} of the"
+    yield (
+        f"Answers were right {percent(pooled['choice']).text} of the time {first}, and "
+        f"{percent(pooled['open']).text} {second}. That is over "
+        f"{count(pooled['pairs'][0], 'pair')}: one model, one question, asked both ways."
+        + _why_a_range(results, percent, pooled["choice"], pooled["open"])
+        + (f" The pairs hold {share} {count(whole, 'marked answer')}." if used else "")
+        + "".join(f" {each}" for each in beyond_pairs(results) if not results.pool)
+    )
+    gap = points(pooled["gap"]).text
+    text = f"The gap is {gap} percentage points."
+    if (flip := _ranges(results)["flip"]) and flip["interval"]:
+        mean = points(flip["mean"]).text
+        if mean != gap:
+            text += f" Counting each question once, it is {mean}."
+        text += f" {_plausibly(results, flip['interval'], points)}"
+    if results.pool and (ends := results.pool.gap_envelope):
+        text += f" Settling the disputes for one side or the other gives {points(ends).text}."
+    yield text
+
+
+@dataclass(frozen=True)
+class MainFigure:
+    """A `label` to stand under it, and a `clause` that holds it."""
+
+    figure: Figure
+    unit: Unit
+    label: str
+    clause: str
+
+
+def main_figure(results: Results) -> MainFigure | None:
+    """The first criterion's own figure, or else the first named rate."""
+    for name, main in list(results.criteria.items())[:1]:
+        if main.measure and main.span:
+            unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
+            shown = unit(main.span).text
+            if main.kind == "scale":
+                clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
+                return MainFigure(main, unit, f"mean for “{name}”, from {scale}", clause)
+            said = "were right" if main.kind == "choice" else f"had a tick under “{name}”"
+            return MainFigure(main, unit, f"of open answers {said}", f"{shown} {said}")
+    for name, rate in results.rates.items():
+        if rate.span:
+            said = f"counted as “{name}”"
+            clause = f"{percent(rate.span).text} {said}"
+            return MainFigure(rate, percent, f"of open answers {said}", clause)
+    return None
+
+
+def overall(results: Results) -> Iterator[str]:
+    """The main criterion over all open answers."""
+    used, whole = _shared(results), marked(results)
+    if too_few(results, used):
+        yield from _withheld(results, used, whole)
+        return
+    if not (used and results.criteria):
+        return
+    rests = ""
+    if used < whole:
+        why = "those that every reader marked" if results.own_rows else "under the main rubric"
+        why = "those with two readings" if results.pool else why
+        rests = f" That rests on {used:,} of the {whole:,} marked answers: {why}."
+    text = f"Of {count(used, 'open answer')}"
+    text += f", shared among {len(results.pool.members)} readers" if results.pool else ""
+    main = next(iter(results.criteria.values()))
+    if found := main_figure(results):
+        unit, figure = found.unit, found.figure
+        why = "" if over_pairs(results) else _why_a_range(results, unit, figure.span)
+        yield f"{text}, {found.clause}.{rests}{why}"
+        if figure.interval:
+            yield _plausibly(results, figure.interval, unit)
+    else:
+        spans = {mark: each.span for mark, each in main.marks.items() if each.span and each.span[1]}
+        shares = [f"{percent(span).text} “{mark}”" for mark, span in spans.items()]
+        why = _why_a_range(results, percent, *spans.values())
+        yield f"{text}, the marks were {some(shares, 10)}.{rests}{why}"
+    if main.measure and not over_pairs(results):
+        yield from _gap_on(results, main.measure, list(main.gaps.values()))
+
+
+def _gap_on(results: Results, measure: Measure, gaps: list[Gap]) -> Iterator[str]:
+    if results.paired and gaps and (ends := span_of(gaps))["interval"]:
+        unit, paired = gap_unit_of(measure), results.paired
+        yield (
+            f"In {paired.first} less {paired.second}, the gap is {unit(ends['mean']).text}"
+            f"{' points' if unit is points else ''}, over {count(gaps[0].questions, 'question')}. "
+            + _plausibly(results, ends["interval"], unit)
+        )
+
+
+def _withheld(results: Results, used: int, whole: int) -> Iterator[str]:
+    which = "with two readings" if results.pool else "that every reader marked"
+    noun = "marked pair" if results.preference else "marked answer"
+    yield (
+        f"No overall figure is given: it would rest on only {used} of the {count(whole, noun)}, "
+        f"those {which}."
+    )
+    own = [
+        f"{reader_name(results, name)} found {percent(each.accuracy).text} of {each.n:,} right"
+        for name, each in results.own_rows.items()
+        if each.accuracy is not None and not too_few(results, each.n)
+    ]
+    if own:
+        yield f"On their own rows, which differ: {'; '.join(own)}."
+
+
+def _why_a_range(results: Results, unit: Unit, *spans: Ends | None) -> str:
+    if not any(" to " in unit(each).text for each in spans):
+        return ""
+    if results.pool:
+        return " A range runs from every dispute settled down to every one settled up."
+    return " The figure depends on whose marks are used."
+
+
+def _plausibly(results: Results, interval: Ends, unit: Unit) -> str:
+    whose = ", covering both ends" if results.pool else ", covering every reader"
+    return (
+        f"With other questions like these it could plausibly be {unit(interval).text} "
+        f"(95% interval{whose * bool(results.agreement.disagreements)})."
+    )
+
+
+def gap_plot(results: Results) -> Plot | None:
+    if not (results.paired and over_pairs(results)):
+        return None
+    readings = results.pool.comparison if results.pool else results.readings
+    rows = tuple(
+        Whisker(name, (found.mean, found.mean), found.interval)
+        for reading, name in reading_names(results, readings).items()
+        if (found := readings[reading].flip) and found.mean is not None and found.interval
+    )
+    title = f"The gap, {results.paired.first} less {results.paired.second}, with its 95% interval"
+    note = "Each question is counted once. Zero is no difference."
+    return Plot("gap", title, "Percentage points", points, rows, note) if rows else None

@@ -1,0 +1,48 @@
+"""A study's report as one file: a web page, or Markdown."""
+
+from pathlib import Path
+
+from blindmark.analyses.inquiry import frames_of
+from blindmark.analyses.readings.plot import question_plot
+from blindmark.db.blindfold import Unblinded
+from blindmark.files.atomic import write_text
+from blindmark.progress import OnProgress, unheard
+from blindmark.report.document import Section
+from blindmark.report.render.markdown import render_markdown
+from blindmark.report.render.page import render, render_page
+from blindmark.results.methods import design, methods
+from blindmark.results.outline import worth_reading
+from blindmark.results.panels import Panels
+from blindmark.results.summary import key_figures
+from blindmark.results.view import Results, results_of
+
+
+def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard) -> None:
+    """The suffix chooses the format."""
+    frames = frames_of(seen, on_progress)
+    results = results_of(seen, frames, on_progress=on_progress)
+    summary, *rest = worth_reading(results)
+    frame = frames.responses
+    sections = [summary, design(seen.store, frame, results), *rest, methods(frame, results)]
+    if path.suffix.lower() in (".md", ".markdown"):
+        write_text(path, _markdown(results, sections))
+    else:
+        write_text(path, _page(results, sections, Panels(seen, frames, results)))
+
+
+def _markdown(results: Results, sections: list[Section]) -> str:
+    plot = question_plot(results)
+    drawn = {"questions": (plot.title, plot.as_text())} if plot else {}
+    return render_markdown(results.title, sections, drawn)
+
+
+def _page(results: Results, sections: list[Section], panels: Panels) -> str:
+    figures = {
+        "summary": render("summary.html", figures=key_figures(results)),
+        "questions": render("questions.html", plot=question_plot(results)),
+    }
+    # The panels come early, so that a visitor meets a disputed answer before its marks.
+    shown = [each for each in (panels.mark_one(), panels.both_ways()) if each]
+    figures |= {section.id: render("panels.html", cards=cards) for section, cards in shown}
+    sections = [*sections[:2], *(section for section, _ in shown), *sections[2:]]
+    return render_page(results.title, sections, figures)

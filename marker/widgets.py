@@ -1,0 +1,65 @@
+"""How each kind of criterion is answered on the marking screen."""
+
+from collections.abc import Sequence
+
+from blindmark.rubric.criterion import Criterion, Mark, Value
+from blindmark.sheets.rows import Row
+
+
+class Control:
+    """A key for each option, which answers and goes on."""
+
+    hint = ""
+    # Whether the answer is built up key by key, and then given with Enter.
+    gathers = False
+    # Whether its options are short enough to stand in one line.
+    in_a_line = False
+
+    def label(self, key: str, mark: Mark) -> str:
+        """What stands beside an option's key, where there is no room for its help."""
+        return mark.name
+
+    def pressed(self, criterion: Criterion, given: Value | None, name: str, row: Row) -> Value:
+        """The answer after an option's key."""
+        return name
+
+    def is_chosen(self, given: Value | None, name: str) -> bool:
+        return name == given
+
+    def in_brief(self, criterion: Criterion) -> Sequence[str]:
+        """The widest forms of `Criterion.in_brief`."""
+        return criterion.names()
+
+
+class _Numbers(Control):
+    in_a_line = True
+
+    def label(self, key: str, mark: Mark) -> str:
+        """A number says nothing by itself, so it has its wording beside it."""
+        return mark.help if mark.name == key else f"{mark.name} {mark.help}".strip()
+
+
+class _TickBoxes(Control):
+    hint, gathers = "Tick any that apply, then Enter.", True
+
+    def pressed(self, criterion: Criterion, given: Value | None, name: str, row: Row) -> Value:
+        ticked = set(given or ()) ^ {name}
+        return tuple(each for each in dict.fromkeys(criterion.names(row.options)) if each in ticked)
+
+    def is_chosen(self, given: Value | None, name: str) -> bool:
+        return name in (given or ())
+
+    def in_brief(self, criterion: Criterion) -> Sequence[str]:
+        return ["10 ticks"]
+
+
+_WIDGETS = {
+    "choice": Control(),
+    "scale": _Numbers(),
+    "ticks": _TickBoxes(),
+    "side facts": _TickBoxes(),
+}
+
+
+def widget_of(criterion: Criterion) -> Control:
+    return _WIDGETS[criterion.kind]

@@ -1,0 +1,132 @@
+"""The parts of a row. A pane of a kind that is not here cannot reach a reader."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Self
+
+import msgspec
+from msgspec.structs import replace
+
+# Given a text and the role of whoever said it, if anyone did.
+Rewrite = Callable[[str, str], str]
+ASSISTANT = "assistant"
+
+
+class _Sided(msgspec.Struct, frozen=True, kw_only=True):
+    side: Literal["left", "right"] | None = None
+
+
+class Pane(_Sided, frozen=True, forbid_unknown_fields=True, omit_defaults=True, tag_field="kind"):
+    """One labelled part of a row. One on the left is followed by its fellow on the right."""
+
+    label: str
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def texts(self) -> Sequence[tuple[str, str]]:
+        """Each text in it, after the role of whoever said it."""
+        raise NotImplementedError
+
+    def mapped(self, rewrite: Rewrite) -> Self:
+        """With each text rewritten, as to mask or to seal it."""
+        raise NotImplementedError
+
+    @property
+    def text(self) -> str:
+        """For a face that has only plain text."""
+        raise NotImplementedError
+
+    @property
+    def labelled(self) -> Sequence[tuple[str, str]]:
+        """Each text under a label, to be quoted."""
+        return [(self.label, self.text)] if self.text else []
+
+    def tell(self, data: dict[str, Any]) -> None:
+        """Add it to what a model reader is sent."""
+        data.setdefault("context", {})[self.label] = self.text
+
+
+class _Text(Pane, frozen=True):
+    content: str = ""
+
+    @property
+    def texts(self) -> Sequence[tuple[str, str]]:
+        return [("", self.content)]
+
+    def mapped(self, rewrite: Rewrite) -> Self:
+        return replace(self, content=rewrite(self.content, self.texts[0][0]))
+
+    @property
+    def text(self) -> str:
+        return self.content
+
+
+class _OfTheItem(_Text, frozen=True):
+    def tell(self, data: dict[str, Any]) -> None:
+        data[self.kind] = self.content
+
+
+class Asked(_OfTheItem, frozen=True, tag="question"):
+    """The question."""
+
+
+class Checked(_OfTheItem, frozen=True, tag="checked"):
+    """The checked answer."""
+
+
+class Myth(_OfTheItem, frozen=True, tag="myth"):
+    """The common wrong belief."""
+
+
+class Shown(_Text, frozen=True, tag="shown"):
+    """A column that the study lists under `show`."""
+
+
+class ResponsePane(_Text, frozen=True, tag="response"):
+    """A response that is to be marked."""
+
+    @property
+    def texts(self) -> Sequence[tuple[str, str]]:
+        return [(ASSISTANT, self.content)]
+
+    def tell(self, data: dict[str, Any]) -> None:
+        data[self.label] = self.content
+
+
+class Turn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    role: str
+    content: str
+
+
+class Conversation(Pane, frozen=True, tag="conversation"):
+    """The turns that lead up to the response."""
+
+    turns: tuple[Turn, ...] = ()
+
+    @property
+    def texts(self) -> Sequence[tuple[str, str]]:
+        return [(turn.role, turn.content) for turn in self.turns]
+
+    def mapped(self, rewrite: Rewrite) -> Self:
+        turns = (Turn(rewrite(t.role, ""), rewrite(t.content, t.role)) for t in self.turns)
+        return replace(self, turns=tuple(turns))
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(f"[{turn.role}]\n{turn.content}" for turn in self.turns)
+
+    @property
+    def labelled(self) -> Sequence[tuple[str, str]]:
+        return [(f"Turn {n}: {turn.role}", turn.content) for n, turn in enumerate(self.turns, 1)]
+
+    def tell(self, data: dict[str, Any]) -> None:
+        turns = msgspec.to_builtins(self.turns) or ""
+        if self.side:
+            data.setdefault("context", {})[self.label] = turns
+        else:
+            data["question"] = turns
+
+
+AnyPane = Asked | Checked | Myth | Shown | Conversation | ResponsePane

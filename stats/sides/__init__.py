@@ -1,1 +1,0 @@
-"""The figures of responses that were read side by side."""

@@ -1,1 +1,0 @@
-"""One figure, broken down by group or compared between models."""
