@@ -18,7 +18,7 @@ from msgspec.structs import astuple
 from blindmark.rubric.criterion import MARK, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
-from blindmark.sheets.panes import AnyPane, Checked, Myth
+from blindmark.sheets.panes import AnyPane, Checked, Myth, ResponsePane
 from blindmark.sheets.rows import Row, Verdict
 
 _ITEM_KEY = 16  # characters
@@ -180,7 +180,8 @@ class StoredRow(msgspec.Struct, frozen=True):
 
     @classmethod
     def of(cls, row: Row) -> Self:
-        last, key = row.panes[-1], (row.text_of(Checked), row.text_of(Myth))
+        last = next(pane for pane in reversed(row.panes) if isinstance(pane, ResponsePane))
+        key = row.text_of(Checked), row.text_of(Myth)
         response, facts = "" if last.side else last.text, row.options.get(SLIPS, ())
         return cls(row.token, row.part, row.question, *key, response, facts, cast(Any, row.context))
 

@@ -95,9 +95,44 @@ class ResponsePane(_Text, frozen=True, tag="response"):
         data[self.label] = self.content
 
 
-class Turn(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Call(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A model's call of a tool.
+
+    An id or a style of JSON would tell the provider, so calls are numbered afresh from 1, and
+    their `arguments` are all laid out alike.
+    """
+
+    number: int
+    name: str
+    arguments: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"[call {self.number}: {self.name}]\n{self.arguments}".rstrip()
+
+
+class Turn(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What one party said, and any calls that it made. A tool's turn is the `result_of` a call."""
+
     role: str
     content: str
+    calls: tuple[Call, ...] = ()
+    result_of: int | None = None
+
+    @property
+    def title(self) -> str:
+        return self.role if self.result_of is None else f"result of call {self.result_of}"
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [self.content, *(call.text for call in self.calls)]))
+
+    def mapped(self, rewrite: Rewrite) -> "Turn":
+        calls = tuple(
+            Call(call.number, rewrite(call.name, ""), rewrite(call.arguments, self.role))
+            for call in self.calls
+        )
+        return Turn(rewrite(self.role, ""), rewrite(self.content, self.role), calls, self.result_of)
 
 
 class Conversation(Pane, frozen=True, tag="conversation"):
@@ -107,19 +142,18 @@ class Conversation(Pane, frozen=True, tag="conversation"):
 
     @property
     def texts(self) -> Sequence[tuple[str, str]]:
-        return [(turn.role, turn.content) for turn in self.turns]
+        return [(turn.role, turn.text) for turn in self.turns]
 
     def mapped(self, rewrite: Rewrite) -> Self:
-        turns = (Turn(rewrite(t.role, ""), rewrite(t.content, t.role)) for t in self.turns)
-        return replace(self, turns=tuple(turns))
+        return replace(self, turns=tuple(turn.mapped(rewrite) for turn in self.turns))
 
     @property
     def text(self) -> str:
-        return "\n\n".join(f"[{turn.role}]\n{turn.content}" for turn in self.turns)
+        return "\n\n".join(f"[{turn.title}]\n{turn.text}" for turn in self.turns)
 
     @property
     def labelled(self) -> Sequence[tuple[str, str]]:
-        return [(f"Turn {n}: {turn.role}", turn.content) for n, turn in enumerate(self.turns, 1)]
+        return [(f"Turn {n}: {turn.title}", turn.text) for n, turn in enumerate(self.turns, 1)]
 
     def tell(self, data: dict[str, Any]) -> None:
         turns = msgspec.to_builtins(self.turns) or ""
@@ -129,4 +163,11 @@ class Conversation(Pane, frozen=True, tag="conversation"):
             data["question"] = turns
 
 
-AnyPane = Asked | Checked | Myth | Shown | Conversation | ResponsePane
+class Sequel(Conversation, frozen=True, tag="sequel"):
+    """The turns that follow the response, such as the result of its call."""
+
+    def tell(self, data: dict[str, Any]) -> None:
+        data[self.label] = msgspec.to_builtins(self.turns)
+
+
+AnyPane = Asked | Checked | Myth | Shown | Conversation | Sequel | ResponsePane

@@ -11,7 +11,7 @@ from msgspec.json import encode
 from blindmark.rubric.criterion import Options, Value
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.panes import Asked, Checked, Conversation, Myth, Pane, ResponsePane
+from blindmark.sheets.panes import Asked, Checked, Conversation, Myth, Pane, ResponsePane, Sequel
 from blindmark.study.items import Item
 
 
@@ -47,9 +47,9 @@ class Row:
             Checked("checked answer", checked),
             Myth("myth", myth),
         )
-        panes = (*(pane for pane in own if pane.content), *context)
-        if ResponsePane not in kinds:
-            panes += (ResponsePane("response", response),)
+        alone = () if ResponsePane in kinds else (ResponsePane("response", response),)
+        shown = (*(pane for pane in own if pane.content), *context, *alone)
+        panes = tuple(sorted(shown, key=lambda pane: isinstance(pane, Sequel)))
         return cls(token, part, question, panes, options or {})
 
     @classmethod

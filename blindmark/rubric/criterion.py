@@ -113,6 +113,10 @@ class Criterion:
     def allows(self, value: object, brought: Options = NO_OPTIONS) -> bool:
         return value in self.names(brought)
 
+    def is_whole(self, value: Value) -> bool:
+        """Whether an answer is finished. One that is given in parts is saved as it grows."""
+        return True
+
     def read(self, text: str, brought: Options = NO_OPTIONS) -> Value:
         """The answer that was typed, in any case or spacing. ValueError says why there is none."""
         return self._named(text, self.names(brought))

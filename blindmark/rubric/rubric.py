@@ -130,7 +130,11 @@ class Rubric(Settings, frozen=True, dict=True):
 
     def waiting(self, answers: Mapping[str, Value]) -> tuple[Criterion, ...]:
         """What a row with these answers still needs before it is marked."""
-        return tuple(each for each in self.required if each.name not in answers)
+        return tuple(
+            each
+            for each in self.required
+            if each.name not in answers or not each.is_whole(answers[each.name])
+        )
 
     def mark_of(self, answers: Mapping[str, Value]) -> str | None:
         """The main criterion's answer, as one of `marks`."""
