@@ -20,6 +20,7 @@ class Measure:
     criterion: str | None = None
     marks: tuple[str, ...] = ()
     ends: Ends = RATE
+    lower_is_better: bool = False
 
     @property
     def phrase(self) -> str:

@@ -17,6 +17,7 @@ from .replies import ReadReply
 # By attempt, or by pair. A row that has no value is absent.
 Values = dict[Any, float]
 ACCURACY: Row = {"name": "accuracy", "kind": "rate", "criterion": None, "marks": [], "ends": [0, 1]}
+ACCURACY["lower_is_better"] = False
 WIN_RATE = {**ACCURACY, "name": "win rate"}
 WON = {"a": 1.0, "b": 0.0, "tie": 0.5}
 

@@ -27,7 +27,9 @@ RELEASES = {
     },
     "0.3.0": {
         "changed": "scanned.choice pilots.*.agreement pilots.*.criteria",
-        "added": "",
+        "added": """
+            *.lower_is_better
+        """,
     },
 }
 
