@@ -15,7 +15,6 @@ from blindmark.db.marks import looked_between
 from blindmark.errors import BadInput, suggest
 from blindmark.report.document import Section, decimal, section, table
 from blindmark.report.wording import not_applicable, unit_of
-from blindmark.rubric.measures import WIN_RATE
 from blindmark.stats.judges.assisted import Assisted, assisted
 from blindmark.study.figures import measure_of
 from blindmark.text import count, fold
@@ -89,7 +88,7 @@ class Assistance(Agreements):
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, judging, found = inquiry.answers, Judging(inquiry), {}
         measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
-        for judge in judging.judges[:1] if measure != WIN_RATE else ():
+        for judge in () if measure.head_to_head else judging.judges[:1]:
             values = answers.values(measure)
             for person in judging.people:
                 if np.isnan(own := values.of(person)[sides]).any():

@@ -15,7 +15,7 @@ from blindmark.db.blindfold import Unblinded, for_checking
 from blindmark.db.issued import count_markable
 from blindmark.db.items import current_items
 from blindmark.db.store import Store
-from blindmark.rubric.measures import ACCURACY, WIN_RATE, Measure
+from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats, mask
 from blindmark.stats.figures import question_gaps
@@ -114,7 +114,9 @@ def _told_of_rows(known: Known, source: str, own: Floats, judge: Floats | None) 
 
 def _counted(store: Store, measure: Measure) -> Known:
     items = [each for each in current_items(store).values() if UNSCORED not in each.item.tags]
-    known = Known(reach=measure.reach, is_a_count=measure.kind == "rate" and measure != WIN_RATE)
+    known = Known(
+        reach=measure.reach, is_a_count=measure.kind == "rate" and not measure.head_to_head
+    )
     return known.told(
         "this study", questions=len(items) or None, rows=count_markable(store) or None
     )

@@ -18,7 +18,6 @@ from blindmark.review.dialogs import FilterDialog
 from blindmark.review.figures import FigureRows
 from blindmark.review.keys import KEYS, SIGNS, Tab
 from blindmark.review.views import AnswerRows, BothWaysRows, Desk, View
-from blindmark.rubric.measures import WIN_RATE
 from blindmark.tui.dialogs import Help
 from blindmark.tui.keys import bindings, explained
 
@@ -36,7 +35,7 @@ class ReviewApp(Browser):
     def __init__(self, seen: Unblinded, *, hidden: bool = False) -> None:
         study = seen.store.study
         rubric, tabs = study.main_rubric, list(Tab)[:6]
-        if rubric.main.title or rubric.main.measure == WIN_RATE or study.rates:
+        if rubric.main.title or not rubric.main.shares or study.rates:
             tabs.append(Tab.FIGURES)
         super().__init__(study.title, KEYS, tabs, rubric)
         self.desk = Desk(seen, self.model_readers, hidden=hidden)

@@ -1,7 +1,7 @@
 """What a figure measures."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 Weights = Literal["linear", "quadratic"]
 Ends = tuple[float, float]
@@ -22,6 +22,9 @@ class Measure:
     ends: Ends = RATE
     lower_is_better: bool = False
 
+    # Whether what one side of a pair gains, the other loses. Then there is no overall value.
+    head_to_head: ClassVar[bool] = False
+
     @property
     def phrase(self) -> str:
         if self.criterion is None:
@@ -34,4 +37,14 @@ class Measure:
         return self.ends[1] - self.ends[0]
 
 
-ACCURACY, WIN_RATE = Measure("accuracy"), Measure("win rate")
+class WinRate(Measure):
+    """The share of pairs that a side won, with a tie as half a win."""
+
+    head_to_head = True
+
+    @property
+    def phrase(self) -> str:
+        return self.name if self.criterion is None else f'"{self.name}" win rate'
+
+
+ACCURACY, WIN_RATE = Measure("accuracy"), WinRate("win rate")

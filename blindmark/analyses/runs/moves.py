@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from blindmark.analyses.runs.records import StudyRun, key, readings, scored, wording
-from blindmark.rubric.measures import ACCURACY, WIN_RATE, Measure
+from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.stats.arrays import Floats
 from blindmark.stats.resampling import whole
 from blindmark.stats.significance import ALPHA, fisher_p, sum_p
@@ -219,7 +219,8 @@ def _trend(runs: list[StudyRun], last: str, measure: Measure) -> ModelTrend:
     if len(runs) < 3:
         return uncalled("it needs two earlier runs as its baseline")
     # Only of these is it known that more is better.
-    words = {} if measure in (ACCURACY, WIN_RATE) else {IMPROVED: "higher", SLIPPED: "lower"}
+    known = measure == ACCURACY or measure.head_to_head
+    words = {} if known else {IMPROVED: "higher", SLIPPED: "lower"}
     found: dict[str, TrendReading] = {}
     flips: dict[tuple[str, str], list[str]] = {}
     for name, readers in readings(runs).items():

@@ -25,7 +25,7 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import ends_in_words, gap_unit_of, unit_of
-from blindmark.rubric.measures import ACCURACY, WIN_RATE, Measure
+from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.study.secrecy import SEALED_QUESTION
 from blindmark.text import capital, count, some
 
@@ -201,7 +201,7 @@ def _rule(trend: Trend) -> Iterator[Block | str]:
             "the chance of such a move if any of a question's runs could have been its last, and "
             "no score alone decides the call."
         )
-    if measure not in (ACCURACY, WIN_RATE) or not (
+    if not (measure == ACCURACY or measure.head_to_head) or not (
         each := [(model, reader, at) for model, reader, at in each if at.has_thresholds]
     ):
         return
