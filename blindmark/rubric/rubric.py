@@ -12,13 +12,18 @@ from blindmark.files.tables.cells import header_key
 from blindmark.rubric.choice import Choice
 from blindmark.rubric.criterion import MARK, Criterion, Mark, Value
 from blindmark.rubric.measures import Weights
-from blindmark.rubric.preference import LEFT, RIGHT, TIE, Prefer
+from blindmark.rubric.preference import LEFT, RIGHT, TIE, Grades, Prefer
 from blindmark.rubric.scale import Scale
 from blindmark.rubric.ticks import SLIPS, SideFacts, Ticks
 from blindmark.text import fold
 
 # Each kind of criterion, by the key that gives it in a study file.
-KINDS: dict[str, type[Criterion]] = {"marks": Choice, "scale": Scale, "ticks": Ticks}
+KINDS: dict[str, type[Criterion]] = {
+    "marks": Choice,
+    "scale": Scale,
+    "ticks": Ticks,
+    "prefer": Prefer,
+}
 _MOST_CRITERIA = 10
 # Criteria and shown columns stand beside these in a spreadsheet.
 _HEADINGS = (
@@ -34,6 +39,8 @@ class Written(Settings, frozen=True, dict=True, omit_defaults=True):
     marks: tuple[Mark, ...] = ()
     scale: tuple[int, int] | None = None
     ticks: tuple[Name, ...] = ()
+    prefer: int = 0
+    tie: bool = True
     help: str | dict[str, str] = ""
     question: str = ""
 
@@ -50,7 +57,10 @@ class Written(Settings, frozen=True, dict=True, omit_defaults=True):
             )
         text, helps = (self.help, {}) if isinstance(self.help, str) else ("", self.help)
         prompt = f"{self.question} {text}".strip()
-        return KINDS[given[0]].written(self.name, getattr(self, given[0]), prompt, helps)
+        if not (self.tie or self.prefer):
+            raise ValueError(f'the criterion "{self.name}" has tie, which goes with prefer')
+        setting = Grades(self.prefer, self.tie) if self.prefer else getattr(self, given[0])
+        return KINDS[given[0]].written(self.name, setting, prompt, helps)
 
 
 class Rubric(Settings, frozen=True, dict=True):
@@ -74,8 +84,10 @@ class Rubric(Settings, frozen=True, dict=True):
         if self.marks not in ((), self.main.summaries):
             raise ValueError("a rubric with criteria has no marks of its own: move them into one")
         msgspec.structs.force_setattr(self, "marks", self.main.summaries)
+        if self.side_by_side and self.written:
+            raise ValueError("side_by_side goes with marks. Among criteria, use prefer")
         if self.side_by_side and (
-            self.written or self.side_facts or self.correct or {*self.names} != {LEFT, RIGHT, TIE}
+            self.side_facts or self.correct or {*self.names} != {LEFT, RIGHT, TIE}
         ):
             raise ValueError(
                 f"side by side, a rubric has only the marks {LEFT}, {RIGHT} and {TIE}, "
@@ -92,9 +104,11 @@ class Rubric(Settings, frozen=True, dict=True):
 
     @cached_property
     def criteria(self) -> tuple[Criterion, ...]:
-        """In the order in which they are answered. The first is the main one."""
+        """In the order in which they are answered. The main one leads: of pairs, a preference."""
         if self.written:
-            return tuple(each.criterion for each in self.written)
+            listed = [each.criterion for each in self.written]
+            first = max(listed, key=lambda each: each.responses)
+            return first, *(each for each in listed if each is not first)
         main = (Prefer if self.side_by_side else Choice).written(MARK, self.marks, "", {})
         main = replace(main, unnamed=True)
         slips = SideFacts(SLIPS, prompt="Which side facts does the response get wrong?")

@@ -35,8 +35,8 @@ def instructions(rubric: Rubric) -> str:
     reply = '"mark": "<one of the marks>", "reason": "<one sentence>"'
     if rubric.side_facts:
         reply += ', "slips": [<each entry of "side_facts" that the response gets wrong, copied>]'
-    if rubric.written or rubric.side_by_side:
-        what = 'two responses, "left" and "right"' if rubric.side_by_side else "one response"
+    if rubric.written or rubric.responses > 1:
+        what = 'two responses, "left" and "right"' if rubric.responses > 1 else "one response"
         task = (
             f'You mark {what}. The next message is a JSON object. Its "question" is what was '
             'asked, or the conversation so far. Any "checked" is the checked answer, any "myth" a '
@@ -60,7 +60,7 @@ def instructions(rubric: Rubric) -> str:
 def promised(rubric: Rubric, brought: Options) -> dict[str, Any]:
     """What `instructions` tells a reader to expect of every row, whatever its panes."""
     data: dict[str, Any] = (
-        {} if rubric.written or rubric.side_by_side else {"checked": "", "myth": ""}
+        {} if rubric.written or rubric.responses > 1 else {"checked": "", "myth": ""}
     )
     return data | ({"side_facts": brought.get(SLIPS, ())} if rubric.side_facts else {})
 
