@@ -31,15 +31,12 @@ class NameBook:
     def _models(self) -> set[str]:
         return {*map(mark_key, distinct(self._store, "model"))}
 
-    def winner(self, cell: str, a: int, b: int) -> str | None:
+    def winner(self, cell: str, asked: Criterion, a: int, b: int) -> str | None:
         """The side, of the attempts `a` and `b`, that a cell gives by its model's name."""
         new = mark_key(_renamed(cell, self._options.rename_marks))
-        names, as_side = (
-            {mark_key(cell), new} & self._models,
-            self._store.study.main_rubric.main.spellings.get(new),
-        )
+        names, as_side = {mark_key(cell), new} & self._models, asked.spellings.get(new)
         is_settled = new != mark_key(cell) and new not in (*self._models, "a", "b")
-        if not names or is_settled or self._table.is_export:
+        if not names or asked.responses < 2 or is_settled or self._table.is_export:
             return None
         sides = [
             s for s, pk in (("a", a), ("b", b)) if mark_key(model_of(self._store, pk)) in names
@@ -94,6 +91,9 @@ class NameBook:
             self._table.notes.append(f'"{shown}" was read as no mark.')
             return name, None
         fix = f'Say which it is with --rename-mark "{shown}=MARK" (nothing after = for no mark)'
+        if name and asked.responses > 1:
+            cause = f'"{shown}" is not a grade of "{name}". {asked.usage}'
+            raise BadInput(cause, fix=f"Correct it. Or s{fix[1:]}.")
         if not name:
             other = ", or give study.toml a [rubric] that has it."
             fix += other if asked.outcomes == asked.names() else f". {asked.usage}"

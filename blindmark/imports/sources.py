@@ -20,6 +20,7 @@ from blindmark.study.spellings import (
     CHECKED_AS,
     MARKS,
     PAIRS,
+    PAIRS_WITH_ANSWERS,
     RESPONSES,
     SIDES,
     with_whole_questions,
@@ -128,14 +129,16 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
         fix = 'Write rubric = "preference" in study.toml.'
         raise BadInput("this study does not read responses side by side", fix=fix)
     options = _with_shown_kept(options, study)
-    table = _open(source, PAIRS, options, [*SIDES, *options.keep])
+    criteria = _criteria(study)
+    fields = PAIRS_WITH_ANSWERS if criteria else PAIRS
+    table = _open(source, fields, options, [*SIDES, *criteria, *options.keep])
     own = [*study.show, *table.named(options.keep, "--keep").values()]
-    table, options = row_for_each_side(table, options, PAIRS, own)
-    opened = _mapped(table, PAIRS, options, _asked(table, options, study))
-    if options.marks or "reader" not in opened.mapping:
-        if "mark" in opened.mapping and not options.marks:
+    table, options = row_for_each_side(table, options, fields, own)
+    opened = _with_answers(table, fields, options, study)
+    if not options.marks and "reader" not in opened.mapping:
+        if "mark" in opened.mapping or any(map(table.has, criteria)):
             table.notes.append("Its verdicts were left out. To take them, add --set reader=NAME")
-        _set_aside(opened.mapping, "mark", "reader")
+        _set_aside(opened.mapping, "mark")
     _keeping(opened, study).mapping.refuse_rivals()
     return replace(opened, sides=2)
 
@@ -147,21 +150,31 @@ def open_marks(source: Source, options: Options, study: Study) -> Opened:
     table = _open(source, fields, options, [*study.readers, *criteria, *SIDES * study.side_by_side])
     if study.side_by_side:
         table, options = row_for_each_side(table, options, fields, [])
-    opened = _mapped(table, fields, options, _asked(table, options, study))
-    named = {MarkColumn("", name): table.column(name) for name in criteria if table.has(name)}
-    if options.marks:
-        _set_aside(opened.mapping, "mark", "reader")
-    elif named and "reader" in opened.mapping and "criterion" not in opened.mapping:
-        opened = _mapped(table, fields, options, named)
-        _set_aside(opened.mapping, "mark")
-    elif "mark" not in opened.mapping:
+    opened = _with_answers(table, fields, options, study)
+    if not opened.mark_columns and "mark" not in opened.mapping:
         own = {c: at for r in study.readers for c, at in _own(table, r, r, criteria).items()}
-        opened = _mapped(table, fields, options, own or named)
+        opened = _mapped(table, fields, options, own or _named(table, criteria))
     if "id" in opened.mapping:  # which is enough to find the response
         doubted = (name for name, others in opened.mapping.rivals.items() if others)
         _set_aside(opened.mapping, *{*doubted} & RESPONSES.spellings.keys() - {"id"})
     opened.mapping.refuse_rivals()
     return replace(opened, sides=study.main_rubric.responses)
+
+
+def _with_answers(table: Table, fields: Fields, options: Options, study: Study) -> Opened:
+    """Marks are where `--marks` says or, beside a column of readers, under the criteria's names."""
+    opened = _mapped(table, fields, options, _asked(table, options, study))
+    named = _named(table, _criteria(study))
+    if options.marks:
+        _set_aside(opened.mapping, "mark", "reader")
+    elif named and "reader" in opened.mapping and "criterion" not in opened.mapping:
+        opened = _mapped(table, fields, options, named)
+        _set_aside(opened.mapping, "mark")
+    return opened
+
+
+def _named(table: Table, criteria: list[str]) -> dict[MarkColumn, int]:
+    return {MarkColumn("", name): table.column(name) for name in criteria if table.has(name)}
 
 
 def _with_shown_kept(options: Options, study: Study) -> Options:

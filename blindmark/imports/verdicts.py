@@ -43,12 +43,12 @@ class Drafts:
     def __init__(self, unit: str) -> None:
         self._unit = unit
         self._drafts: list[_Draft] = []
-        self._latest: dict[tuple[str, int, bool], _Draft] = {}
+        self._latest: dict[tuple[str, int, str, bool], _Draft] = {}
 
     def add(
         self, number: int, verdict: MarkRecord, rubric: Rubric, name: str, value: Value | None
     ) -> None:
-        key = verdict.reader, verdict.attempt, verdict.late
+        key = verdict.reader, verdict.attempt, verdict.key, verdict.late
         draft = self._latest.get(key)
         if draft is None or (verdict.late and isinstance(draft.answers.get(name), str)):
             self._latest[key] = draft = _Draft(verdict, rubric, number)
@@ -148,13 +148,16 @@ class Verdicts:
         if not target.is_open:
             self._tally["unmarkable"] += bool(text.strip())
             return
-        if pair and (side := self.names.winner(text, pk, pair.b if pair.a == pk else pair.a)):
+        asked = self.names.criterion(criterion, condition)
+        if pair and (
+            side := self.names.winner(text, asked, pk, pair.b if pair.a == pk else pair.a)
+        ):
             text = f"response_{side}"
         name, value = self.names.answer(text, criterion, condition)
+        if pair and pair.a != pk and value is not None:
+            value = asked.mirrored(value)
         mark = value if isinstance(value, str) else None
         if pair:
-            if mark and pair.a != pk:
-                mark = str(self.names.criterion(criterion, condition).mirrored(mark))
             verdict = MarkRecord(pair.attempt, pair.item, reader, pair.key, mark)
         else:
             verdict = MarkRecord(pk, version.item.id, reader, version.key, mark)

@@ -89,9 +89,11 @@ _VERDICT = {
 }
 MARKS = Fields({"id": _RESPONSE_ID, **_VERDICT, "slips": (), "judge": (), "late": (), **_ASK})
 # Marks under a rubric that lists criteria.
-ANSWERS = Fields({"criterion": ("dimension", "aspect"), **MARKS.spellings})
+_CRITERION = {"criterion": ("dimension", "aspect")}
+ANSWERS = Fields(_CRITERION | MARKS.spellings)
 # One side of a pair, and the headers by which a file of pairs is known.
 PAIRS = Fields(RESPONSES.spellings | _VERDICT, second_best=RESPONSES.second_best)
+PAIRS_WITH_ANSWERS = Fields(PAIRS.spellings | _CRITERION, second_best=PAIRS.second_best)
 SIDES = [f"{name}_{side}" for name in ("id", "model", "response") for side in "ab"]
 
 
