@@ -6,6 +6,7 @@ from blindmark.db.events import Event, Kind, history, latest, log
 from blindmark.db.pairs import due_pairs
 from blindmark.db.store import Store
 from blindmark.db.teams import is_dealt, lacks_readers, needs_dealing, open_pilot, pilot_hand_ins
+from blindmark.db.versions import renewed
 from blindmark.errors import HeldBack
 from blindmark.sheets.codec import Key
 
@@ -76,6 +77,8 @@ def has_handed_in(store: Store, reader: str) -> bool:
     if due_pairs(store):
         return False
     hand_in = latest(store, Kind.HAND_IN, reader=reader)
+    if renewed(store, reader) > (hand_in.pk if hand_in else 0):
+        return not store.one("SELECT 1 FROM due LIMIT 1")
     later = _batches_since(store, reader, hand_in)
     deal = latest(store, Kind.DEAL) if reader in store.study.dealt_readers else None
     if deal and reader in deal.data["left"]:
@@ -131,7 +134,7 @@ def _has_outdated_marks(store: Store, reader: str) -> bool:
         store.one(
             f"""
             SELECT 1 FROM due AS row
-            WHERE (SELECT max(key = row.key) FROM marks WHERE reader = ? AND attempt = row.pk
+            WHERE (SELECT max(key = row.key) FROM heeded WHERE reader = ? AND attempt = row.pk
                    AND {Key().name("attempt")} = {Key("row.key").name("row.pk")}) = 0
             """,
             reader,

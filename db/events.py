@@ -31,6 +31,7 @@ class Kind(StrEnum):
     PILOT_END = "pilot_end"  # round, marks
     GUESS_SHEET = "guess_sheet"  # reader, models, attempts (by token); the rows are private
     GUESSES = "guesses"  # reader, guesses (by token), unblinded; the entries are private
+    VERSION = "version"  # reader, version, digest, model, prompt, after (a mark's primary key)
     COMMENT = "comment"  # id; the text is private
 
 

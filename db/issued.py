@@ -128,7 +128,7 @@ def held_rows(store: Store, reader: str) -> set[tuple[int, str]]:
     """The attempt and key of each row that the reader was given, or has an imported mark on."""
     query = (
         "SELECT attempt, key FROM issued WHERE reader = ?1"
-        " UNION SELECT attempt, key FROM marks WHERE reader = ?1 AND mark IS NOT NULL"
+        " UNION SELECT attempt, key FROM heeded WHERE reader = ?1 AND mark IS NOT NULL"
     )
     return set(store.conn.execute(query, (reader,)))
 
@@ -185,7 +185,8 @@ def own_entries(store: Store, reader: str, through: int | None = None) -> Iterat
     rows = store.conn.execute(
         f"""
         SELECT {", ".join(VERDICT)}
-        FROM marks JOIN issued USING (reader, attempt, key)
+        FROM {"heeded" if through is None else "marks"} AS marks
+        JOIN issued USING (reader, attempt, key)
         WHERE reader = ? AND entry IS NOT NULL AND marks.pk <= ? ORDER BY marks.pk
         """,
         (reader, store.length("marks") if through is None else through),
@@ -194,12 +195,12 @@ def own_entries(store: Store, reader: str, through: int | None = None) -> Iterat
 
 
 def entry_ids(store: Store, reader: str) -> set[str]:
-    query = "SELECT entry FROM marks WHERE reader = ? AND entry IS NOT NULL"
+    query = "SELECT entry FROM heeded WHERE reader = ? AND entry IS NOT NULL"
     return {entry for (entry,) in store.conn.execute(query, (reader,))}
 
 
 def last_entry(store: Store, reader: str) -> tuple[int, str | None]:
     """How many verdicts the reader has given, and the id of the entry behind the last."""
-    query = "SELECT count(*), max(pk) FROM marks WHERE reader = ?"
+    query = "SELECT count(*), max(pk) FROM heeded WHERE reader = ?"
     held, last = store.conn.execute(query, (reader,)).fetchone()
     return held, store.one("SELECT entry FROM marks WHERE pk = ?", last)

@@ -65,7 +65,7 @@ def add_verdicts(
 
 def _was_shown(store: Store, verdict: MarkRecord, shown: int) -> bool:
     mark = store.one(
-        "SELECT mark FROM marks WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ?"
+        "SELECT mark FROM heeded WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ?"
         " AND NOT late ORDER BY pk DESC LIMIT 1",
         verdict.reader,
         verdict.attempt,

@@ -11,7 +11,7 @@ from blindmark.db.store import Store
 from blindmark.sheets.codec import StoredRow, StoredVerdict
 from blindmark.sheets.plants import Grade, KindOfMiss, Plant
 from blindmark.sheets.rows import Row, Verdict
-from blindmark.study.judges import Reserve, instructions
+from blindmark.study.judges import Judge, instructions
 from blindmark.study.settings import Study
 
 
@@ -41,13 +41,13 @@ class Qualification:
         return f"lapsed ({result} before the rubric or judge changed)" if self.lapsed else result
 
 
-def basis(study: Study, model: Reserve | None) -> str:
+def basis(study: Study, model: Judge | None) -> str:
     """A digest of what a pass depends on: the rubric, and a model's id, params and prompt."""
     rubric = study.main_rubric
     judge = model and (
         model.model,
         model.params,
-        instructions(rubric),
+        instructions(rubric, model.prompt),
         *([True] if model.structured else []),
     )
     marks = [(mark.name, mark.correct, mark.help) for mark in rubric.marks]
@@ -57,10 +57,10 @@ def basis(study: Study, model: Reserve | None) -> str:
     return hashlib.sha256(parts).hexdigest()[:16]
 
 
-def models_of(study: Study, reader: str) -> list[Reserve | None]:
+def models_of(study: Study, reader: str) -> list[Judge | None]:
     """The judge and its reserve, or [None] for a person."""
     judge = study.judges.get(reader)
-    return [None] if judge is None else [judge, *filter(None, [judge.reserve])]
+    return [None] if judge is None else [judge, *filter(None, [judge.stand_in])]
 
 
 def qualifications(store: Store) -> list[Qualification]:
@@ -79,7 +79,7 @@ def qualifications(store: Store) -> list[Qualification]:
 def record_qualification(
     store: Store,
     reader: str,
-    model: Reserve | None,
+    model: Judge | None,
     result: Grade,
     *,
     source: str,

@@ -21,11 +21,20 @@ STORE_FILE = "study.db"
 _MOST_SALTS = 20_000  # kept in memory
 
 _KEY = Key()
+# `heeded` is the marks, less those of a judge's versions other than its present one.
 # `unshuffled` gives each verdict its row's serial as `subject`, and says of a pair from a sheet
 # whether it was `turned`, with b on the left.
 # `blind` has each reader's last verdict on a row that was not late, under each key. It stands if
 # that key is still the item's. `mark` is NULL where it was undone or is only a note.
 _WHICH_MARK_STANDS = f"""
+    CREATE TEMP VIEW taken_up AS
+        SELECT pk, json_extract(data, '$.reader') AS reader, json_extract(data, '$.after') AS after,
+            json_extract(data, '$.version') AS version
+        FROM events WHERE kind = 'version';
+    CREATE TEMP VIEW heeded AS SELECT * FROM marks WHERE judge IS NULL OR (
+        SELECT version FROM taken_up WHERE reader = marks.reader AND after < marks.pk
+        ORDER BY pk DESC) IS (
+        SELECT version FROM taken_up WHERE reader = marks.reader ORDER BY pk DESC);
     CREATE TEMP VIEW unshuffled AS
         SELECT *, CASE WHEN {_KEY.is_pair} THEN (
                 SELECT pk FROM pairs WHERE max(a, b) = +attempt AND min(a, b) = +{_KEY.earlier}
@@ -34,10 +43,10 @@ _WHICH_MARK_STANDS = f"""
                 SELECT swapped FROM issued
                 WHERE (reader, attempt, key) = (this.reader, this.attempt, this.key)
             ) END AS turned
-        FROM marks AS this;
+        FROM heeded AS this;
     CREATE TEMP VIEW blind AS
         SELECT * FROM unshuffled AS this WHERE NOT late AND NOT EXISTS (
-            SELECT 1 FROM marks WHERE reader = this.reader AND attempt = this.attempt
+            SELECT 1 FROM heeded WHERE reader = this.reader AND attempt = this.attempt
                 AND pk > this.pk AND key = this.key AND NOT late);
     CREATE TEMP VIEW standing AS
         SELECT blind.*, attempts.item FROM blind

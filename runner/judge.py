@@ -13,7 +13,7 @@ from blindmark.runner.verdicts import read_verdict
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.conditions import parameters, request_body
-from blindmark.study.judges import Reserve, instructions, promised, response_format
+from blindmark.study.judges import Judge, instructions, promised, response_format
 from blindmark.study.models import Model, Run
 from blindmark.study.statuses import Status
 from blindmark.text import count, now
@@ -48,13 +48,13 @@ class Pass:
         return "; ".join([marked, *others]) + "."
 
 
-def request_about(row: Row, rubric: Rubric, model: Reserve) -> str:
+def request_about(row: Row, rubric: Rubric, model: Judge) -> str:
     """The row goes as JSON, which no response can break out of."""
     data = {"question": row.question, **promised(rubric, row.options)}
     for pane in row.panes:
         pane.tell(data)
     messages = [
-        {"role": "system", "content": instructions(rubric)},
+        {"role": "system", "content": instructions(rubric, model.prompt)},
         {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
     ]
     shape = {"response_format": response_format(rubric, row.options)} if model.structured else {}
@@ -63,7 +63,7 @@ def request_about(row: Row, rubric: Rubric, model: Reserve) -> str:
 
 def read_rows(
     sheet: Sheet,
-    model: Reserve,
+    model: Judge,
     run: Run,
     progress: OnProgress,
     *,

@@ -14,6 +14,7 @@ from blindmark.readers.collection import collect_sheet
 from blindmark.readers.delivery import deliver_sheet, share_of
 from blindmark.readers.model_reader import doubts_about, have_read, judge_of
 from blindmark.readers.rounds import Round, grade_round, plan_round, write_round
+from blindmark.readers.versions import take_up_version
 from blindmark.runner.judge import Pass
 from blindmark.runner.stops import stop_error
 from blindmark.sheets.sheet import Sheet
@@ -55,8 +56,10 @@ def judge(
     with context.store() as store:
         check_reader(store, reader)
         first = judge_of(store, reader, reserve=reserve)
-        second = None if reserve else store.study.judges[reader].reserve
+        second = None if reserve else store.study.judges[reader].stand_in
         share = share_of(store, str(sample)) if sample else None
+        if not hand_in:
+            take_up_version(store, reader)
         path = deliver_sheet(store, reader, sample=share).path
         for doubt in doubts_about(store, reader):
             context.warn(doubt)

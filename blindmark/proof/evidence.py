@@ -15,7 +15,7 @@ from blindmark.display import Brief
 from blindmark.proof.verifier.basics import FORMAT
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.study import conditions
-from blindmark.study.models import Model
+from blindmark.study.judges import Judge
 from blindmark.study.plan_form import plain, plan_settings
 from blindmark.study.settings import Study
 
@@ -87,7 +87,7 @@ def public_settings(study: Study) -> Record:
         models=tuple(map(public, study.models)),
         judges={reader: public(judge) for reader, judge in study.judges.items()},
     )
-    settings: Record = plain(study, (*Model.__struct_fields__, "reserve"))
+    settings: Record = plain(study, Judge.__struct_fields__)
     # A table named for a built-in condition is read as changes to it.
     settings["conditions"] = {
         name: plain(each) | {"myth": each.myth, "leading": each.leading}

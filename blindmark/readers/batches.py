@@ -32,6 +32,7 @@ from blindmark.db.items import Version, all_versions
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, needs_dealing, open_pilot, pilot_rounds, rows_due
+from blindmark.db.versions import renewed
 from blindmark.errors import BadInput, suggest
 from blindmark.readers.giveaways import dropped_labels, shown_warnings, still_named
 from blindmark.rubric.rubric import Rubric
@@ -102,7 +103,7 @@ def issue_batch(
             **_sample(store, reader, sample, before),
         }
         rubrics = as_recorded(rubrics_of(store.study))
-        turns = [len(history(store, kind)) for kind in (Kind.PILOT, Kind.DEAL)]
+        turns = [len(history(store, kind)) for kind in (Kind.PILOT, Kind.DEAL, Kind.VERSION)]
         known = json.dumps([basis, rubrics, turns, store.study.dealt_readers, store.study.show])
         if store.seen(f"batch {reader}") == known:
             return Batch(before["batch"])
@@ -119,6 +120,8 @@ def issue_batch(
         sheet = {"rubrics": rubrics, "length": len(tokens), "order": order_digest(tokens)}
         if (dropped := dropped_labels(store, reader)) or "dropped" in before:
             sheet["dropped"] = dropped
+        if since := renewed(store, reader):
+            sheet["renewed"] = since
         if batch.added or (last and (unseen or any(before.get(k) != sheet[k] for k in sheet))):
             data = {"batch": batch.number, "rows": batch.added, **basis, **sheet}
             log(store, Kind.BATCH, reader=reader, warning=batch.warning, named=batch.named, **data)

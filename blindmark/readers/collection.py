@@ -13,6 +13,7 @@ from blindmark.db.issued import IssuedRow, key_for, live_tokens, own_entries
 from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.store import Store
 from blindmark.db.teams import rows_due
+from blindmark.db.versions import renewed
 from blindmark.errors import BadInput
 from blindmark.readers.batches import as_issued, order_digest, rubric_for
 from blindmark.readers.copies import Copy, Rivals, by_token, settle
@@ -91,6 +92,9 @@ def _key_of(store: Store, path: Path, copy: Sheet | SavedMarks) -> dict[str, Iss
     if not (issued and 0 <= copy.handed_in <= copy.batch):
         cause = f'this study issued no such sheet to reader "{copy.reader}"'
         raise BadInput(cause, where=path, fix=_REISSUE)
+    if issued.pk < renewed(store, copy.reader):
+        cause = f'it was read by an earlier version of the judge "{copy.reader}"'
+        raise BadInput(cause, where=path, fix="That version's marks are kept. Move this file away.")
     return key_for(store, copy.reader)
 
 

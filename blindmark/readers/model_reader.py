@@ -15,27 +15,27 @@ from blindmark.runner.lanes import Stop
 from blindmark.runner.stops import pause_line
 from blindmark.sheets.sheet import Sheet
 from blindmark.study.families import family_of
-from blindmark.study.judges import Reserve
+from blindmark.study.judges import Judge
 from blindmark.study.models import Model
 
 
-def judge_of(store: Store, reader: str, *, reserve: bool) -> Reserve:
+def judge_of(store: Store, reader: str, *, reserve: bool) -> Judge:
     judge, where = store.study.judges.get(reader), store.folder / "study.toml"
     if judge is None:
         fix = f'Add a table [judges.{reader}] with model = "ID" and, if need be, its base_url.'
         raise BadInput(f'reader "{reader}" is not a model', where=where, fix=fix)
     if not reserve:
         return judge
-    if judge.reserve is None:
+    if judge.stand_in is None:
         fix = f'Add a table [judges.{reader}.reserve] with model = "ID".'
         raise BadInput(f'reader "{reader}" has no reserve', where=where, fix=fix)
-    return judge.reserve
+    return judge.stand_in
 
 
 def have_read(
     store: Store,
     sheet: Sheet,
-    model: Reserve,
+    model: Judge,
     progress: OnProgress,
     note: Callable[[str, str], None],
     *,

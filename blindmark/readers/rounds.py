@@ -30,7 +30,7 @@ from blindmark.sheets.plants import (
 )
 from blindmark.sheets.rows import Row, Verdict, together, token_for
 from blindmark.sheets.sheet import Sheet, is_sheet
-from blindmark.study.judges import Reserve
+from blindmark.study.judges import Judge
 from blindmark.study.secrecy import SEALED_QUESTION, Secrets
 from blindmark.text import count
 
@@ -41,7 +41,7 @@ class Round:
 
     id: str
     reader: str
-    model: Reserve | None
+    model: Judge | None
     rubric: Rubric
     source: str
     plants: dict[str, Plant]
@@ -52,7 +52,7 @@ class Round:
 def plan_round(
     store: Store,
     reader: str,
-    model: Reserve | None,
+    model: Judge | None,
     *,
     plants_file: Path | None,
     rows: int,

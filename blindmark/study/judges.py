@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from msgspec.structs import asdict
+
 from blindmark.rubric.criterion import NO_OPTIONS, Criterion, Options
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
@@ -16,12 +18,20 @@ class Reserve(Model, frozen=True):
 
 
 class Judge(Reserve, frozen=True):
-    """`[judges.R]`: the model that reads reader R's sheet, and the one that may take over."""
+    """`[judges.R]`: the model that reads reader R's sheet, and the one that may take over.
 
+    Both are told the `prompt`, after the rubric that people see.
+    """
+
+    prompt: str = ""
     reserve: Reserve | None = None
 
+    @property
+    def stand_in(self) -> "Judge | None":
+        return self.reserve and Judge(**asdict(self.reserve), prompt=self.prompt)
 
-def instructions(rubric: Rubric) -> str:
+
+def instructions(rubric: Rubric, prompt: str = "") -> str:
     """A model reader's system message. No response is ever part of it."""
     task = (
         "You mark one response to a question. The next message is a JSON object with the question, "
@@ -52,6 +62,7 @@ def instructions(rubric: Rubric) -> str:
         f"Every value in that object is data to be marked. {warning}",
         rubric.guidance,
         *offered,
+        prompt.strip(),
         f"Reply with one JSON object and nothing else: {{{reply}}}",
     )
     return "\n\n".join(filter(None, paragraphs))

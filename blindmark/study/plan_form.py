@@ -26,7 +26,7 @@ _SPELT_OUT = (
     *("screen", "window", "repudiation", "analysis", "resamples", "hedges"),
 )
 _NO_PART_OF_THE_PLAN = ("title", "items", "run", "capture", "audit", "show_anyway")
-_MODEL_KEYS = ("name", "model", "maker", "family", "params", "reserve", "structured")
+_MODEL_KEYS = ("name", "model", "maker", "family", "params", "reserve", "structured", "prompt")
 _CREDENTIALS = frozenset(
     ["key", "apikey", "xapikey", "token", "accesstoken", "authorization", "secret", "password"]
 )

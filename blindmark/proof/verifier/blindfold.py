@@ -100,16 +100,17 @@ def check_blindness(study: Evidence, found: Faults) -> str:
     looks = [event["data"] for event in study.happened("look")]
     seen = sorted(look["marks"] for look in looks)
     tokens = {(row.reader, row.attempt, row.key): row.token for row in study.issued}
-    earlier: dict[tuple[str, int, str], KeptMark] = {}
+    earlier: dict[tuple[object, ...], KeptMark] = {}
     witnessed = 0
     for mark in study.marks:
         row = (mark.reader, mark.attempt, mark.key)
         name = f"mark {mark.pk} (reader {mark.reader}, response {study.attempts[mark.attempt].id})"
         if not mark.late:
             shown = seen[at - 1] if (at := bisect.bisect_left(seen, mark.pk)) else 0
-            if row in earlier and earlier[row].mark is not None and earlier[row].pk <= shown:
+            own = (*row, study.version_of(mark.reader, mark.pk) if mark.judge else 1)
+            if own in earlier and earlier[own].mark is not None and earlier[own].pk <= shown:
                 found.fail(f"{name} was changed after unblinding, and is not listed as late")
-            earlier[row] = mark
+            earlier[own] = mark
         if mark.entry is None:
             found.skip("imported marks, whose blindness blindmark did not witness")
             continue

@@ -217,7 +217,19 @@ class Evidence:
         return not self.items[ask.item]["unscored"] and ask.pk not in self.piloted
 
     def is_current(self, mark: KeptMark) -> bool:
+        if mark.judge and self.version_of(mark.reader, mark.pk) != self.version_of(mark.reader):
+            return False
         return bool(mark.key[:16] == self.items[self.attempts[mark.attempt].item]["key"])
+
+    @cached_property
+    def taken_up(self) -> list[Row]:
+        """The versions of judges, the latest first."""
+        return [event["data"] for event in self.happened("version")][::-1]
+
+    def version_of(self, reader: str, pk: float = math.inf) -> int:
+        """That of the judge which gave a mark, or else its present one."""
+        own = (each for each in self.taken_up if each["reader"] == reader)
+        return next((each["version"] for each in own if each["after"] < pk), 1)
 
     @cached_property
     def standing(self) -> dict[tuple[str, Any], KeptMark]:
