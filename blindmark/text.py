@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from unicodedata import normalize
 
@@ -13,6 +13,9 @@ _ACTIVE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# A picture stands in a text as a marker: this character, and then its SHA-256.
+MARK = "\ufffc"
+PICTURE = re.compile(f"{MARK}([0-9a-f]{{64}})")
 
 
 def inert(text: str) -> str:
@@ -21,7 +24,44 @@ def inert(text: str) -> str:
     >>> inert("\\x1b[2Jhi")
     '<U+001B>[2Jhi'
     """
-    return _ACTIVE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text.replace("\r\n", "\n"))
+    text = worded(text).replace("\r\n", "\n")
+    return _ACTIVE.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
+
+
+def worded(text: str) -> str:
+    """With each picture named in words, for where it cannot be drawn.
+
+    >>> worded("See " + MARK + "ab" * 32)
+    'See [picture abababab]'
+    """
+    return PICTURE.sub(lambda found: f"[picture {found[1][:8]}]", text) if MARK in text else text
+
+
+def unmarked(text: str) -> str:
+    """Outside text, in which whatever looks like a picture's marker is spelt out."""
+    return PICTURE.sub(r"<U+FFFC>\1", text)
+
+
+def pictures_in(text: str) -> list[str]:
+    """The hash of each."""
+    return PICTURE.findall(text) if MARK in text else []
+
+
+def markers_in(texts: Iterable[str]) -> str:
+    """The pictures of these texts, without their words."""
+    return "".join(MARK + name for text in texts for name in pictures_in(text))
+
+
+def split_at_pictures(
+    text: str, pictures: Callable[[str], bytes | None]
+) -> Iterator[tuple[str, bytes | None]]:
+    """Each run of text, and each marker with its picture. A marker that has none stays text."""
+    start = 0
+    for found in PICTURE.finditer(text):
+        if data := pictures(found[1]):
+            yield from ((text[start : found.start()], None), (found[0], data))
+            start = found.end()
+    yield text[start:], None
 
 
 def abridged(text: str, most: int = 10_000) -> str:

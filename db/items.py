@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import msgspec
 
 from blindmark.db import chain
+from blindmark.db.pictures import add_picture, state_of_files, watch_files
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.study.items import UNSCORED, Item
@@ -63,7 +65,7 @@ def add_items(store: Store, items: Iterable[Item], origin: Origin) -> list[Versi
 
 
 def bank_digest(store: Store) -> str:
-    """The digest of the items file's bytes and of the columns kept from it, or empty if none."""
+    """The digest of the items file, its pictures and the columns kept from it, or empty if none."""
     path = items_path(store.folder, store.study)
     if path is None:
         return ""
@@ -73,7 +75,8 @@ def bank_digest(store: Store) -> str:
             where=path,
             fix='Put it there, or correct the line items = "…" in study.toml.',
         )
-    return hashlib.sha256(path.read_bytes() + "\n".join(store.study.show).encode()).hexdigest()
+    besides = "\n".join(store.study.show) + state_of_files(store)
+    return hashlib.sha256(path.read_bytes() + besides.encode()).hexdigest()
 
 
 def read_bank(store: Store) -> list[Item]:
@@ -88,7 +91,9 @@ def read_bank(store: Store) -> list[Item]:
         return []
     if bank_digest(store) == store.seen("items"):
         return [each.item for each in current_items(store).values() if each.origin == "bank"]
-    bank = open_bank(path, store.study.show)
+    with store.writing():
+        bank = open_bank(path, store.study.show, partial(add_picture, store))
+        watch_files(store, bank.picture_files)
     store.warnings += [note for note in bank.notes if note not in store.warnings]
     return bank.items
 

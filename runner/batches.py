@@ -14,11 +14,13 @@ from typing import Any
 from blindmark.db.asks import Queue, batched_ask, has_result, record_attempts, remember_batched
 from blindmark.db.attempts import Attempt, ask_id
 from blindmark.db.events import Kind, log
+from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
 from blindmark.runner.failures import table
 from blindmark.runner.keys import Scrubber
+from blindmark.runner.pictures import with_pictures
 from blindmark.runner.replies import Reply, priced, read_reply
 from blindmark.runner.run import Allowance, about, attempt_of
 from blindmark.study.asks import Ask
@@ -52,7 +54,8 @@ def write_batch(queue: Queue, path: Path, limit: int | None = None) -> Counter[s
             name = ask_id(ask.item.id, ask.model.name, ask.condition, ask.repetition)
             line = {"custom_id": f"{name}-{digest}", "method": "POST"}
             remember_batched(store, line["custom_id"], body, about(ask, store.study))
-            request = {**line, "url": "/v1/chat/completions", "body": json.loads(body)}
+            sent = json.loads(with_pictures(body, pictures_of(store)))
+            request = {**line, "url": "/v1/chat/completions", "body": sent}
             file.write(json.dumps(request).encode() + b"\n")
             written[ask.model.name] += 1
     return written

@@ -9,7 +9,7 @@ from blindmark.runner.failures import Failure, classify, error_in, table
 from blindmark.study.models import Model
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.study.statuses import CUT_OFF, FILTERED, Status
-from blindmark.text import storable
+from blindmark.text import storable, unmarked
 
 _BROKEN = ("error", "abort", "insufficient_system_resource")
 
@@ -115,7 +115,7 @@ def _parts(content: Any, *kinds: str) -> str:
 
 
 def _words(value: Any) -> str | None:
-    return storable(value) if isinstance(value, str) and value.strip() else None
+    return unmarked(storable(value)) if isinstance(value, str) and value.strip() else None
 
 
 def _amount(value: Any) -> float | None:

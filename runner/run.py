@@ -9,6 +9,7 @@ from typing import Any, Literal
 from blindmark.db.asks import Queue, lift_pause, pauses_in_force, record_attempts, set_pause, spent
 from blindmark.db.attempts import Attempt
 from blindmark.db.events import Kind, log
+from blindmark.db.pictures import pictures_of
 from blindmark.runner.lanes import Request, RequestGroup, Stop
 from blindmark.runner.replies import Reply
 from blindmark.runner.sender import Sender, Try
@@ -103,6 +104,7 @@ class Runner:
             admit=self._admit,
             paused={} if now else self._paused,
             on_pause=self._pause,
+            pictures=pictures_of(self._store),
         ).send()
         tally = self._tally
         for model in self._queue.models:

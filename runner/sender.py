@@ -11,8 +11,10 @@ from dataclasses import dataclass, field
 from queue import Empty
 from typing import Any
 
+from blindmark.files.pictures import Pictures, no_pictures
 from blindmark.runner.client import Client, Exchange, Network
 from blindmark.runner.lanes import Account, Lane, Request, RequestGroup, Stop
+from blindmark.runner.pictures import with_pictures
 from blindmark.runner.replies import Reply, priced
 from blindmark.study.models import Model, Run
 from blindmark.text import now as stamp
@@ -50,6 +52,7 @@ def send_each(
     *,
     wait: bool = False,
     on_pause: Callable[[Model, Stop], None] | None = None,
+    pictures: Pictures = no_pictures,
 ) -> Stop | None:
     """Send (tag, body) pairs to one model, and return why it stopped early, if it did.
 
@@ -61,7 +64,9 @@ def send_each(
         for each in tries:
             on_try(each)
 
-    outcome = Sender([(model, groups)], record, run, wait=wait, on_pause=on_pause).send()
+    outcome = Sender(
+        [(model, groups)], record, run, wait=wait, on_pause=on_pause, pictures=pictures
+    ).send()
     if outcome.interrupted:
         raise KeyboardInterrupt
     return outcome.stops.get(model.name)
@@ -86,6 +91,7 @@ class Sender:
         admit: Callable[[RequestGroup], bool] | None = None,
         paused: Mapping[str, Stop] | None = None,
         on_pause: Callable[[Model, Stop], None] | None = None,
+        pictures: Pictures = no_pictures,
     ) -> None:
         accounts: dict[str, Account] = defaultdict(Account)
         lanes = [Lane(model, groups, accounts[model.account], run, wait) for model, groups in work]
@@ -100,6 +106,7 @@ class Sender:
                 lane.pause(paused[lane.model.name])
         self._record = record
         self._admit = admit
+        self._pictures = pictures
         self._on_pause = on_pause
         self._announced: dict[Lane, Stop] = {}
         self._flying: dict[object, tuple[Lane, Request, str]] = {}
@@ -169,7 +176,7 @@ class Sender:
                     continue
                 lane.begin_group()
             request = lane.take(now, retry=retry)
-            starting.append(self._clients[lane].chat(request.body))
+            starting.append(self._clients[lane].chat(with_pictures(request.body, self._pictures)))
             self._flying[starting[-1]] = (lane, request, stamp())
 
     def _moves(self) -> Iterator[tuple[float, Lane, bool]]:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from blindmark.sheets.names import ASSISTANTS, MAKER_OF, MAKERS, ORDINARY, VARIANTS
+from blindmark.text import PICTURE
 
 MASK = "[name hidden]"
 
@@ -165,7 +166,11 @@ class Masker:
         pieces: list[str] = []
         end = 0
         mentions = () if its_own else self._mentioned(response, about)
+        # A hash may spell a name by chance.
+        markers = [found.span() for found in PICTURE.finditer(response)]
         for start, stop in sorted((*self._spans(response, about, its_own, told), *mentions)):
+            if any(start < last and first < stop for first, last in markers):
+                continue
             if not pieces or response[end:start] not in ("", " ", "/", "-"):
                 pieces += [response[end:start], MASK]
             end = max(end, stop)
@@ -173,6 +178,7 @@ class Masker:
 
     def names_a_model(self, shown: str) -> bool:
         """Whether a masked response still holds a model's name, a maker's, or a template token."""
+        shown = PICTURE.sub(" ", shown)
         if _may_hold_tokens(shown) and re.search(_TOKEN, shown):
             return True
         return self._may_name(shown, set(_plain_words(shown))) and bool(self._known.search(shown))

@@ -11,6 +11,8 @@ NESTING = 100
 LINE_BYTES = 512 * MB  # a JSON document is read whole, so it counts as one line
 UNPACKED_BYTES = 2048 * MB
 FILE_BYTES = 16_384 * MB
+PICTURE_BYTES = 32 * MB
+PICTURE_PIXELS = 64_000_000  # over all its frames
 
 
 def too_large(what: str, limit: int, unit: str, where: object) -> BadInput:

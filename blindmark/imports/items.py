@@ -5,13 +5,14 @@ from unicodedata import normalize
 
 from blindmark.db.events import Kind, history
 from blindmark.db.items import Version, add_items, current_items
+from blindmark.db.kept import MESSAGES
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import label, mark_key
-from blindmark.files.tables.columns import Mapping, Row
+from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.study.bank import check_sealed, checked_in, item_from, tags_in
 from blindmark.study.items import SEALED, UNSCORED, Item, id_for
-from blindmark.text import count, fold
+from blindmark.text import count, fold, markers_in
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _KEEP = " To break results down by that column, import it with --keep."
@@ -60,7 +61,7 @@ class Questions:
 
     def take(self, row: Row, options: list[str]) -> Version:
         given = (
-            row.get("item", ""),
+            row.get("item", "") or _pictured_id(row),
             row.get("question", ""),
             checked_in(self._mapping, row, options),
             row.get("myth", ""),
@@ -162,6 +163,15 @@ class Questions:
                 "To change an item's key, list it in the items file. "
                 f"To pass over that column, add --col {differences[0]}=",
             )
+
+
+def _pictured_id(row: Row) -> str:
+    """One question about three shown pictures is three items."""
+    shown = (
+        cell for name, cell in row.items() if name.startswith(KEPT) and name != KEPT + MESSAGES
+    )
+    pictures = markers_in(shown)
+    return pictures and id_for(row.get("question", "").strip() + pictures)
 
 
 def _straight(text: str) -> str:

@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
 from blindmark.db.imports import described_asks, pair_row, text_of
 from blindmark.db.pairs import make_pairs
+from blindmark.db.pictures import add_picture
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.files.picture_cells import PictureCells
 from blindmark.files.tables.cells import as_count, label, mark_key
 from blindmark.files.tables.columns import Mapping, Row
 from blindmark.imports.items import Questions
@@ -45,6 +48,7 @@ class Responses:
         self._loosely = 0
         # For each set of identical responses, how many rows each reader has given it.
         self._turns = Counter[tuple[int, int, str, str]]()
+        self._pictures = PictureCells(mapping, (), partial(add_picture, store), literal=True)
         self._load()
         if not self.index:
             raise BadInput(
@@ -73,6 +77,7 @@ class Responses:
 
     def matching(self, row: Row, *, alone: bool) -> list[Target]:
         """No response, one, or several. If the row is `alone`, no reader could tell those apart."""
+        self._pictures.place(row)
         if "id" in row:
             found = self.index.get(row["id"]) or self.index.get(label(row["id"]), [])
             return found if "response" not in row else self._confirmed(found, row)

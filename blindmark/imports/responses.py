@@ -4,14 +4,17 @@ import json
 from array import array
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from operator import itemgetter
 
 from blindmark.db.attempts import UNKNOWN_MODEL, Attempt, add_attempts
 from blindmark.db.imports import Group
 from blindmark.db.items import Version
 from blindmark.db.kept import MESSAGES, kept_names, name_of
+from blindmark.db.pictures import add_picture
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.files.picture_cells import PictureCells, may_hold_picture
 from blindmark.files.tables.cells import NO_VALUE, label
 from blindmark.files.tables.columns import Row
 from blindmark.files.tables.layout import Rows
@@ -84,6 +87,9 @@ class Intake:
         self._is_exact = bool(mapping.table.tool) or mapping.table.is_export
         self._makers = {model.name: model.maker for model in store.study.models}
         self._keeper, self._converses = Keeper(store, mapping), MESSAGES in mapping
+        keep = partial(add_picture, store)
+        self._pictures = PictureCells(mapping, store.study.show, keep, literal=options.literal)
+        mapping.table.notes += self._pictures.left_out()
         self._at = now()
         self._statuses = Counter[str]()
         self._filled = set[str]()
@@ -118,6 +124,7 @@ class Intake:
                 item
                 and by
                 and is_plain
+                and not may_hold_picture(text)
                 and (id := label(id))
                 and (repetition := self.asks.place_new((item[0], by[0], by[2]), id))
             ):
@@ -142,6 +149,7 @@ class Intake:
             self.save()
         if self._converses:
             unfold_conversation(row, is_export=self._mapping.table.is_export)
+        self._pictures.place(row)
         reply = self._replies.read(row)
         if self._is_again and self._options.new_run:
             reply.repetition = None  # its own numbers went in after the earlier runs'

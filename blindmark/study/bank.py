@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from blindmark.errors import BadInput
+from blindmark.files.picture_cells import Keep, PictureCells, only_hash
 from blindmark.files.tables.cells import entries, header_key, label, lines, mark_key
 from blindmark.files.tables.columns import Mapping, Row, map_columns
 from blindmark.files.tables.table import read_table
@@ -24,9 +25,10 @@ class Bank:
     items: list[Item]
     mapping: Mapping
     notes: list[str]
+    picture_files: list[Path]
 
 
-def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
+def open_bank(path: Path, show: Sequence[str] = (), keep: Keep = only_hash) -> Bank:
     """`show` names the columns that items keep, where the file has them."""
     table = with_whole_questions(read_table(path, expect=ITEMS.headers))
     mapping = map_columns(table, ITEMS)
@@ -35,9 +37,12 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
         mapping.keep(name, name)
     mapping.refuse_rivals("Rename the one that you mean to the field's own name.")
     items, rows_by_id, copies = [], dict[str, int](), Counter[str]()
+    pictures = PictureCells(mapping, show, keep)
+    table.notes += pictures.left_out()
     for number, row in mapping.rows():
         own_id = label(row.get("id", ""))
         try:
+            pictures.place(row)
             options = options_in(row, mapping.series("option"))
             checked = checked_in(mapping, row, options, 'a column headed "{field}"')
             if options and checked and checked not in options:
@@ -48,6 +53,7 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
             item = item_from(mapping, row, own_id, checked)
             item = replace(item, columns=tuple(mapping.kept_in(row).items()))
             if not own_id:
+                item = replace(item, id=id_for(item.question + item.pictures))
                 copies[item.id] += 1
                 if copies[item.id] > 1:
                     item = replace(item, id=f"{item.id}-{copies[item.id]}")
@@ -60,7 +66,7 @@ def open_bank(path: Path, show: Sequence[str] = ()) -> Bank:
             raise table.blame(error, number) from None
         items.append(item)
     notes = [*table.notes, *_misspelt(mapping)]
-    return Bank(items, mapping, [f"{path}: {note}" for note in notes])
+    return Bank(items, mapping, [f"{path}: {note}" for note in notes], pictures.paths)
 
 
 def _misspelt(mapping: Mapping) -> Iterator[str]:

@@ -74,11 +74,11 @@ def instruction_of(condition: Condition) -> str:
 
 
 def prompt_for(item: Item, condition: Condition, options: Sequence[str] | None) -> str:
-    """The question, then the options in the order given, then the instruction."""
+    """Any shown pictures, the question, the options in the order given, then the instruction."""
     labels = "ABCDEFGHIJ" if condition.labels == "letters" else range(1, 11)
     listing = "\n".join(f"{at}. {text}" for at, text in zip(labels, options or (), strict=False))
     question = item.leading if condition.leading else item.question
-    return "\n\n".join(filter(None, (question, listing, instruction_of(condition))))
+    return "\n\n".join(filter(None, (item.pictures, question, listing, instruction_of(condition))))
 
 
 def messages_for(item: Item, condition: Condition, options: Sequence[str] | None) -> Messages:

@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from unicodedata import normalize
 
+from blindmark.text import markers_in
+
 UNSCORED = "unscored"
 SEALED = "sealed"
 
@@ -24,6 +26,11 @@ class Item:
     tags: tuple[str, ...] = ()
     source: str = ""
     columns: tuple[tuple[str, str], ...] = ()  # the name and text of those that readers are shown
+
+    @property
+    def pictures(self) -> str:
+        """The markers of those in its shown columns, which a model is sent with the question."""
+        return markers_in(text for _, text in self.columns)
 
 
 def id_for(question: str) -> str:

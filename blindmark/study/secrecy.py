@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any
 
 from blindmark.study.items import Item
+from blindmark.text import PICTURE
 
 SEALED_QUESTION = "[sealed question]"
 WITHHELD = "[withheld: repeats a sealed question]"
@@ -87,8 +88,9 @@ def _parts_of(*wordings: str) -> _Phrases:
 class Secrets:
     """Every wording that a study's sealed questions have had. `item_id in secrets` asks of one.
 
-    Text about a sealed item loses what repeats part of its question. Other text loses only what
-    repeats a whole one, because the questions of one bank often share their opening words.
+    Text about a sealed item loses what repeats part of its question, and its pictures. Other text
+    loses only what repeats a whole one, because the questions of one bank often share their opening
+    words.
     """
 
     def __init__(self, versions: Iterable[Item]) -> None:
@@ -107,7 +109,7 @@ class Secrets:
     def withhold(self, text: str, about: str | None = None) -> str:
         """`text` as it may be published. `about` is the id of the item that it concerns."""
         if about is not None and about in self._wordings:
-            text = _parts_of(*self._wordings[about]).withhold(text)
+            text = PICTURE.sub(WITHHELD, _parts_of(*self._wordings[about]).withhold(text))
         return self._whole.withhold(text)
 
     def withhold_within(self, value: Any, about: str | None = None) -> Any:
