@@ -75,6 +75,15 @@ def _wide(answers: Answers, at: Counts, names: Mapping[str, str]) -> Iterator[tu
             yield f"{name}:{reader}", values.array
 
 
+def _by_criterion(answers: Answers, at: Counts, reader: str) -> Iterator[tuple[str, Any]]:
+    """For the subjects at these places, a column of one reader's answers to each criterion."""
+    study = answers.study
+    for each in (each for each in study.main_rubric.required if each.title):
+        given = np.append(answers.given_by(reader, study.main_part, each), np.full(1, None))[at]
+        values = [None if value is None else each.as_data(value) for value in given]
+        yield f"answer:{each.name}:{reader}", pd.Series(values, dtype=object).convert_dtypes().array
+
+
 def _shown_first(verdicts: pd.DataFrame) -> "pd.Categorical[str]":
     first = verdicts["turned"].map({False: "a", True: "b"}).where(verdicts["mark"].notna())
     return pd.Categorical(first, list(WON))
@@ -91,12 +100,7 @@ def responses(context: Context, *, text: bool = True, early: bool = False) -> pd
             columns[f"correct:{reader}"] = (
                 pd.Series(correct.of(reader)[: len(at)]).astype("boolean").array
             )
-            for each in (each for each in study.main_rubric.required if each.title):
-                given = answers.of_responses(answers.given_by(reader, study.main_part, each), None)
-                values = [None if value is None else each.as_data(value) for value in given]
-                columns[f"answer:{each.name}:{reader}"] = (
-                    pd.Series(values, dtype=object).convert_dtypes().array
-                )
+            columns.update(_by_criterion(answers, at, reader))
         frame = answers.responses.assign(**columns)
         frame["tags"] = pd.Series([inquiry.items[id].tags for id in frame["item"]], frame.index)
         if text:
@@ -118,7 +122,11 @@ def pairs(context: Context, *, early: bool = False) -> pd.DataFrame:
     for name, side in product(("id", "model", "condition", "response"), "ab"):
         columns[f"{name}_{side}"] = frame[name].array[answers.subjects[side].to_numpy()]
     names = {"verdict": "mark", "first": "first", "judge": "judge", "flagged": "flagged"}
-    return pd.DataFrame(columns | dict(_wide(answers, np.arange(len(answers.subjects)), names)))
+    at = np.arange(len(answers.subjects))
+    columns.update(_wide(answers, at, names))
+    for reader in inquiry.study.readers:
+        columns.update(_by_criterion(answers, at, reader))
+    return pd.DataFrame(columns)
 
 
 def marks(context: Context, *, early: bool = False) -> pd.DataFrame:

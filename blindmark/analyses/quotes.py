@@ -50,6 +50,7 @@ class QuotedPair:
     notes: dict[str, str]
     flagged: list[str]
     noted: bool
+    answers: dict[str, dict[str, str]] | None = None
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,6 @@ def _quote(inquiry: Inquiry, subject: Subject) -> Quote:
     response, public = subject.first, inquiry.secrets.withhold
     item, sealed = response.item.id, response.item.id in inquiry.secrets
     screen = inquiry.answers.responses["screen"].get(response.pk)
-    titled = [each for each in subject.rubric.required if each.title] if subject.rubric else []
-    answers = {
-        reader: {c.name: c.in_words(each.answers[c.name]) for c in titled if c.name in each.answers}
-        for reader, each in subject.given.items()
-        if each.mark
-    }
     return Quote(
         id=response.id,
         item=item,
@@ -127,7 +122,6 @@ def _quote(inquiry: Inquiry, subject: Subject) -> Quote:
         question=SEALED_QUESTION if sealed else public(response.question, item),
         response=public(response.text, item),
         screen=screen if isinstance(screen, str) else None,
-        answers=answers if titled else None,
         shown=() if sealed else tuple((k, public(v)) for k, v in context_of(response)),
         **_said(inquiry, subject),
     )
@@ -141,7 +135,14 @@ def _quoted_pair(inquiry: Inquiry, pair: Subject) -> QuotedPair:
 
 def _said(inquiry: Inquiry, subject: Subject) -> dict[str, Any]:
     given, item = subject.verdicts.items(), subject.first.item.id
+    titled = [each for each in subject.rubric.required if each.title] if subject.rubric else []
+    answers = {
+        reader: {c.name: c.in_words(each.answers[c.name]) for c in titled if c.name in each.answers}
+        for reader, each in subject.given.items()
+        if each.mark
+    }
     return {
+        "answers": answers if titled else None,
         "marks": {reader: each.mark for reader, each in given if each.mark is not None},
         "notes": {r: inquiry.secrets.withhold(each.note, item) for r, each in given if each.note},
         "flagged": [reader for reader, each in given if each.flagged],
@@ -195,21 +196,24 @@ def quoted(results: Quotations, id: str, ids: Sequence[str]) -> Quotes:
 
 
 def _case(results: Quotations, quote: Quote) -> Case:
-    if answers := quote.answers:
-        criteria = dict.fromkeys(name for each in answers.values() for name in each)
-        given = {c: {r: each[c] for r, each in answers.items() if c in each} for c in criteria}
-        marks = [
-            (
-                name + (" (disputed)" if len(set(each.values())) > 1 else ""),
-                _by_reader(results, each),
-            )
-            for name, each in given.items()
-        ]
-    else:
-        marks = [("Marks", _by_reader(results, quote.marks))]
+    marks = _on_each(results, quote.answers) or [("Marks", _by_reader(results, quote.marks))]
     more = [("Said by", f"{quote.model}, in {quote.condition}"), ("Screen", quote.screen or "")]
     facts = _known(*marks, *_key(results, quote), *more, *_remarks(results, quote))
     return Case(quote.id, _title(quote), facts, quote.response, quote.shown)
+
+
+def _on_each(
+    results: Quotations, answers: dict[str, dict[str, str]] | None
+) -> list[tuple[str, str]]:
+    """Each criterion, with what every reader said on it."""
+    given: dict[str, dict[str, str]] = {}
+    for reader, own in (answers or {}).items():
+        for name, answer in own.items():
+            given.setdefault(name, {})[reader] = answer
+    return [
+        (name + (" (disputed)" if len(set(each.values())) > 1 else ""), _by_reader(results, each))
+        for name, each in given.items()
+    ]
 
 
 def _pair(results: Quotations, id: str, pair: QuotedPair) -> Case:
@@ -218,8 +222,11 @@ def _pair(results: Quotations, id: str, pair: QuotedPair) -> Case:
     if names[0] == names[1]:
         names = [f"{q.model} ({q.id})" for q in (a, b)]
     said = {"a": names[0], "b": names[1], "tie": "a tie"}
-    marks = _by_reader(results, {reader: said[mark] for reader, mark in pair.marks.items()})
-    facts = _known(("Preferred", marks), *_key(results, a), *_remarks(results, pair))
+    if marks := _on_each(results, pair.answers):
+        names = [f"{side}: {name}" for side, name in zip("ab", names, strict=True)]
+    else:
+        marks = [("Preferred", _by_reader(results, {r: said[m] for r, m in pair.marks.items()}))]
+    facts = _known(*marks, *_key(results, a), *_remarks(results, pair))
     responses = zip(names, (a.response, b.response), strict=True)
     return Case(id, _title(a), facts, "", (*paired_panes(a.shown, b.shown, names), *responses))
 

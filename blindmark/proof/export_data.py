@@ -91,12 +91,17 @@ def _lines(mark: Record) -> Iterator[Record]:
 
 
 def _pairs(records: Records, frames: Frames) -> tuple[Sequence[str], Iterable[Record]]:
-    """Each reader's verdict is a, b or tie: the shuffle of the sides is undone."""
-    named = [f"verdict:{reader}" for reader in records.store.study.readers]
+    """Each reader's verdict and answers are of a and b: the shuffle of the sides is undone."""
+    study = records.store.study
+    titled = {each.name: each for each in study.main_rubric.criteria if each.title}
+    named = [f"verdict:{reader}" for reader in study.readers]
+    named += [f"answer:{name}:{reader}" for reader in study.readers for name in titled]
     marks = frames.verdicts.dropna(subset="mark")
     given: dict[int, Record] = defaultdict(dict)
     for at, reader, mark in marks[["subject", "reader", "mark"]].itertuples(index=False):
         given[frames.subjects.index[at]][f"verdict:{reader}"] = mark
+    for at, reader, name, value in frames.answers.itertuples(index=False) if titled else ():
+        given[frames.subjects.index[at]][f"answer:{name}:{reader}"] = titled[name].write(value)
     rows = (row | given[row["pk"]] for row in records.select("pairs"))
     return (*_PAIR, *named), rows
 

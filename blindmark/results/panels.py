@@ -173,18 +173,24 @@ class Panels:
 
     def _verdicts(self, subject: Subject, rubric: Rubric, turned: bool) -> Iterator[Said]:
         """In a pool most readers never had the row, and are passed over."""
-        as_shown = {rubric.main.unshuffled(name, turned): name for name in rubric.names}
+        as_shown = {
+            (each.name, each.unshuffled(name, turned)): name
+            for each in rubric.criteria
+            for name in (mark.name for mark in each.summaries)
+        }
         for reader, given in subject.given.items():
             if self._results.pool and not given.mark:
                 continue
-            mark = as_shown.get(given.mark or "")
+            mark = as_shown.get((rubric.main.name, given.mark or ""))
             lines = [
                 f"{mark} (model-labelled, by {given.judge})"
                 if mark and given.judge
                 else mark or "no mark"
             ]
             if mark:
-                lines += answers_in_words(rubric, given)[0 if rubric.main.parts else 1 :]
+                answers = {n: as_shown.get((n, each), each) for n, each in given.answers.items()}
+                seen = replace(given, answers=answers)
+                lines += answers_in_words(rubric, seen)[0 if rubric.main.parts else 1 :]
             if given.note:
                 lines.append(f"“{self._secrets.withhold(given.note)}”")
             yield f"Reader {reader}", rubric.names.index(mark) if mark else None, "\n".join(lines)
