@@ -158,7 +158,10 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
         a, b = (study.attempts[pk] for pk in study.pairs[row])
         cells = {"id_a": a.id, "id_b": b.id, "item": a.item, "model_a": a.model, "model_b": b.model}
         for reader in study.settings["readers"] if row in study.read_pairs else ():
-            cells[f"verdict:{reader}"] = study.verdict_of(study.standing.get((reader, row)))[0]
+            mark = study.standing.get((reader, row))
+            cells[f"verdict:{reader}"] = study.verdict_of(mark)[0]
+            for name, value in study.answers_of(mark).items() if mark and mark.answers else ():
+                cells[f"answer:{name}:{reader}"] = value or "none"
         return {**cells, "response_a": a.text, "response_b": b.text}
 
     def counts(mark: KeptMark) -> bool:

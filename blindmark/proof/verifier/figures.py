@@ -31,7 +31,7 @@ def recomputed(study: Evidence) -> Row:
     scores = [recount.scores(reader, set(marking)) for reader in readers]
 
     def agreed(part: str = main, among: list[str] = who.everyone) -> Row:
-        if study.settings["rubrics"][part].get("side_by_side"):
+        if study.preferences:
             return agreement_on_pairs(who, among)
         return agreement_on(who, (r for r in replies if r.part == part), readers=among, part=part)
 
@@ -39,7 +39,7 @@ def recomputed(study: Evidence) -> Row:
     read = [each.marks for each in replies if each.part]
     mains = [len(each.marks) for each in who.main.values()]
     basis = basis_of(sum(0 < n == len(marking) for n in mains), sum(map(bool, mains)))
-    if study.settings["rubrics"][main].get("side_by_side"):
+    if study.preferences:
         verdicts = (
             {r: study.verdict_of(who.given[r].get(row))[0] for r in marking}
             for row in study.read_pairs

@@ -10,6 +10,7 @@ from typing import Any
 from .agreement import agreement
 from .basics import Row, fold
 from .formulas import estimate_of, gap_of, holm, mean
+from .grades import grades_of, won_by
 from .readings import Recount, ScoredReply, Scores, place_of, span
 from .records import Evidence
 from .replies import ReadReply
@@ -19,14 +20,19 @@ Values = dict[Any, float]
 ACCURACY: Row = {"name": "accuracy", "kind": "rate", "criterion": None, "marks": [], "ends": [0, 1]}
 ACCURACY["lower_is_better"] = False
 WIN_RATE = {**ACCURACY, "name": "win rate"}
-WON = {"a": 1.0, "b": 0.0, "tie": 0.5}
 
 
 def criteria_in(rubric: Row) -> list[Row]:
-    return list(rubric.get("criteria") or [{"name": "mark", "marks": rubric["marks"]}])
+    """The first preference, if there is one, leads."""
+    listed = list(rubric.get("criteria") or [{"name": "mark", "marks": rubric["marks"]}])
+    first = max(listed, key=lambda each: bool(each.get("prefer")))
+    return [first, *(each for each in listed if each is not first)]
 
 
 def names_in(criterion: Row) -> list[str]:
+    if criterion.get("prefer"):
+        names = grades_of(criterion, "left", "right")
+        return [name for name in names if name != "tie" or criterion.get("tie", True)]
     if scale := criterion.get("scale"):
         return [str(number) for number in range(scale[0], scale[1] + 1)]
     return list(criterion.get("ticks") or [mark["name"] for mark in criterion["marks"]])
@@ -40,6 +46,8 @@ def own_measure(criterion: Row) -> Row | None:
     """A scale's mean, or the share that are correct or have any tick."""
     right = [mark["name"] for mark in criterion.get("marks", ()) if mark.get("correct")]
     measure = share_of(criterion["name"], criterion, criterion.get("ticks") or right)
+    if criterion.get("prefer"):
+        return measure
     if criterion.get("scale"):
         return {**measure, "kind": "mean", "ends": criterion["scale"]}
     return measure if measure["marks"] else None
@@ -62,6 +70,7 @@ class Readership:
         self.rubric = study.settings["rubrics"][recount.main]
         self.main = {each.ask.pk: each for each in recount.replies if each.part == recount.main}
         self.paired = bool(study.read_pairs)
+        self.rows: Any = study.read_pairs if study.preferences else self.main
         rows = study.read_pairs or [each.ask.pk for each in recount.replies if each.part]
         self.given = {
             reader: {row: m for row in rows if (m := study.standing.get((reader, row))) and m.mark}
@@ -110,13 +119,13 @@ class Readership:
         return self.study.answers_of(self.study.standing.get((reader, row))).get(criterion)
 
     def values(self, measure: Row, reader: str) -> Values:
-        if measure is WIN_RATE:
-            marks = self.given[reader].items()
-            return {row: WON[str(self.study.verdict_of(mark)[0])] for row, mark in marks}
         if measure is ACCURACY:
             rows = self.recount.scores(reader, set())
             return {row.ask.pk: float(row.correct) for row in rows if row.correct is not None}
-        answers = ((row, self.answer(reader, row, measure["criterion"])) for row in self.main)
+        name = measure["criterion"] or "mark"
+        answers = ((row, self.answer(reader, row, name)) for row in self.rows)
+        if name in self.study.preferences:
+            return {row: won_by(answer) for row, answer in answers if answer}
         counted = set(measure["marks"])
         return {
             row: float(answer)
@@ -257,7 +266,7 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
 
 
 def criteria_figures(who: Readership, main: Row) -> Row:
-    listed = criteria_in(who.rubric) if who.main and not who.rubric.get("side_by_side") else []
+    listed = criteria_in(who.rubric) if who.main and not who.study.preferences else []
     return {
         "criteria": {
             c["name"]: criterion_figures(who, c, None if at else main)
@@ -281,7 +290,7 @@ def settled_scores(who: Readership) -> dict[str, Scores]:
 
 def pool_figures(who: Readership, agreed: Row, stated: Row) -> Row:
     """`agreed` is the agreement among the pool's members."""
-    own = {} if who.measure is WIN_RATE else who.own(who.measure)
+    own = {} if who.study.preferences else who.own(who.measure)
     read = {reader: among(values, who.main) for reader, values in own.items()}
     figure = who.spanned({name: values.items() for name, values in who.readings(read).items()})
     ps, members = holm([stated["readers"][reader]["p"] for reader in own]), {}
@@ -311,6 +320,7 @@ def pool_figures(who: Readership, agreed: Row, stated: Row) -> Row:
 def weights_of(study: Evidence, criteria: list[Row], criterion: Row | None) -> Any:
     """Those of a criterion's kappa, or with none, of the kappa of the marks."""
     weights = study.settings["analysis"].get("weights")
-    if (criterion or criteria[0]).get("scale"):
+    ordered = [each for each in criteria if each.get("scale") or each.get("prefer", 0) > 1]
+    if (criterion or criteria[0]) in ordered:
         return weights or "linear"
-    return None if criterion or any(each.get("scale") for each in criteria) else weights
+    return None if criterion or ordered or study.preferences else weights

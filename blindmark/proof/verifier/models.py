@@ -11,7 +11,8 @@ from typing import Any
 from .agreement import agreement
 from .basics import Row
 from .formulas import flip_test, gap_of, holm, mean
-from .measures import ACCURACY, WIN_RATE, WON, Readership, Values
+from .grades import WON, grades_of
+from .measures import ACCURACY, Readership, Values, criteria_in, weights_of
 from .readings import span
 from .replies import grouped, in_study_order
 
@@ -39,8 +40,8 @@ def games_in(who: Readership, values: Values, by_condition: bool = False) -> lis
 
 def model_figures(who: Readership) -> Row:
     study, replies = who.study, who.recount.replies
-    if who.measure is WIN_RATE:
-        measure, condition = WIN_RATE, None
+    if study.preferences:
+        measure, condition = who.measure, None
         met = games_in(who, dict.fromkeys(study.read_pairs, 0))
         models, sound = {game[0] for game in met}, who.sound(measure, {game[2] for game in met})
         rows = {name: games_in(who, values) for name, values in sound.items()}
@@ -147,10 +148,10 @@ def strengths(games: list[Game]) -> dict[str, float]:
     return {model: math.log(each) - centre for model, each in power.items()}
 
 
-def position(who: Readership, reader: str) -> Row | None:
+def position(who: Readership, reader: str, won: Values) -> Row | None:
     """Wins by the side that was shown first."""
-    verdicts = ((row, *who.study.verdict_of(mark)) for row, mark in who.given[reader].items())
-    firsts = [(row, 0.5 if won == "tie" else won == left) for row, won, left in verdicts if left]
+    lefts = ((row, who.study.verdict_of(who.given[reader].get(row))[1]) for row in won)
+    firsts = [(row, won[row] if left == "a" else 1 - won[row]) for row, left in lefts if left]
     leads = [2.0 * sum(each) - len(each) for each in who.by_question(firsts).values()]
     counts = Counter(won for _, won in firsts)
     found = {"first": counts[1], "second": counts[0], "ties": counts[0.5], "questions": len(leads)}
@@ -169,7 +170,9 @@ def agreement_on_pairs(who: Readership, readers: list[str]) -> Row:
         return {reader: who.study.verdict_of(mark)[0] for reader, mark in given if mark}
 
     rows = ((" vs ".join(ids_of(who, row)), verdicts(row)) for row in who.study.read_pairs)
-    return agreement(who.study, rows, list(WON), readers, None)
+    criteria = criteria_in(who.rubric)
+    names = grades_of(criteria[0], "a", "b") if criteria[0].get("prefer") else list(WON)
+    return agreement(who.study, rows, names, readers, weights_of(who.study, criteria, None))
 
 
 def standings(games: list[Game]) -> Row:
@@ -184,14 +187,14 @@ def standings(games: list[Game]) -> Row:
 
 
 def preference(who: Readership) -> Row:
-    study, own = who.study, who.own(WIN_RATE)
+    study, own = who.study, who.own(who.measure)
     asks = [[study.attempts[pk] for pk in pair] for pair in study.read_pairs]
     by_condition = any(a.model == b.model and a.condition != b.condition for a, b in asks)
     shared, agreed = who.readings(own), agreement_on_pairs(who, who.everyone)
     readings = {}
     for reader, values in (own if who.members else shared).items():
         games = games_in(who, values, by_condition)
-        found = {"models": standings(games), "position": position(who, reader)}
+        found = {"models": standings(games), "position": position(who, reader, own[reader])}
         readings[reader] = {"n": len(games) // 2, **found}
     bounds: dict[str, list[list[float]]] = defaultdict(list)
     in_order = ({row: each[row] for row in sorted(each)} for each in shared.values())

@@ -16,6 +16,7 @@ from .basics import (
     fold,
     untagged,
 )
+from .grades import preferred
 from .records import Evidence, KeptAttempt, KeptMark
 from .releases import since
 
@@ -67,7 +68,20 @@ def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
 
 def quoted_pair(study: Evidence, row: tuple[int, int]) -> Row:
     given = given_on(study, row)
+
+    def in_words(name: str, value: Any) -> str:
+        if name in study.preferences:
+            return preferred(value)
+        return value if type(value) is str else "; ".join(value) or "none"
+
+    answers = {
+        each.reader: {k: in_words(k, v) for k, v in study.answers_of(each).items()}
+        for each in given
+        if each.mark
+    }
+    listed = "criteria" in study.settings["rubrics"][study.settings["rubric"]]
     return {
+        "answers": answers if listed else None,
         "sides": [study.attempts[pk].id for pk in study.pairs[row]],
         "marks": {each.reader: study.verdict_of(each)[0] for each in given if each.mark},
         **remarks(given),

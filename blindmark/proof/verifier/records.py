@@ -23,6 +23,7 @@ from .basics import (
     sha,
     untagged,
 )
+from .grades import as_sides, preferences_in, renamed
 
 # For each hash chain: its public columns, and its private ones.
 CHAINS = {
@@ -190,7 +191,7 @@ class Evidence:
 
     def part_of(self, condition: str) -> str:
         defined = self.settings["conditions"].get(condition, {})
-        return str(defined.get("rubric") or self.settings["rubric"])
+        return str((not self.preferences and defined.get("rubric")) or self.settings["rubric"])
 
     @cached_property
     def asks(self) -> dict[str, KeptAttempt]:
@@ -244,7 +245,14 @@ class Evidence:
         """By criterion. What a reader left half done on a sheet is no answer."""
         if mark is None or (mark.mark is None and mark.entry is not None):
             return {}
-        return dict(json.loads(mark.answers)) if mark.answers else {"mark": mark.mark}
+        given = dict(json.loads(mark.answers)) if mark.answers else {"mark": mark.mark}
+        if not (sides := as_sides(self.verdict_of(mark)[1])):
+            return given
+        return {n: renamed(v, sides) if n in self.preferences else v for n, v in given.items()}
+
+    @cached_property
+    def preferences(self) -> list[str]:
+        return preferences_in(self.settings["rubrics"][self.settings["rubric"]])
 
     @cached_property
     def lefts(self) -> dict[tuple[str, int, str], str]:
@@ -257,14 +265,13 @@ class Evidence:
         if mark is None or mark.mark is None or mark.entry is None or "/" not in mark.key:
             return mark.mark if mark else None, None
         left = self.lefts[mark.reader, mark.attempt, mark.key]
-        return {"left": left, "right": "b" if left == "a" else "a"}.get(mark.mark, mark.mark), left
+        return renamed(mark.mark, as_sides(left)), left
 
     @cached_property
     def read_pairs(self) -> dict[tuple[int, int], tuple[int, int]]:
         """The pairs that are in the results."""
         scored = {each.pk for each in self.responses}
-        side_by_side = self.settings["rubrics"][self.settings["rubric"]].get("side_by_side")
-        held = self.pairs.items() if side_by_side else ()
+        held = self.pairs.items() if self.preferences else ()
         return {row: ab for row, ab in held if scored.issuperset(ab) and row not in self.piloted}
 
     @cached_property

@@ -28,7 +28,7 @@ RELEASES = {
     "0.3.0": {
         "changed": "scanned.choice pilots.*.agreement pilots.*.criteria",
         "added": """
-            *.lower_is_better
+            *.lower_is_better quoted_pairs.*.answers
         """,
     },
 }

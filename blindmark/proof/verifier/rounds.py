@@ -9,6 +9,7 @@ from typing import Any
 
 from .agreement import agreement
 from .basics import Row, canonical
+from .grades import preferences_in, renamed
 from .history import told
 from .measures import criteria_in, names_in, weights_of
 from .records import Evidence, KeptMark, row_of, rows_named
@@ -78,6 +79,7 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
         for mark in study.marks
         if mark.entry and mark.pk <= through.get(mark.reader, last)
     }
+    [rubric] = data["rubrics"].values()
     numbers = {row: place for place, row in enumerate(rows_named(start), 1)}
     rows: dict[int, Row] = {}
     sides: dict[int, Any] = {}
@@ -91,11 +93,9 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
         )
         if mark and mark.mark:
             other = {"left": "right", "right": "left"} if turned else {}
-            given[row.reader] = {
-                **json.loads(mark.answers or "{}"),
-                None: other.get(mark.mark, mark.mark),
-            }
-    [rubric] = data["rubrics"].values()
+            own = {**json.loads(mark.answers or "{}"), None: mark.mark}
+            sided = own.keys() & {None, *preferences_in(rubric)}
+            given[row.reader] = own | {name: renamed(own[name], other) for name in sided}
 
     def agreed(criterion: str | None, names: list[str]) -> Row:
         def said(answer: Any) -> str:
@@ -110,9 +110,7 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
         ]
         used = sorted({mark for _, marks in marked for mark in marks.values()})
         own = next((each for each in criteria_in(rubric) if each["name"] == criterion), None)
-        weights = (
-            None if rubric.get("side_by_side") else weights_of(study, criteria_in(rubric), own)
-        )
+        weights = weights_of(study, criteria_in(rubric), own)
         return agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
 
     return {
