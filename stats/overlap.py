@@ -1,0 +1,77 @@
+"""How far readers' highlights cover the same characters."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from blindmark.rubric.criterion import Value
+from blindmark.rubric.highlights import highlights_in
+from blindmark.rubric.measures import Ends
+from blindmark.stats.agreement import Agreement
+from blindmark.stats.arrays import Floats
+from blindmark.stats.estimates import ONE_QUESTION, Estimator, ratio
+from blindmark.stats.resampling import settled
+
+_NOTHING = "no row that was read twice has any text highlighted"
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class HighlightAgreement(Agreement):
+    """`f1` is twice the characters that both readers highlighted, over one's and the other's.
+
+    It is summed over all rows and pairs of readers. In `f1_typed`, kinds must match too. Kappa and
+    its like are of whether a row is clean.
+    """
+
+    f1: float | None
+    f1_interval: Ends | None
+    f1_typed: float | None
+    f1_typed_interval: Ends | None
+
+
+def with_overlap(
+    agreement: Agreement, rows: Iterable[tuple[int, Sequence[Value]]], estimator: Estimator
+) -> HighlightAgreement:
+    """Each row is its question's number, and its readers' answers."""
+    counts = defaultdict[int, Floats](lambda: np.zeros((2, 2)))
+    for question, answers in rows:
+        for typed in (0, 1):
+            for one, other in combinations([_covered(each, typed) for each in answers], 2):
+                counts[question][typed] += 2 * len(one & other), len(one) + len(other)
+    units = np.array([each for each in counts.values() if each.any()]).reshape(-1, 2, 2)
+    plain, by_kind = (f1_of(units[:, typed], estimator) for typed in (0, 1))
+    lacking = {0: ("f1", "f1_typed", "f1_interval", "f1_typed_interval")}
+    lacking[1] = lacking[0][2:]
+    reasons = dict.fromkeys(lacking.get(len(units), ()), ONE_QUESTION if len(units) else _NOTHING)
+    return HighlightAgreement(
+        **vars(replace(agreement, reasons=agreement.reasons | reasons)),
+        f1=plain[0],
+        f1_interval=plain[1],
+        f1_typed=by_kind[0],
+        f1_typed_interval=by_kind[1],
+    )
+
+
+def f1_of(units: Floats, estimator: Estimator) -> tuple[float | None, Ends | None]:
+    """F1 and its interval, from each question's numerator and denominator.
+
+    The made-up questions are of average size: one in full agreement, and one with none.
+    """
+    if not len(units):
+        return None, None
+    value, size = settled(units[:, 0].sum() / units[:, 1].sum()), units[:, 1].mean()
+    if len(units) < 2:
+        return value, None
+    made_up = np.array([[0, size], [size, size]])
+    return value, estimator.interval(value, ratio, units, made_up, np.full(2, 1 / 2))
+
+
+def _covered(answer: Value, typed: int) -> set[tuple[str, int]]:
+    return {
+        (kind if typed else "", at)
+        for kind, start, end in highlights_in(answer)
+        for at in range(start, end)
+    }
