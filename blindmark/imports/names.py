@@ -73,6 +73,9 @@ class NameBook:
             raise BadInput(f'"{cell[:60]}" is not a criterion of the rubric', fix=fix)
         return found
 
+    def renamed(self, mark: str) -> str:
+        return _renamed(mark, self._options.rename_marks)
+
     def _answer(self, cell: str, criterion: str, condition: str) -> tuple[str, Value | None]:
         """The criterion's name, which is empty under a rubric of plain marks, and the answer."""
         rubric, asked = self.rubric(condition), self.criterion(criterion, condition)

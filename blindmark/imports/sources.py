@@ -146,7 +146,8 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
 def open_marks(source: Source, options: Options, study: Study) -> Opened:
     """With no column of marks, those named for the study's criteria or readers are taken."""
     criteria = _criteria(study)
-    fields = ANSWERS if criteria else MARKS
+    further = {name: () for each in study.main_rubric.criteria for name in each.line_fields}
+    fields = Fields({**further, **ANSWERS.spellings}) if criteria else MARKS
     table = _open(source, fields, options, [*study.readers, *criteria, *SIDES * study.side_by_side])
     if study.side_by_side:
         table, options = row_for_each_side(table, options, fields, [])

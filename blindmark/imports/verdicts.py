@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from blindmark.db.blindfold import has_handed_in
 from blindmark.db.events import Kind, log
-from blindmark.db.imports import compared, has_work, rows_to_mark, unmarked_by
+from blindmark.db.imports import compared, has_work, rows_to_mark, text_of, unmarked_by
 from blindmark.db.items import Version
 from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.pairs import PairRow
@@ -22,9 +22,9 @@ from blindmark.files.tables.layout import Rows
 from blindmark.imports.names import NameBook
 from blindmark.imports.outcome import ImportCounts
 from blindmark.imports.sources import Opened
-from blindmark.rubric.criterion import Value
+from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
-from blindmark.rubric.ticks import NO_TICK, SLIPS
+from blindmark.rubric.ticks import SLIPS
 from blindmark.sheets.rows import Verdict
 from blindmark.text import count, fold
 
@@ -38,7 +38,7 @@ class _Draft:
 
 
 class Drafts:
-    """Ticks add up over lines. Any other criterion has one answer, but for late changes."""
+    """Verdicts as they are put together from a file's lines."""
 
     def __init__(self, unit: str) -> None:
         self._unit = unit
@@ -55,17 +55,16 @@ class Drafts:
             self._drafts.append(draft)
         if verdict.note or verdict.flagged:
             draft.verdict = _with_remarks(draft.verdict, verdict)
-        if value is None or (held := draft.answers.setdefault(name, value)) == value:
+        if value is None:
             return
-        where = f'for "{name}", from {self._unit} {draft.number} on'
-        if isinstance(value, str):
-            cause = f'reader "{verdict.reader}" gives one response two different answers {where}'
-            raise BadInput(cause, fix="Keep the one that the reader meant.")
-        if not (held and value):
-            cause = f'reader "{verdict.reader}" gives both a tick and "{NO_TICK}" {where}'
-            raise BadInput(cause, fix=f'"{NO_TICK}" goes alone: it stands for no tick.')
-        ticks = next(each.names() for each in rubric.criteria if each.name == name)
-        draft.answers[name] = tuple(tick for tick in ticks if tick in (*held, *value))
+        if (held := draft.answers.get(name)) is not None:
+            try:
+                value = next(c for c in rubric.criteria if c.name == name).joined(held, value)
+            except ValueError as fault:
+                where = f'for "{name}", from {self._unit} {draft.number} on'
+                cause = f'reader "{verdict.reader}" gives {fault} {where}'
+                raise BadInput(cause, fix="Keep the one that the reader meant.") from None
+        draft.answers[name] = value
 
     def verdicts(self) -> Iterator[tuple[int, MarkRecord, Rubric]]:
         """Each with the first row that it came from."""
@@ -102,6 +101,7 @@ class Target(Struct):
     condition: str
     is_open: bool
     pair: PairRow | None = None
+    text: str | None = None  # of a response that may not be in the store yet
 
 
 class Verdicts:
@@ -153,7 +153,10 @@ class Verdicts:
             side := self.names.winner(text, asked, pk, pair.b if pair.a == pk else pair.a)
         ):
             text = f"response_{side}"
-        name, value = self.names.answer(text, criterion, condition)
+        if asked.line_fields:
+            name, value = asked.name, self._line(asked, target, text, row)
+        else:
+            name, value = self.names.answer(text, criterion, condition)
         if pair and pair.a != pk and value is not None:
             value = asked.mirrored(value)
         mark = value if isinstance(value, str) else None
@@ -174,6 +177,18 @@ class Verdicts:
             self._take(verdict)
         else:
             self._waiting.append(verdict)
+
+    def _line(self, asked: Criterion, target: Target, text: str, row: Row) -> Value | None:
+        """For a criterion whose lines make sense only beside the row that they are about."""
+        mark = self.names.renamed(text)
+        if not mark.strip() and not any(row.get(name, "").strip() for name in asked.line_fields):
+            return None
+        response = text_of(self._store, target.pk) if target.text is None else target.text
+        brought = {asked.name: asked.brought_by(target.version.item)}
+        try:
+            return asked.over(response).from_line(mark, row, brought)
+        except ValueError as fault:
+            raise BadInput(str(fault), fix="Correct it.") from None
 
     def sifted(self, rows: Rows, by_id: dict[str | int, list[Target]]) -> Rows:
         """Take each row that is plainly a first mark, and pass the rest on, to be given to `add`.

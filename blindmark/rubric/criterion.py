@@ -1,7 +1,7 @@
 """A criterion: one thing that a reader is asked about a row."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 from types import MappingProxyType
@@ -56,6 +56,8 @@ class Criterion:
     # What a model reader is told to give, and the shape of that in its reply.
     wanted: ClassVar[str] = "one of these"
     shape: ClassVar[str] = '"<one of its values>"'
+    # The columns that it has in a file of marks, beside `mark`.
+    line_fields: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
     def written(cls, name: str, setting: Any, prompt: str, helps: Mapping[str, str]) -> Self:
@@ -77,6 +79,10 @@ class Criterion:
     def marks_from(cls, setting: Any) -> tuple[Mark, ...]:
         """Its options, from the value of its key in the study file."""
         return tuple(setting)
+
+    def over(self, response: str) -> Self:
+        """As it is asked of this text. Only a kind whose answers point into it is any different."""
+        return self
 
     # What a reader is offered
 
@@ -138,6 +144,20 @@ class Criterion:
         """An answer as `read` takes it."""
         return str(value)
 
+    def lines(self, value: Value) -> list[dict[str, object]]:
+        """An answer in a file of marks: the `mark` and any `line_fields` of each of its lines."""
+        return [{"mark": value}]
+
+    def from_line(self, mark: str, cells: Mapping[str, str], brought: Options) -> Value:
+        """What one such line adds to an answer. ValueError says what is wrong with it."""
+        return self.read(mark, brought)
+
+    def joined(self, held: Value, new: Value) -> Value:
+        """The answer after a further line. ValueError says what the two give that cannot be."""
+        if held != new:
+            raise ValueError("one response two different answers")
+        return held
+
     def in_words(self, value: Value) -> str:
         """An answer on one line."""
         return str(value)
@@ -170,6 +190,10 @@ class Criterion:
 
     def unshuffled(self, value: Value, swapped: bool) -> Value:
         """An answer as it is about the responses, whichever side each was shown on."""
+        return value
+
+    def unmasked(self, value: Value, original: Callable[[int, int], tuple[int, int]]) -> Value:
+        """An answer as it is about the response, given where a stretch that was shown lay in it."""
         return value
 
     def mirrored(self, value: Value) -> Value:

@@ -51,14 +51,14 @@ def answer_of(highlights: Iterable[Highlight]) -> tuple[str, ...]:
 class Highlights(Criterion):
     """Any number of highlights, or none. Its figure is the mean of a response's total weight.
 
-    `response` is the text that it is `about`, once that is known.
+    `response` is the text that it is `over`, once that is known.
     """
 
     weights: tuple[float, ...] = ()
     response: str | None = None
 
     kind, noun, figure = "highlights", "kind", "mean weight"
-    columns = ("start", "end", "text")
+    line_fields = ("start", "end", "text")
     wanted = (
         "each fault in the response, or [] if it has none. A fault has one of these kinds, and "
         "its text copied exactly, which must occur only once: if it occurs more often, copy more "
@@ -81,7 +81,7 @@ class Highlights(Criterion):
             raise ValueError('a kind of highlight is one line with no : ; or @, and not "none"')
         return tuple(map(Mark, setting))
 
-    def about(self, response: str) -> Self:
+    def over(self, response: str) -> Self:
         return replace(self, response=response)
 
     # Its answers
@@ -100,7 +100,7 @@ class Highlights(Criterion):
     def read(self, text: str, brought: Options = NO_OPTIONS) -> Value:
         """Each has a line, or follows a semicolon: its kind, and any quotation after a colon.
 
-        >>> errors = Highlights.written("errors", ["minor", "major"], "", {}).about("a cat, a dog")
+        >>> errors = Highlights.written("errors", ["minor", "major"], "", {}).over("a cat, a dog")
         >>> errors.read('Major; minor: "dog"; minor: [a] cat')
         ('minor@0-1', 'minor@9-12', 'major')
         """
@@ -138,8 +138,10 @@ class Highlights(Criterion):
             )
         return Highlight(self._named(kind, self.names()), start, end)
 
-    def from_line(self, mark: str, cells: Mapping[str, str]) -> Value:
-        start, end, quote = (cells.get(name, "") for name in self.columns)
+    def from_line(
+        self, mark: str, cells: Mapping[str, str], brought: Options = NO_OPTIONS
+    ) -> Value:
+        start, end, quote = (cells.get(name, "") for name in self.line_fields)
         if not (start + end + quote).strip():
             return self.read(mark)
         if mark_key(mark) == NO_TICK:

@@ -11,6 +11,7 @@ from blindmark.files.settings import Name, Settings
 from blindmark.files.tables.cells import header_key
 from blindmark.rubric.choice import Choice
 from blindmark.rubric.criterion import MARK, Criterion, Mark, Value
+from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.measures import Weights
 from blindmark.rubric.preference import LEFT, RIGHT, TIE, Grades, Prefer
 from blindmark.rubric.scale import Scale
@@ -23,6 +24,7 @@ KINDS: dict[str, type[Criterion]] = {
     "scale": Scale,
     "ticks": Ticks,
     "prefer": Prefer,
+    "highlights": Highlights,
 }
 _MOST_CRITERIA = 10
 # Criteria and shown columns stand beside these in a spreadsheet.
@@ -39,6 +41,7 @@ class Written(Settings, frozen=True, dict=True, omit_defaults=True):
     marks: tuple[Mark, ...] = ()
     scale: tuple[int, int] | None = None
     ticks: tuple[Name, ...] = ()
+    highlights: dict[Name, float] | tuple[Name, ...] = ()
     prefer: int = 0
     tie: bool = True
     help: str | dict[str, str] = ""
@@ -99,6 +102,8 @@ class Rubric(Settings, frozen=True, dict=True):
             raise ValueError(f"a rubric takes at most {_MOST_CRITERIA} criteria")
         if self.side_facts:
             raise ValueError("side_facts goes with marks. Among criteria, use ticks")
+        if self.responses > 1 and any(each.highlights for each in written):
+            raise ValueError("highlights are of one response, so they cannot go with prefer")
         for place, each in enumerate(written):
             check_heading("criterion", each.name, [before.name for before in written[:place]])
 

@@ -55,6 +55,14 @@ class Ticks(Criterion):
     def write(self, value: Value, brought: Options = NO_OPTIONS) -> str:
         return "\n".join(value) or NO_TICK
 
+    def lines(self, value: Value) -> list[dict[str, object]]:
+        return [{"mark": tick} for tick in value or [NO_TICK]]
+
+    def joined(self, held: Value, new: Value) -> Value:
+        if bool(held) != bool(new):
+            raise ValueError(f'both a tick and "{NO_TICK}"')
+        return tuple(tick for tick in self.names() if tick in (*held, *new))
+
     def in_words(self, value: Value) -> str:
         return "; ".join(value) or NO_TICK
 

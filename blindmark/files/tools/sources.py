@@ -16,6 +16,7 @@ from blindmark.files.tools import (
     inspect_logs,
     label_studio,
     lm_eval,
+    mqm,
     mt_bench,
     openai_batch,
     potato,
@@ -48,10 +49,14 @@ def read_source(
         found = Json(path, content, companion)
         return next(filter(None, (tool.read(found) for tool in _JSON)), None)
 
-    table = (inspect_logs.from_archive(source) if is_archive(source) else None) or read_table(
+    own = (
+        inspect_logs.from_archive(source) if is_archive(source) else mqm.from_tsv(source, encoding)
+    )
+    table = own or read_table(
         source, expect=expect, encoding=encoding, worksheet=worksheet, recognise=recognise
     )
     if companion and table.tool not in _IN_TWO_FILES:
         cause = f"--with is for the output of {' or '.join(_IN_TWO_FILES)}, and this is neither"
         raise BadInput(cause, where=source, fix="Leave it out.")
+    table = mqm.from_table(table, marks="reader" in expect) or table
     return next(filter(None, (tool.from_table(table) for tool in _FLAT)), table)
