@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from blindmark.sheets.markup import WHOLE
 from blindmark.sheets.panes import Pane
 from blindmark.text import capital
 from blindmark.tui.lines import fit, wrap
 
 LABEL = 9  # cells, for a pane that has no box
-# A longer text is wrapped only where it is read, a piece at a time, and is never Markdown.
-WHOLE, _PIECE = 30_000, 5_000
+_PIECE = 5_000  # characters that are wrapped at a time, of a text that is not shown whole
 
 # Verbatim, or Markdown for a dark or a light theme.
 Form = Literal["verbatim", "dark", "light"]

@@ -16,11 +16,11 @@ from textual.theme import Theme
 from textual.widget import Widget
 
 from blindmark.errors import BadInput
+from blindmark.sheets.markup import WHOLE
 from blindmark.text import storable
 from blindmark.tui.keys import Key, footer, sign
 from blindmark.tui.lines import one_line
 from blindmark.tui.page import Page, painted
-from blindmark.tui.panes import WHOLE
 
 if TYPE_CHECKING:
     from textual.widgets import Input

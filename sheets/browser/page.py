@@ -14,7 +14,10 @@ from blindmark.files.web import policy_source
 from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import FORMAT, saved_name
+from blindmark.sheets.browser.maths import Tree, mathml
 from blindmark.sheets.codec import StoredVerdict
+from blindmark.sheets.markup import WHOLE, Part, parsed
+from blindmark.sheets.panes import Conversation, Pane
 from blindmark.sheets.rows import Row, Verdict
 
 ENDINGS = (".html", ".htm")
@@ -92,7 +95,29 @@ def _criterion(criterion: Criterion) -> dict[str, object]:
 
 
 def _row(row: Row) -> dict[str, object]:
-    return {"token": row.token, "part": row.part, "panes": row.panes, "options": row.options}
+    shown = {"token": row.token, "part": row.part, "panes": row.panes, "options": row.options}
+    markup = [[*map(_markup, _prose(pane))] for pane in row.panes]
+    return {**shown, "markup": markup} if any(map(any, markup)) else shown
+
+
+def _prose(pane: Pane) -> list[str]:
+    """A text for each of its turns, or its one text. What a tool gave is data, and stays as is."""
+    if isinstance(pane, Conversation):
+        return ["" if turn.role == "tool" else turn.content for turn in pane.turns]
+    return [pane.text]
+
+
+def _markup(text: str) -> list[Tree]:
+    """Its blocks as markdown.js reads them, or none if it is plain."""
+
+    def tree(part: Part) -> Tree:
+        if part.kind == "maths" and (formula := mathml(text[part.start : part.end])):
+            return [*part[:3], formula]
+        return [*part[:3], *map(tree, part.parts)]
+
+    blocks = parsed(text) if len(text) <= WHOLE else []
+    plain = all(b.kind == "paragraph" and b.parts == (Part("text", *b[1:3]),) for b in blocks)
+    return [] if plain else [*map(tree, blocks)]
 
 
 def _template(name: str) -> str:

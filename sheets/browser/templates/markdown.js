@@ -1,8 +1,22 @@
-// The Markdown that models write. Links and images stay as they were typed, and so does HTML.
+// Draws the parts that sheets/markup.py found in a text. Each is [kind, start, end, ...parts].
 "use strict";
 
-const INLINE =
-  /(`+)([^`]+)\1|\*\*(\S[^*]*)\*\*|(?<![\w*])([*_])([^\s*_][^*_]*)\4(?![\w*])|~~([^~]+)~~/g;
+const MATHML = "http://www.w3.org/1998/Math/MathML";
+const TAGS = {
+  paragraph: "p.text",
+  heading: "p.text.heading",
+  quote: "blockquote.text",
+  item: "div.item",
+  row: "tr",
+  cell: "td",
+  pre: "pre",
+  strong: "strong",
+  em: "em",
+  s: "s",
+  code: "code",
+  lead: "span.lead",
+  language: "span.language",
+};
 const KEYWORDS =
   "and as async await break case catch class const continue def do elif else end except export " +
   "false finally fn for from func function if impl import in is lambda let new nil none not null " +
@@ -25,60 +39,33 @@ function dressed(text, pattern, dress) {
   return [...parts, text.slice(start)];
 }
 
-function inline(text) {
-  return dressed(text, INLINE, ([, , code, strong, , stress, struck]) => {
-    if (code) return make("code", code);
-    return make(strong ? "strong" : stress ? "em" : "s", inline(strong ?? stress ?? struck));
-  });
-}
-
 function highlighted(code) {
   const kindOf = ({ groups }) => Object.keys(groups).find((kind) => groups[kind]);
   return dressed(code, TOKENS, (found) => make(`span.${kindOf(found)}`, found[0]));
 }
 
-function table(lines) {
-  const cells = (line) =>
-    line
-      .trim()
-      .replace(/^\||\|$/g, "")
-      .split("|");
-  const row = (line, at) =>
-    make(
-      "tr",
-      cells(line).map((c) => make(at ? "td" : "th", inline(c))),
-    );
-  return make("table", lines.map(row));
+function formula([tag, attributes, ...children]) {
+  const element = document.createElementNS(MATHML, tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children.map((each) => (each.map ? formula(each) : inert(each))));
+  return element;
 }
 
-function markdown(text) {
-  const lines = text.split(/\r?\n/);
-  const blocks = [];
-  const takeWhile = (holds) => {
-    const end = lines.findIndex((line) => !holds(line));
-    return lines.splice(0, end < 0 ? lines.length : end);
-  };
-  while (lines.length) {
-    const line = lines.shift();
-    let found;
-    if ((found = line.match(/^\s*(`{3,}|~{3,})[\w+#-]* *$/))) {
-      const code = takeWhile((each) => each.trim() !== found[1]).join("\n");
-      lines.shift();
-      blocks.push(make("pre", { dir: "ltr" }, make("code", highlighted(code))));
-    } else if (line.includes("|") && /^(?=.*\|)(?=.*-)[\s|:-]+$/.test(lines[0] ?? "")) {
-      lines.shift();
-      blocks.push(table([line, ...takeWhile((each) => each.includes("|"))]));
-    } else if ((found = line.match(/^#{1,6} (.+)/))) {
-      blocks.push(make("p.text.heading", inline(found[1])));
-    } else if (/^([-*_])\1{2,}$/.test(line.trim())) {
-      blocks.push(make("hr"));
-    } else if ((found = line.match(/^( *)([-*+]|\d+[.)]) (.*)/))) {
-      const lead = found[1] + found[2].replace(/^\D$/, "•");
-      blocks.push(make("div.item", make("span", lead), make("p.text", inline(found[3]))));
-    } else if (line.trim()) {
-      const quoted = line.startsWith("> ");
-      blocks.push(make(quoted ? "blockquote.text" : "p.text", inline(line.slice(quoted ? 2 : 0))));
+// Whatever holds characters of the text has their place in it, in code points, as `data-start`
+// and `data-end`.
+function markdown(text, blocks) {
+  const letters = [...text];
+  const draw = ([kind, start, end, ...parts], within) => {
+    const place = { "data-start": start, "data-end": end };
+    if (kind === "maths" && parts.length) return make("span.maths", place, formula(parts[0]));
+    const tag = TAGS[kind] ?? "span";
+    if (!parts.length) {
+      const said = letters.slice(start, end).join("").replace(/\r$/, "");
+      return make(tag, place, within === "pre" && kind === "text" ? highlighted(said) : said);
     }
-  }
-  return make("div.markdown", blocks);
+    const drawn = parts.map((part) => draw(part, kind));
+    if (kind === "table") return make("div.wide", { dir: "auto", tabindex: 0 }, make("table", drawn));
+    return make(tag, kind === "item" && { dir: "auto" }, drawn);
+  };
+  return make("div.markdown", blocks.map(draw));
 }

@@ -90,7 +90,9 @@ class View {
         pane("guidance", label, verbatim(guidance));
       [this.#shown, this.#part] = [at, row?.part ?? this.#part];
     }
-    const panes = row ? row.panes.map((each) => this.#pane(each, talk)) : [this.#closing()];
+    const panes = row
+      ? row.panes.map((each, n) => this.#pane(each, talk, row.markup?.[n]))
+      : [this.#closing()];
     byId("row").replaceChildren(...[this.opening, ...panes].filter(Boolean));
     if (moved) byId("row").scrollTop = 0;
     // A conversation opens at the turn that the response answers.
@@ -99,10 +101,11 @@ class View {
     }
   }
 
-  #pane({ kind, label, content = "", turns, side }, talk) {
-    const text = (said) =>
-      this.markdown && said.length <= WHOLE ? markdown(said) : verbatim(said);
-    const turn = (each) => make("div.turn", make("h3", capital(each.role)), text(each.content));
+  #pane({ kind, label, content = "", turns, side }, talk, markup = []) {
+    const text = (said, at = 0) =>
+      this.markdown && markup[at]?.length ? markdown(said, markup[at]) : verbatim(said);
+    const turn = (each, at) =>
+      make("div.turn", make("h3", capital(each.role)), text(each.content, at));
     const name = capital(label) + (kind === "response" && talk ? ": the turn to mark" : "");
     const scrolls = (turns || kind === "shown") && {
       tabindex: 0,
