@@ -113,7 +113,7 @@ def read_frames(
     parts = frame["condition"].map(store.study.part_of).astype("category")
     frame["part"] = parts.where(frame["options"] == 0).cat.remove_unused_categories()
     frame["masked"] = frame.index.isin([pk for (pk,) in store.conn.execute(_MASKED)])
-    for name in sorted({*kept_names(store), *map(name_of, store.study.show)} - {MESSAGES}):
+    for name in sorted({*kept_names(store), *map(name_of, store.study.columns)} - {MESSAGES}):
         frame[f"kept:{name}"] = kept_series(store, frame, name)
     subjects = _subjects(store, frame)
     verdicts, answers = _verdicts(store, subjects, tell)
@@ -124,12 +124,13 @@ def kept_series(store: Store, frame: pd.DataFrame, name: str) -> "pd.Series[Any]
     """Each response's own value, or else its item's, less what repeats a sealed question."""
     cells = _frame(kept_column(store, name), {"pk": "int64", "value": "category"})
     values = cells.set_index("pk")["value"].reindex(frame.index)
-    items = current_items(store).items() if store.study.show else ()
+    items = current_items(store).items() if store.study.columns else ()
     if shared := {id: text for id, v in items for key, text in v.item.columns if key == name}:
         values = values.astype("str").fillna(frame["item"].astype("str").map(shared))
     if secrets := secrets_of(store):
-        shown = map(secrets.withhold_within, values, frame["item"])
-        values = pd.Series(list(shown), frame.index, dtype="str")
+        given = zip(values, frame["item"], strict=True)
+        shown = [secrets.withhold_cell(v, id) if isinstance(v, str) else None for v, id in given]
+        values = pd.Series(shown, frame.index, dtype="str")
     return values.astype("category")
 
 

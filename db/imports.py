@@ -10,6 +10,7 @@ from blindmark.db.events import Kind, history
 from blindmark.db.marks import MarkRecord
 from blindmark.db.pairs import PairRow, row_of
 from blindmark.db.store import Store
+from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import SAID, verdict_saying
 from blindmark.sheets.rows import Verdict
 
@@ -87,10 +88,12 @@ def described_asks(store: Store, columns: Sequence[str]) -> Iterator[tuple[Any, 
     )
 
 
-def compared(store: Store, verdict: MarkRecord, through: int) -> tuple[Novelty, MarkRecord]:
+def compared(
+    store: Store, verdict: MarkRecord, through: int, rubric: Rubric | None = None
+) -> tuple[Novelty, MarkRecord]:
     """How a verdict stands to those that its reader gave that row, up to a primary key.
 
-    It comes back with the answers that were last given to any criteria that it leaves out.
+    It comes back with the answers that were last given to what it leaves out of the `rubric`.
     """
     query = (
         f"SELECT note, flagged, late, {', '.join(SAID)} FROM marks"
@@ -104,13 +107,18 @@ def compared(store: Store, verdict: MarkRecord, through: int) -> tuple[Novelty, 
     new, (last, note, flagged, _) = verdict.verdict, rows[-1]
     # Under named criteria, a note or a flag alone leaves every answer as it is.
     given = {} if last.by_name and not new.by_name else _said(new)
+    for each in rubric.criteria if rubric else ():
+        if each.name in given and each.name in last.answers:
+            given = {**given, each.name: each.updated(last.answers[each.name], given[each.name])}
     held = [(_said(each), n, flag, late) for each, n, flag, late in rows if late >= verdict.late]
     same = [
         given.items() <= said.items() and verdict.note in (None, n) and flag >= verdict.flagged
         for said, n, flag, _ in held
     ]
     if last.by_name:
-        whole = Verdict("", {**last.answers, **given}, new.mark or last.mark, by_name=True)
+        answers = {**last.answers, **given}
+        mark = rubric.mark_of(answers) if rubric else new.mark or last.mark
+        whole = Verdict("", answers, mark, by_name=True)
         verdict = replace(
             verdict.saying(whole),
             note=verdict.note or note,

@@ -29,7 +29,9 @@ class Version(NamedTuple):
 
 def key_of(store: Store, item: Item) -> str:
     """A digest of what a reader marks against. A mark stands only under its item's current key."""
-    shown = (item.checked, item.myth, item.side_facts)
+    fed = store.study.fed if item.columns else {}
+    brought = (fed[name].brought_in(cell) for name, cell in item.columns if name in fed)
+    shown = (item.checked, item.myth, item.side_facts, *brought)
     return hashlib.sha256(store.salt(item.id).encode() + msgspec.json.encode(shown)).hexdigest()[
         :16
     ]
@@ -75,7 +77,7 @@ def bank_digest(store: Store) -> str:
             where=path,
             fix='Put it there, or correct the line items = "…" in study.toml.',
         )
-    besides = "\n".join(store.study.show) + state_of_files(store)
+    besides = "\n".join(store.study.columns) + state_of_files(store)
     return hashlib.sha256(path.read_bytes() + besides.encode()).hexdigest()
 
 
@@ -92,7 +94,7 @@ def read_bank(store: Store) -> list[Item]:
     if bank_digest(store) == store.seen("items"):
         return [each.item for each in current_items(store).values() if each.origin == "bank"]
     with store.writing():
-        bank = open_bank(path, store.study.show, partial(add_picture, store))
+        bank = open_bank(path, store.study, partial(add_picture, store))
         watch_files(store, bank.picture_files)
     store.warnings += [note for note in bank.notes if note not in store.warnings]
     return bank.items

@@ -8,9 +8,11 @@ import msgspec
 
 from blindmark.db import chain
 from blindmark.db.store import Store
-from blindmark.sheets.panes import Conversation, Pane, Shown, Turn
+from blindmark.errors import BadInput
+from blindmark.rubric.criterion import Criterion
+from blindmark.sheets.panes import Conversation, Offered, Pane, Shown, Turn
 from blindmark.study.items import Item
-from blindmark.text import fold
+from blindmark.text import fold, shell_word
 
 # The turns before a response, as a JSON list of `role` and `content`.
 MESSAGES = "messages"
@@ -61,11 +63,11 @@ def kept_of(
 
 
 def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[Pane, ...]]:
-    """The shown columns and conversation of each attempt that has any, before they are masked."""
-    show = store.study.show
-    kept = kept_of(store, items, [MESSAGES, *map(name_of, show)])
+    """Each attempt's shown columns, conversation and options, if any, before they are masked."""
+    show, fed = store.study.show, [c for c in store.study.main_rubric.criteria if c.column]
+    kept = kept_of(store, items, [MESSAGES, *map(name_of, store.study.columns)])
     found = {}
-    for attempt in items if show else kept:
+    for attempt in items if show or fed else kept:
         own = kept.get(attempt, {})
         every = msgspec.json.decode(own.get(MESSAGES, "[]"), type=tuple[Turn, ...])
         turns = tuple(turn for turn in every if turn.role not in _SYSTEM_ROLES)
@@ -74,5 +76,24 @@ def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[Pane, .
         panes: list[Pane] = [Shown(name, columns.get(name_of(name), "")) for name in show]
         if len(turns) > 1:  # a single turn is only the question
             panes.append(Conversation("conversation", turns))
+        panes += (Offered(each.name, brought_to(each, own, items[attempt])) for each in fed)
         found[attempt] = tuple(panes)
     return found
+
+
+def brought_to(criterion: Criterion, cells: Mapping[str, str], item: Item) -> tuple[str, ...]:
+    """The options in a response's own `cells`, or else in its item's."""
+    name = criterion.column
+    try:
+        return criterion.brought_in(cells.get(name) or dict(item.columns).get(name, ""))
+    except ValueError as fault:
+        raise BadInput(f'under "{name}" for the item "{item.id}", {fault}') from None
+
+
+def lacks_options(criterion: Criterion, item: str) -> BadInput:
+    name = criterion.column
+    return BadInput(
+        f'"{criterion.name}" needs a column "{name}", and a response to item "{item}" has none',
+        fix="Give it in the items file, or import the responses again with that column. "
+        f"If it has another header, add --col {shell_word(f'{name}=HEADER')}",
+    )

@@ -103,6 +103,10 @@ class Records:
         def key(text: str) -> str:
             return self._key_text(text, item.id)
 
+        def cell(name: str, text: str) -> str:
+            is_read = name in self.store.study.fed
+            return self.secrets.withhold_cell(text, item.id) if is_read else key(text)
+
         def wording(text: str) -> str:
             return SEALED_QUESTION if text and item.id in self.secrets else key(text)
 
@@ -115,7 +119,7 @@ class Records:
             source=key(item.source),
             distractors=tuple(map(key, item.distractors)),
             side_facts=tuple(map(key, item.side_facts)),
-            columns=tuple((name, key(text)) for name, text in item.columns),
+            columns=tuple((name, cell(name, text)) for name, text in item.columns),
             checked_patterns=tuple(each for each in item.checked_patterns if key(each) == each),
             myth_patterns=tuple(each for each in item.myth_patterns if key(each) == each),
         )
@@ -145,7 +149,7 @@ class Records:
             if item in self.secrets or self.secrets.withhold(row[column]) != row[column]:
                 shown[column] = _settings_of(row[column]) if column == "request" else WITHHELD
         if "value" in row and row["name"] != MESSAGES:
-            shown["value"] = self.secrets.withhold(row["value"], item)
+            shown["value"] = self.secrets.withhold_cell(row["value"], item)
         for column in filter(
             row.get, ("more", *(["value"] if row.get("name") == MESSAGES else []))
         ):

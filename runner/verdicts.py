@@ -179,5 +179,7 @@ def _value(given: Any, criterion: Criterion, row: Row) -> Value | None:
     if isinstance(given, _Object | dict):
         pairs = given.items() if isinstance(given, dict) else given
         inner = [each for key, each in pairs if fold(key) in _INNER_KEYS]
-        given = inner[0] if len(inner) == 1 and not isinstance(inner[0], _Object | dict) else None
+        is_plain = len(inner) == 1 and not isinstance(inner[0], _Object | dict)
+        is_keyed = not inner and len(dict(pairs)) == len(pairs)
+        given = inner[0] if is_plain else dict(pairs) if is_keyed else None
     return criterion.from_reply(given, row.options)

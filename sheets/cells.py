@@ -12,6 +12,7 @@ from blindmark.rubric.criterion import Criterion, Mark, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import NO_TICK
 from blindmark.sheets import cells
+from blindmark.sheets.panes import Offered
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.text import count, first_few, inert, now
 
@@ -107,7 +108,20 @@ class _Lettered(Encoding):
         return {_letter(at): fact for at, fact in enumerate(criterion.names(row.options))}
 
 
+class _Checks(Encoding):
+    how = 'Type y or n for each check in order, as "y n y", or after its number, as "1 y, 2 n".'
+    is_complete = False
+
+    def listed(self, criterion: Criterion) -> Sequence[Mark]:
+        return ()
+
+    def beside(self, criterion: Criterion, row: Row) -> dict[str, str]:
+        checks = Offered("", row.options.get(criterion.name, ()))
+        return {f"{criterion.name}: type y or n for each check": checks.text}
+
+
 _ENCODINGS = {
+    "checklist": _Checks(),
     "choice": Encoding(),
     "scale": Encoding(),
     "ticks": _Typed(),
@@ -183,8 +197,9 @@ def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Verdict)
             typed[each.name] = encoding_of(each).read(each, cell, row)
     after = before.answered(rubric, typed)
     waiting = rubric.waiting(after.answers)
-    if after.answers != before.answers and 0 < len(waiting) < len(rubric.required):
-        empty = ", ".join(f'"{each.name}"' for each in waiting)
+    begun = any(each.name in after.answers for each in rubric.required)
+    if after.answers != before.answers and waiting and begun:
+        empty = ", ".join(each.lacking(after.answers.get(each.name, ())) for each in waiting)
         ticks = ' Write "none" for no tick.' if any(each.parts for each in waiting) else ""
         raise ValueError(f"it is half filled, with nothing under {empty}.{ticks}")
     note = cells.get(NOTE, "").strip()

@@ -3,7 +3,7 @@
 Records are chained by their hashes and sheets by their digests, so these shapes cannot change:
 - A verdict is a `mark` (its first criterion's summary, and NULL until the row is done), with either
   `slips` or, under a rubric written as criteria, `answers`.
-- A row is five fixed fields, with any other panes in `more`.
+- A row is five fixed fields, with any other panes, and options but side facts, in `more`.
 - A pair stands under its later attempt. Its key is the item's, a slash, and the earlier attempt.
 """
 
@@ -18,7 +18,7 @@ from msgspec.structs import astuple
 from blindmark.rubric.criterion import MARK, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
-from blindmark.sheets.panes import AnyPane, Checked, Myth, ResponsePane
+from blindmark.sheets.panes import AnyPane, Checked, Myth, Offered, ResponsePane
 from blindmark.sheets.rows import Row, Verdict
 
 _ITEM_KEY = 16  # characters
@@ -183,7 +183,9 @@ class StoredRow(msgspec.Struct, frozen=True):
         last = next(pane for pane in reversed(row.panes) if isinstance(pane, ResponsePane))
         key = row.text_of(Checked), row.text_of(Myth)
         response, facts = "" if last.side else last.text, row.options.get(SLIPS, ())
-        return cls(row.token, row.part, row.question, *key, response, facts, cast(Any, row.context))
+        offered = (Offered(name, each) for name, each in row.options.items() if name != SLIPS)
+        more = cast(Any, (*row.context, *offered))
+        return cls(row.token, row.part, row.question, *key, response, facts, more)
 
     @property
     def row(self) -> Row:

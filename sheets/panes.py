@@ -95,6 +95,23 @@ class ResponsePane(_Text, frozen=True, tag="response"):
         data[self.label] = self.content
 
 
+class Offered(Pane, frozen=True, tag="options"):
+    """What a row brings to the criterion of this label. A `Row` has it among its `options`."""
+
+    options: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> Sequence[tuple[str, str]]:
+        return [("", option) for option in self.options]
+
+    def mapped(self, rewrite: Rewrite) -> Self:
+        return replace(self, options=tuple(rewrite(option, "") for option in self.options))
+
+    @property
+    def text(self) -> str:
+        return "\n".join(f"{number}. {option}" for number, option in enumerate(self.options, 1))
+
+
 class Call(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A model's call of a tool.
 
@@ -170,4 +187,4 @@ class Sequel(Conversation, frozen=True, tag="sequel"):
         data[self.label] = msgspec.to_builtins(self.turns)
 
 
-AnyPane = Asked | Checked | Myth | Shown | Conversation | Sequel | ResponsePane
+AnyPane = Asked | Checked | Myth | Shown | Conversation | Sequel | ResponsePane | Offered

@@ -11,7 +11,16 @@ from msgspec.json import encode
 from blindmark.rubric.criterion import Options, Value
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.panes import Asked, Checked, Conversation, Myth, Pane, ResponsePane, Sequel
+from blindmark.sheets.panes import (
+    Asked,
+    Checked,
+    Conversation,
+    Myth,
+    Offered,
+    Pane,
+    ResponsePane,
+    Sequel,
+)
 from blindmark.study.items import Item
 
 
@@ -41,6 +50,8 @@ class Row:
         options: Options | None = None,
     ) -> Self:
         """A conversation in the `context` stands for the question, and responses for the one."""
+        offered = {pane.label: pane.options for pane in context if isinstance(pane, Offered)}
+        context = [pane for pane in context if not isinstance(pane, Offered)]
         kinds = set(map(type, context))
         own = (
             Asked("question", "" if Conversation in kinds else question),
@@ -50,7 +61,7 @@ class Row:
         alone = () if ResponsePane in kinds else (ResponsePane("response", response),)
         shown = (*(pane for pane in own if pane.content), *context, *alone)
         panes = tuple(sorted(shown, key=lambda pane: isinstance(pane, Sequel)))
-        return cls(token, part, question, panes, options or {})
+        return cls(token, part, question, panes, {**(options or {}), **offered})
 
     @classmethod
     def about(

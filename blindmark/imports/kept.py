@@ -7,6 +7,7 @@ from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.files.tools.messages import as_json, asked_in, messages_in
+from blindmark.study.bank import tidied
 from blindmark.study.scans.reasoning import split_reasoning
 
 
@@ -50,7 +51,7 @@ class Keeper:
 
     def add(self, attempt: int, item: str, row: Row, *, is_new: bool) -> None:
         turns = {MESSAGES: row[KEPT + MESSAGES]} if KEPT + MESSAGES in row else {}
-        for name, value in (self._mapping.kept_in(row) | turns).items():
+        for name, value in (tidied(self._mapping.kept_in(row), self._store.study) | turns).items():
             waiting = self._waiting.get((attempt, name))
             held = (
                 waiting.value if waiting else not is_new and kept_value(self._store, attempt, name)

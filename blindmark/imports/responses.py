@@ -252,6 +252,11 @@ class Intake:
                     f'Readers are to be shown "{name}", and there is no such column. '
                     f"Import the file again with --col {shell_word(f'{name}=HEADER')}"
                 )
+        for name in study.fed.keys() - held:
+            yield (
+                f'The rubric needs a column "{name}", and there is none. '
+                f"Import the file again with --col {shell_word(f'{name}=HEADER')}"
+            )
         if self._questions.added and study.rubric == "myth" and not any(i.myth for i in items):
             yield (
                 "This is a study of myths, and no question has a myth. Give them in an items "

@@ -132,7 +132,7 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
     criteria = _criteria(study)
     fields = PAIRS_WITH_ANSWERS if criteria else PAIRS
     table = _open(source, fields, options, [*SIDES, *criteria, *options.keep])
-    own = [*study.show, *table.named(options.keep, "--keep").values()]
+    own = [*study.columns, *table.named(options.keep, "--keep").values()]
     table, options = row_for_each_side(table, options, fields, own)
     opened = _with_answers(table, fields, options, study)
     if not options.marks and "reader" not in opened.mapping:
@@ -180,7 +180,7 @@ def _named(table: Table, criteria: list[str]) -> dict[MarkColumn, int]:
 
 def _with_shown_kept(options: Options, study: Study) -> Options:
     """`--col` may name a shown column, which is no field, and is kept instead."""
-    shown = {*map(fold, study.show)} - {*PAIRS.spellings}
+    shown = {*map(fold, study.columns)} - {*PAIRS.spellings}
     named = {name: at for name, at in options.columns.items() if at and fold(name) in shown}
     columns = {name: at for name, at in options.columns.items() if name not in named}
     keep = [*options.keep, *(f"{name}={header}" for name, header in named.items())]
@@ -246,7 +246,7 @@ def _keeping(opened: Opened, study: Study) -> Opened:
     mapping, table = opened.mapping, opened.mapping.table
     asked = table.named(opened.options.keep, "--keep")
     exported = {h.removeprefix(KEPT): h for h in table.headers if h.startswith(KEPT)}
-    for name, header in ({name: name for name in study.show} | exported | asked).items():
+    for name, header in ({name: name for name in study.columns} | exported | asked).items():
         if fold(name) != MESSAGES and not mapping.keep(name, header) and name in asked:
             table.column(header)
     marks = {mapping.columns[column.field] for column in opened.mark_columns}

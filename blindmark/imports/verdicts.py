@@ -12,6 +12,7 @@ from blindmark.db.blindfold import has_handed_in
 from blindmark.db.events import Kind, log
 from blindmark.db.imports import compared, has_work, rows_to_mark, text_of, unmarked_by
 from blindmark.db.items import Version
+from blindmark.db.kept import brought_to, kept_value, lacks_options
 from blindmark.db.marks import MarkRecord, add_verdicts
 from blindmark.db.pairs import PairRow
 from blindmark.db.store import Store
@@ -184,11 +185,18 @@ class Verdicts:
         if not mark.strip() and not any(row.get(name, "").strip() for name in asked.line_fields):
             return None
         response = text_of(self._store, target.pk) if target.text is None else target.text
-        brought = {asked.name: asked.brought_by(target.version.item)}
+        brought = {asked.name: self._brought(asked, target, row)} if asked.column else {}
         try:
             return asked.over(response).from_line(mark, row, brought)
         except ValueError as fault:
             raise BadInput(str(fault), fix="Correct it.") from None
+
+    def _brought(self, asked: Criterion, target: Target, row: Row) -> tuple[str, ...]:
+        kept = kept_value(self._store, target.pk, asked.column)
+        cells = {asked.column: kept} if kept else self._mapping.kept_in(row)
+        if not (options := brought_to(asked, cells, target.version.item)):
+            raise lacks_options(asked, target.version.item.id)
+        return options
 
     def sifted(self, rows: Rows, by_id: dict[str | int, list[Target]]) -> Rows:
         """Take each row that is plainly a first mark, and pass the rest on, to be given to `add`.
@@ -223,8 +231,8 @@ class Verdicts:
                 pass  # `add` raises it again, with its row
             yield row
 
-    def _take(self, verdict: MarkRecord) -> MarkRecord:
-        kind, verdict = compared(self._store, verdict, self._before)
+    def _take(self, verdict: MarkRecord, rubric: Rubric | None = None) -> MarkRecord:
+        kind, verdict = compared(self._store, verdict, self._before, rubric)
         self._tally[kind] += 1
         if kind in ("new", "changed"):
             self._waiting.append(verdict)
@@ -298,14 +306,14 @@ class Verdicts:
 
     def _take_answers(self, outcome: ImportCounts) -> None:
         lacking = [
-            (number, waiting[0].name)
+            (number, waiting[0].lacking(answers.get(waiting[0].name, ())))
             for number, verdict, rubric in self._answers.verdicts()
-            if (waiting := rubric.waiting(self._take(verdict).verdict.answers))
+            if (waiting := rubric.waiting(answers := self._take(verdict, rubric).verdict.answers))
         ]
         if lacking:
             outcome.warnings.append(
                 f"Some criterion has no answer in {count(len(lacking), 'mark')}, first "
-                f'"{lacking[0][1]}" on {self._mapping.table.unit} {lacking[0][0]}. The answers '
+                f"{lacking[0][1]} on {self._mapping.table.unit} {lacking[0][0]}. The answers "
                 "given count, and a later file can add the rest. For no tick, write none."
             )
 

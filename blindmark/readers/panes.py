@@ -6,9 +6,10 @@ from typing import NamedTuple
 from blindmark.db.attempts import UNKNOWN_MODEL, distinct, recorded_names
 from blindmark.db.issued import Markable
 from blindmark.db.items import all_versions
-from blindmark.db.kept import panes_of
+from blindmark.db.kept import lacks_options, panes_of
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
+from blindmark.errors import BadInput
 from blindmark.sheets.masks import Masker
 from blindmark.sheets.panes import ASSISTANT, Conversation
 from blindmark.sheets.rows import Row, is_turned, together
@@ -55,6 +56,11 @@ class Presenter:
         if sides[1:] and is_turned(self._store.secret, token):
             sides.reverse()
         each = [self._single(token, side, part) for side in sides]
+        if each[0].row.options != each[-1].row.options:
+            raise BadInput(
+                f'two responses to item "{markable.item}" have different checklists',
+                fix="A pair is asked one checklist. Give it in the items file, and not with each.",
+            )
         return Presented(
             together([side.row for side in each]),
             any(side.masked for side in each),
@@ -85,6 +91,9 @@ class Presenter:
         question = SEALED_QUESTION if asked.id in self._secrets else question
         rubric, text = self._study.rubric_of(part), shown(response.text, ASSISTANT)
         row = Row.about(token, part, rubric, question, item, text, context)
+        for each in rubric.criteria:
+            if each.column and not row.options.get(each.name):
+                raise lacks_options(each, item.id)
         own = (text for pane in row.panes for role, text in pane.texts if role == ASSISTANT)
         named = (response.attempt,) if any(map(self._masker.names_a_model, own)) else ()
         return Presented(row, masked, named)

@@ -1,8 +1,8 @@
 """A criterion: one thing that a reader is asked about a row."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from math import nan
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -45,6 +45,8 @@ class Criterion:
     prompt: str = ""
     # A rubric that is written as a list of marks has a criterion with no name of its own.
     unnamed: bool = False
+    # Of the items or responses, if each row brings it something from one.
+    column: str = field(default="", kw_only=True)
 
     kind: ClassVar[str]
     # Whether a row waits for an answer to it, and how many responses a row must have for it.
@@ -53,6 +55,8 @@ class Criterion:
     # What one option is called, and what its own figure is.
     noun: ClassVar[str] = "mark"
     figure: ClassVar[str]
+    # What readers agree on, if an answer is several of its `units`.
+    unit: ClassVar[str | None] = None
     # What a model reader is told to give, and the shape of that in its reply.
     wanted: ClassVar[str] = "one of these"
     shape: ClassVar[str] = '"<one of its values>"'
@@ -102,6 +106,22 @@ class Criterion:
         """The options that a row about this item brings to it."""
         return ()
 
+    def brought_in(self, cell: str) -> tuple[str, ...]:
+        """Those that a cell of its `column` brings. Nothing else of the cell reaches a reader."""
+        return ()
+
+    def tidied(self, cell: str) -> str:
+        """Such a cell as it is kept. ValueError says what is wrong with it."""
+        return cell
+
+    def steps(self, brought: Options) -> Sequence["Criterion"]:
+        """What a reader of a row is asked in turn, so as to answer it."""
+        return [self]
+
+    def told(self, brought: Options) -> dict[str, Any]:
+        """What a model reader is sent of a row's options."""
+        return {}
+
     def names(self, brought: Options = NO_OPTIONS) -> tuple[str, ...]:
         return tuple(option.name for option in self.options(brought))
 
@@ -122,6 +142,18 @@ class Criterion:
     def is_whole(self, value: Value) -> bool:
         """Whether an answer is finished. One that is given in parts is saved as it grows."""
         return True
+
+    def lacking(self, value: Value) -> str:
+        """What is still to be answered, where that is not whole."""
+        return f'"{self.name}"'
+
+    def given(self, answers: Mapping[str, Value]) -> Value | None:
+        """As one of `steps`: its answer, among a verdict's."""
+        return answers.get(self.name)
+
+    def giving(self, answers: Mapping[str, Value], value: Value | None) -> Value | None:
+        """As one of `steps`: its criterion's answer, once its own is given or taken back."""
+        return value
 
     def read(self, text: str, brought: Options = NO_OPTIONS) -> Value:
         """The answer that was typed, in any case or spacing. ValueError says why there is none."""
@@ -157,6 +189,10 @@ class Criterion:
         if held != new:
             raise ValueError("one response two different answers")
         return held
+
+    def updated(self, held: Value, new: Value) -> Value:
+        """The answer after a later file."""
+        return new
 
     def in_words(self, value: Value) -> str:
         """An answer on one line."""
@@ -225,6 +261,15 @@ class Criterion:
         """Its own figure, if it has one."""
         return None
 
+    def about(self, cell: str) -> Self:
+        """As it scores a row that has this cell in its `column`."""
+        return self
+
+    @property
+    def tagged(self) -> Iterable[Measure]:
+        """The figure of each tag in that cell."""
+        return ()
+
     @property
     def shares(self) -> tuple[str, ...]:
         """The options whose share is a figure."""
@@ -247,6 +292,10 @@ class Criterion:
     def categories(self, used: Collection[str]) -> Sequence[str]:
         """Every category, in order, given those in use."""
         return self.names()
+
+    def units(self, answer: Value) -> Sequence[str]:
+        """The category of each thing that is agreed on in an answer, or "" if that has none."""
+        return [self.category(answer)]
 
     @property
     def parts(self) -> tuple["Criterion", ...]:

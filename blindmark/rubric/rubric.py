@@ -9,8 +9,9 @@ from msgspec import UNSET, UnsetType
 
 from blindmark.files.settings import Name, Settings
 from blindmark.files.tables.cells import header_key
+from blindmark.rubric.checklist import Checklist
 from blindmark.rubric.choice import Choice
-from blindmark.rubric.criterion import MARK, Criterion, Mark, Value
+from blindmark.rubric.criterion import MARK, Criterion, Mark, Options, Value
 from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.measures import Weights
 from blindmark.rubric.preference import LEFT, RIGHT, TIE, Grades, Prefer
@@ -24,6 +25,7 @@ KINDS: dict[str, type[Criterion]] = {
     "scale": Scale,
     "ticks": Ticks,
     "prefer": Prefer,
+    "checklist": Checklist,
     "highlights": Highlights,
 }
 _MOST_CRITERIA = 10
@@ -42,6 +44,7 @@ class Written(Settings, frozen=True, dict=True, omit_defaults=True):
     scale: tuple[int, int] | None = None
     ticks: tuple[Name, ...] = ()
     highlights: dict[Name, float] | tuple[Name, ...] = ()
+    checklist: str = ""
     prefer: int = 0
     tie: bool = True
     help: str | dict[str, str] = ""
@@ -147,6 +150,10 @@ class Rubric(Settings, frozen=True, dict=True):
         wanted = header_key(name)
         return next((each for each in self.criteria if header_key(each.name) == wanted), None)
 
+    def steps(self, brought: Options) -> list[Criterion]:
+        """All that a reader of a row is asked, in turn."""
+        return [step for each in self.required for step in each.steps(brought)]
+
     def waiting(self, answers: Mapping[str, Value]) -> tuple[Criterion, ...]:
         """What a row with these answers still needs before it is marked."""
         return tuple(
@@ -158,7 +165,7 @@ class Rubric(Settings, frozen=True, dict=True):
     def mark_of(self, answers: Mapping[str, Value]) -> str | None:
         """The main criterion's answer, as one of `marks`."""
         value = answers.get(self.main.name)
-        return None if value is None else self.main.summary(value)
+        return self.main.summary(value) if value is not None and self.main.is_whole(value) else None
 
     def disputed(self, given: Iterable[Mapping[str, Value]]) -> list[Criterion]:
         """The criteria on which these readers' answers differ."""

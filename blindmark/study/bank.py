@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -14,6 +14,7 @@ from blindmark.files.tables.columns import Mapping, Row, map_columns
 from blindmark.files.tables.table import read_table
 from blindmark.study.items import SEALED, Item, id_for
 from blindmark.study.patterns import compile_pattern
+from blindmark.study.settings import Study
 from blindmark.study.spellings import CHECKED_AS, ITEMS, with_whole_questions
 from blindmark.text import fold, shell_word
 
@@ -28,16 +29,16 @@ class Bank:
     picture_files: list[Path]
 
 
-def open_bank(path: Path, show: Sequence[str] = (), keep: Keep = only_hash) -> Bank:
-    """`show` names the columns that items keep, where the file has them."""
+def open_bank(path: Path, study: Study | None = None, keep: Keep = only_hash) -> Bank:
+    """Items keep the `study`'s columns, where the file has them."""
     table = with_whole_questions(read_table(path, expect=ITEMS.headers))
     mapping = map_columns(table, ITEMS)
     mapping.require("question", fix='Name the column of questions "question".')
-    for name in show:
+    for name in study.columns if study else ():
         mapping.keep(name, name)
     mapping.refuse_rivals("Rename the one that you mean to the field's own name.")
     items, rows_by_id, copies = [], dict[str, int](), Counter[str]()
-    pictures = PictureCells(mapping, show, keep)
+    pictures = PictureCells(mapping, study.show if study else (), keep)
     table.notes += pictures.left_out()
     for number, row in mapping.rows():
         own_id = label(row.get("id", ""))
@@ -51,7 +52,7 @@ def open_bank(path: Path, show: Sequence[str] = (), keep: Keep = only_hash) -> B
                     fix="Give the right option's text or letter.",
                 )
             item = item_from(mapping, row, own_id, checked)
-            item = replace(item, columns=tuple(mapping.kept_in(row).items()))
+            item = replace(item, columns=tuple(tidied(mapping.kept_in(row), study).items()))
             if not own_id:
                 item = replace(item, id=id_for(item.question + item.pictures))
                 copies[item.id] += 1
@@ -67,6 +68,16 @@ def open_bank(path: Path, show: Sequence[str] = (), keep: Keep = only_hash) -> B
         items.append(item)
     notes = [*table.notes, *_misspelt(mapping)]
     return Bank(items, mapping, [f"{path}: {note}" for note in notes], pictures.paths)
+
+
+def tidied(cells: Row, study: Study | None) -> Row:
+    """A row's kept cells, with those that a criterion reads as it would have them."""
+    for name, criterion in study.fed.items() if study else ():
+        try:
+            cells |= {name: criterion.tidied(cells[name])} if name in cells else {}
+        except ValueError as fault:
+            raise BadInput(f'under "{name}", {fault}') from None
+    return cells
 
 
 def _misspelt(mapping: Mapping) -> Iterator[str]:

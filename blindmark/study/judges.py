@@ -73,6 +73,9 @@ def promised(rubric: Rubric, brought: Options) -> dict[str, Any]:
     data: dict[str, Any] = (
         {} if rubric.written or rubric.responses > 1 else {"checked": "", "myth": ""}
     )
+    for each in rubric.criteria:
+        for key, told in each.told(brought).items():
+            data[key] = data.get(key, {}) | told
     return data | ({"side_facts": brought.get(SLIPS, ())} if rubric.side_facts else {})
 
 

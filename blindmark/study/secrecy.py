@@ -4,9 +4,11 @@ Wording is compared word by word, so case, punctuation, spacing and Markdown do 
 The work is linear in the length of the text.
 """
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -111,6 +113,15 @@ class Secrets:
         if about is not None and about in self._wordings:
             text = PICTURE.sub(WITHHELD, _parts_of(*self._wordings[about]).withhold(text))
         return self._whole.withhold(text)
+
+    def withhold_cell(self, cell: str, about: str) -> str:
+        """The same for a kept cell. A list in JSON stays one, so that its numbers can be read."""
+        shown = self.withhold(cell, about)
+        if shown != cell and cell.startswith("["):
+            with suppress(ValueError, RecursionError):
+                within = json.dumps(self.withhold_within(json.loads(cell), about))
+                return within if self.withhold(within, about) == within else shown
+        return shown
 
     def withhold_within(self, value: Any, about: str | None = None) -> Any:
         """The same for every string in plain data."""

@@ -7,6 +7,7 @@ import msgspec
 
 from blindmark.errors import suggest
 from blindmark.files.settings import Count, Name, Settings
+from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.rubric.rubric import Rubric, check_heading
 from blindmark.study import conditions
@@ -89,6 +90,8 @@ class Study(Settings, frozen=True):
             check_rule(rule.when, self.readers, {"criteria": taken, "rates": list(self.rates)})
         for place, name in enumerate(self.show):
             check_heading("shown column", name, [*taken, *self.show[:place]])
+            if fold(name) in self.fed:
+                raise ValueError(f'take "{name}" out of show: readers must not see its points')
         if self.pairing != Pairing() and not self.side_by_side:
             raise ValueError('[pairing] is for reading side by side: set rubric = "preference"')
         _known("condition in ask", self.ask, list(self.conditions))
@@ -124,6 +127,16 @@ class Study(Settings, frozen=True):
     @property
     def main_rubric(self) -> Rubric:
         return self.rubric_of(self.main_part)
+
+    @property
+    def fed(self) -> dict[str, Criterion]:
+        """Each criterion to which rows bring something, by the column that they bring it in."""
+        return {each.column: each for each in self.main_rubric.criteria if each.column}
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Those of the items or responses that are kept unasked."""
+        return *self.show, *self.fed
 
     @property
     def side_by_side(self) -> bool:
