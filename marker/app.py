@@ -14,8 +14,9 @@ from textual.screen import Screen
 from blindmark.errors import BadInput, CannotSave
 from blindmark.files.sqlite import plain_errors
 from blindmark.marker.bars import RubricKeys, progress_line
+from blindmark.marker.highlighter import Highlighter
 from blindmark.marker.keyboard import Keyboard
-from blindmark.marker.keys import KEYS
+from blindmark.marker.keys import HIGHLIGHT_KEYS, KEYS
 from blindmark.marker.panes import (
     closing_pane,
     feedback_pane,
@@ -25,13 +26,14 @@ from blindmark.marker.panes import (
     rubric_pane,
 )
 from blindmark.marker.session import Session
+from blindmark.marker.widgets import widget_of
 from blindmark.rubric.criterion import Criterion, Value
-from blindmark.sheets.rows import Verdict
+from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import count
 from blindmark.tui.keys import bindings, footer
 from blindmark.tui.lines import one_line
-from blindmark.tui.panes import as_read
+from blindmark.tui.panes import Box, as_read
 from blindmark.tui.screens import Frame, need_terminal
 
 _WIDE = Size(110, 16)  # the size from which the rubric has a column of its own
@@ -53,6 +55,7 @@ class MarkingApp(Frame):
         self._shown = self._prepared = 0
         self._new_rubric, self._opening = False, True
         self._take_back: Callable[[], object] | None = None
+        self._highlighter = Highlighter("")
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -73,8 +76,14 @@ class MarkingApp(Frame):
         self.screen_stack[0].set_class(wide and size.height >= _WIDE.height, "-wide")
         self.screen_stack[0].set_class(pair, "-pair")
         self._show_progress(size.width)
+        self._show_hints(size.width)
+
+    def _show_hints(self, width: int) -> None:
+        keys = KEYS
+        if self._highlighting:
+            keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help", "quit")))
         if not self.entry:
-            self.hints.show(footer(KEYS, size.width))
+            self.hints.show(footer(keys, width, *(["highlights"] if self._highlighting else [])))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -96,6 +105,8 @@ class MarkingApp(Frame):
                 self.page.prepare(as_read(sheet.row(coming).panes))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action.startswith("cursor") and not self._highlighting:
+            return False
         if action == "slip":
             return parameters[0] in range(len(self._lettered)) and super().check_action(
                 action, parameters
@@ -109,6 +120,22 @@ class MarkingApp(Frame):
     @property
     def _lettered(self) -> list[tuple[Criterion, str]]:
         return lettered(self.session.row, self.session.rubric) if self.session.row else []
+
+    @property
+    def _highlighting(self) -> bool:
+        session = self.session
+        return session.gathering and widget_of(session.criteria[session.step]).selects
+
+    def _with_highlights(self, panes: list[Box], row: Row, *, same_row: bool) -> list[Box]:
+        """The response as plain text, so that no Markdown can move an offset."""
+        session = self.session
+        if not same_row or self._highlighter.response != row.response:
+            self._highlighter = Highlighter(row.response)
+        self._highlighter.given = (
+            *session.entry.answers.get(session.criteria[session.step].name, ()),
+        )
+        drawn: dict[str, Any] = {"paragraphs": [("", "")], "draw": self._highlighter.draw}
+        return [each._replace(**drawn) if each.kind == "response" else each for each in panes]
 
     def show_again(self) -> None:
         self.keyboard.cover()
@@ -124,6 +151,8 @@ class MarkingApp(Frame):
             self._opening, self._shown = not self._shown, session.position
         self._part = row.part if row else self._part
         panes = row_panes(row, session.rubric, entry) if row else [closing_pane(session)]
+        if row and self._highlighting:
+            panes = self._with_highlights(panes, row, same_row=same_row)
         if rubric := session.sheet.rubrics.get(self._part):
             guidance = rubric.guidance
             if self._new_rubric or (row and guidance and self._opening and not self._feedback):
@@ -137,6 +166,7 @@ class MarkingApp(Frame):
         badges = ("⚑ flagged" if entry.flagged else "", entry.mark and f"✓ my mark: {entry.mark}")
         self.page.show(panes, " · ".join(filter(None, badges)), same_row=same_row)
         self._show_progress(self.size.width)
+        self._show_hints(self.size.width)
         self.tell(notice)
 
     def _show_progress(self, width: int) -> None:
@@ -199,6 +229,9 @@ class MarkingApp(Frame):
             elif name is None:
                 keys = criterion.keys
                 self.warn(f"The {criterion.noun}s are on keys {keys[0]} to {keys[-1]}.")
+            elif self._highlighting:
+                session.highlight(self._highlighter.added(name))
+                self._show("Enter goes on, once every fault is highlighted.")
             elif session.gathering:
                 again = criterion.name in session.entry.answers
                 toggle = partial(session.tick, criterion, name)
@@ -220,6 +253,32 @@ class MarkingApp(Frame):
             given = " · ".join(each.in_brief(saved[each.name]) for each in criteria)
             back = " Back to a row that you skipped." if session.position < here else ""
             self._show(f"Saved row {here:,}: {given}.{back}")
+
+    def action_cursor(self, words: int, lines: int, extending: bool) -> None:
+        cursor = self._highlighter
+        cursor.go(cursor.word_below(lines) if lines else cursor.at + words, extending=extending)
+        self.page.redraw()
+
+    def action_cursor_stretch(self) -> None:
+        cursor = self._highlighter
+        cursor.open = not cursor.open
+        self.tell("Extend it with the arrows, then press its number." if cursor.open else "")
+
+    def action_cursor_close(self) -> None:
+        self._highlighter.close()
+        self._show()
+
+    def action_cursor_missing(self) -> None:
+        self._highlighter.go_to_missing()
+        self._show("Now press the number of its kind.")
+
+    def action_cursor_remove(self) -> None:
+        if (left := self._highlighter.removed()) == self._highlighter.given:
+            self.warn("There is no highlight under the cursor.")
+        elif not self._feedback and self._meant_for_this_row():
+            with self._saving():
+                self.session.highlight(left)
+                self._show("Removed.")
 
     def action_slip(self, index: int) -> None:
         session = self.session

@@ -14,7 +14,8 @@ from blindmark.tui.keys import Key, bindings
 def rubric_help(part: str, rubric: Rubric) -> Help:
     has = {
         "slips": rubric.required != rubric.criteria,
-        "ticks": any(widget_of(each).gathers for each in rubric.required),
+        "ticks": any(each.parts for each in rubric.required),
+        "highlights": any(widget_of(each).selects for each in rubric.required),
         "criteria": len(rubric.required) > 1,
     }
     keys = [key for key in KEYS if all(has[place] for place in key.where)]

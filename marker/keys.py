@@ -7,7 +7,49 @@ from blindmark.tui.keys import LAST_KEYS, SCROLL, Key
 # A side fact's letter is live only on a row that lists it. No command needs one of these.
 SLIP_KEYS = "abcdeghimoprvwxyz" + ascii_uppercase
 
-KEYS = (
+# These come first, so that they have their keys while a response is being highlighted.
+_WHILE = ("highlights",)
+HIGHLIGHT_KEYS = (
+    Key(
+        {"left": "cursor(-1, 0, False)", "right": "cursor(1, 0, False)"},
+        "while highlighting, move by word",
+        "word",
+        _WHILE,
+    ),
+    Key({"up": "cursor(0, -1, False)", "down": "cursor(0, 1, False)"}, "move by line", "", _WHILE),
+    Key(
+        {"space": "cursor_stretch"},
+        "start a selection, which moves then extend; or move with Shift",
+        "select",
+        _WHILE,
+    ),
+    Key(
+        {
+            "shift+left": "cursor(-1, 0, True)",
+            "shift+right": "cursor(1, 0, True)",
+            "shift+up": "cursor(0, -1, True)",
+            "shift+down": "cursor(0, 1, True)",
+        },
+        where=_WHILE,
+    ),
+    Key({"escape": "cursor_close"}, "let go of the selection", "", _WHILE),
+    Key({"o": "cursor_missing"}, "an omission: then press its kind", "missing", _WHILE),
+    Key(
+        {"d,delete,backspace": "cursor_remove"},
+        "remove the highlight under the cursor",
+        "remove",
+        _WHILE,
+    ),
+    Key({"enter": ""}, "go on: with no highlight, the row is clean", "done", _WHILE),
+    Key(
+        {"left_square_bracket": "step(-1)", "right_square_bracket": "step(1)"},
+        "back and forward one row, while highlighting",
+        "row",
+        _WHILE,
+    ),
+)
+KEYS: tuple[Key, ...] = (
+    *HIGHLIGHT_KEYS,
     Key({key: f"answer('{key}')" for key in "1234567890x"}, "answer, and go on"),
     Key(
         {key: f"slip({at})" for at, key in enumerate(SLIP_KEYS)},

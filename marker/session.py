@@ -97,6 +97,13 @@ class Session:
         self.go(self.position, _changed(self.entry.answered(self.rubric, {criterion.name: value})))
         self._replaced += undoing
 
+    def highlight(self, value: Value) -> None:
+        """Change this criterion's highlights. With none left, the row is not yet called clean."""
+        name = self.criteria[self.step].name
+        undoing = (self.position, self.step, self.entry.answers.get(name))
+        self.go(self.position, _changed(self.entry.answered(self.rubric, {name: value or None})))
+        self._replaced.append(undoing)
+
     def _undoing(self) -> list[tuple[int, int, Value | None]]:
         """What would take back the coming change. A run of ticks is one answer."""
         place = (self.position, self.step)
@@ -119,6 +126,8 @@ class Session:
         del self._replaced[-1:]
         self.step = step
         undone = entry.answers.get(names[step])
+        if widget_of(rubric.required[step]).selects:
+            return "the last change"
         return None if undone is None else rubric.required[step].in_words(undone)
 
     def flag(self) -> None:

@@ -12,6 +12,8 @@ class Control:
     hint = ""
     # Whether the answer is built up key by key, and then given with Enter.
     gathers = False
+    # Whether an option is given to words of the response. Each such press is undone by itself.
+    selects = False
     # Whether its options are short enough to stand in one line.
     in_a_line = False
 
@@ -53,7 +55,19 @@ class _TickBoxes(Control):
         return ["10 ticks"]
 
 
+class _Kinds(Control):
+    hint = "Select a fault with the arrows and Space, and press its number. Then Enter."
+    gathers = selects = in_a_line = True
+
+    def is_chosen(self, given: Value | None, name: str) -> bool:
+        return False
+
+    def in_brief(self, criterion: Criterion) -> Sequence[str]:
+        return ["10 highlights"]
+
+
 _WIDGETS = {
+    "highlights": _Kinds(),
     "choice": Control(),
     "scale": _Numbers(),
     "ticks": _TickBoxes(),

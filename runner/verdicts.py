@@ -182,4 +182,4 @@ def _value(given: Any, criterion: Criterion, row: Row) -> Value | None:
         is_plain = len(inner) == 1 and not isinstance(inner[0], _Object | dict)
         is_keyed = not inner and len(dict(pairs)) == len(pairs)
         given = inner[0] if is_plain else dict(pairs) if is_keyed else None
-    return criterion.from_reply(given, row.options)
+    return criterion.over(row.response).from_reply(given, row.options)

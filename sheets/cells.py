@@ -65,13 +65,13 @@ class Encoding:
         return {}
 
     def write(self, criterion: Criterion, value: Value, row: Row) -> str:
-        return as_cell(criterion.write(value, row.options))
+        return as_cell(criterion.over(row.response).write(value, row.options))
 
     def read(self, criterion: Criterion, cell: str, row: Row) -> Value:
         for name in criterion.names():
             if (written := as_cell(name)) != name:
                 cell = cell.replace(written, name)
-        return criterion.read(cell, row.options)
+        return criterion.over(row.response).read(cell, row.options)
 
 
 class _Typed(Encoding):
@@ -120,7 +120,20 @@ class _Checks(Encoding):
         return {f"{criterion.name}: type y or n for each check": checks.text}
 
 
+class _Quoted(Encoding):
+    how = (
+        'For each fault, type its kind, a colon and its words, copied from the response, with ";" '
+        "before the next. If those words occur twice, copy more, and put the fault in [square "
+        f'brackets]. For something missing, type the kind alone, and for a clean row "{NO_TICK}".'
+    )
+    width, is_complete = 40, False
+
+    def listed(self, criterion: Criterion) -> Sequence[Mark]:
+        return [*criterion.options(), Mark(NO_TICK, help="It has no fault.")]
+
+
 _ENCODINGS = {
+    "highlights": _Quoted(),
     "checklist": _Checks(),
     "choice": Encoding(),
     "scale": Encoding(),

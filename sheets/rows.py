@@ -83,6 +83,11 @@ class Row:
         return next((pane.text for pane in self.panes if isinstance(pane, kind)), "")
 
     @property
+    def response(self) -> str:
+        """The text that is to be marked, as its reader is shown it. Of a pair, the left one's."""
+        return self.text_of(ResponsePane)
+
+    @property
     def context(self) -> tuple[Pane, ...]:
         """The panes that are neither the item's own nor its one response."""
         own = Asked | Checked | Myth | ResponsePane

@@ -1,6 +1,6 @@
 """A labelled box of text, and the lines of it that are in view."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -18,13 +18,16 @@ _PIECE = 5_000  # characters that are wrapped at a time, of a text that is not s
 # Verbatim, or Markdown for a dark or a light theme.
 Form = Literal["verbatim", "dark", "light"]
 Line = tuple[str, list[Segment]]
+# Gives a text's lines at a width, and the number of any that must be brought into view.
+Draw = Callable[[int], tuple[list[list[Segment]], int | None]]
 
 
 class Box(NamedTuple):
     """A run of paragraphs that scrolls on its own. `kind` names its style.
 
     Each paragraph has a lead, such as a tick box, from which its lines hang. `prose` may be shown
-    as Markdown. A pane on the left is followed by its fellow on the right.
+    as Markdown. A pane on the left is followed by its fellow on the right. With `draw`, a pane
+    has one paragraph, which is drawn afresh each time.
     """
 
     kind: str
@@ -33,6 +36,7 @@ class Box(NamedTuple):
     boxed: bool = False
     prose: bool = False
     side: str | None = None
+    draw: Draw | None = None
 
 
 def box_of(kind: str, label: str, *texts: str, boxed: bool = False) -> Box:
@@ -90,12 +94,19 @@ class Scroller:
         # A conversation opens at the turn that the response answers.
         self._at, self._line = starts[-1] if pane.kind == "conversation" else 0, 0
         self.shaped: tuple[int, Form] = (0, "verbatim")
+        self._wanted: int | None = None
+        self._wrapped: dict[int, list[list[Segment]]] = {}
 
     def shape(self, width: int, form: Form) -> None:
+        if self.pane.draw:
+            lines, self._wanted = self.pane.draw(width)
+            self._wrapped, self._lengths, self.length = {0: lines}, [len(lines)], len(lines)
+            self.shaped = (width, "verbatim")
+            return
         if (width, form) == self.shaped:
             return
         self.shaped = (width, form)
-        self._wrapped: dict[int, list[list[Segment]]] = {}
+        self._wrapped = {}
         # Guesses, until a piece is wrapped.
         self._lengths = [1 + len(text) // max(width, 1) for _, text, _, _ in self._pieces]
         self.length = sum(self._lengths)
@@ -144,6 +155,9 @@ class Scroller:
         if abs(lines) > self.length:  # Home or End, which must not wrap all that lies between
             self._at = 0 if lines < 0 else len(self._pieces) - 1
             self._line, lines = 0 if lines < 0 else len(self._lines(self._at)), 0
+        if self._wanted is not None:
+            self._line = max(min(self._line, self._wanted), self._wanted - self.height + 1)
+            self._wanted = None
         self._move(lines)
         self._move(len(self.view) - self.height)
 

@@ -178,7 +178,7 @@ class Highlighter {
     this.#paint();
     return [
       make("div.text.highlighting", this.#pieces.map((each) => each.element)),
-      make("div.highlights", this.missing, highlights.map(remover)),
+      make("div.faults", this.missing, highlights.map(remover)),
       this.spoken,
     ];
   }

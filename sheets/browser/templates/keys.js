@@ -3,7 +3,19 @@
 
 // `keys` gives each key's action and its argument. `hints` are the footer's words for them, and a
 // `spare` one is left to the help on a narrow screen.
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const HIGHLIGHT_KEYS = [
+  ["← → ↑ ↓", "while highlighting, move by word or line", {}],
+  ["Space", "start a selection, which moves then extend; or move with Shift", { " ": ["highlight", "stretch"] }],
+  ["Esc", "let go of the selection", { Escape: ["highlight", "close"] }],
+  ["o", "an omission: then press its kind", { o: ["highlight", "missing"] }],
+  ["d", "remove the highlight under the cursor", { d: ["unhighlight"], Delete: ["unhighlight"], Backspace: ["unhighlight"] }],
+  ["Enter", "go on: with no highlight, the row is clean", {}],
+  ["[ ]", "back and forward one row, while highlighting", { "[": ["move", -1], "]": ["move", 1] }],
+];
+const WHILE_HIGHLIGHTING = new Map(HIGHLIGHT_KEYS.flatMap(([, , keys]) => Object.entries(keys)));
 const KEYS = [
+  ...HIGHLIGHT_KEYS.map(([sign, help]) => ({ sign, help, where: "highlights", keys: {} })),
   {
     sign: "1 2 3 …",
     help: "answer, and go on",
@@ -58,7 +70,12 @@ const KEYS = [
 const BINDINGS = new Map(KEYS.flatMap(({ keys }) => Object.entries(keys)));
 
 // A side fact's letter is live only on a row that lists it.
-function bindingFor(key, { lettered }) {
+function bindingFor({ key, shiftKey, target }, { lettered, criterion }) {
+  // A button that has the focus keeps its Space.
+  if (kindOf(criterion).selects && !(key === " " && target.matches("button"))) {
+    if (key in ARROWS) return ["cursor", [...ARROWS[key], shiftKey]];
+    if (WHILE_HIGHLIGHTING.has(key)) return WHILE_HIGHLIGHTING.get(key);
+  }
   const slip = key.length === 1 ? SLIP_KEYS.indexOf(key) : -1;
   return slip in lettered ? ["slip", slip] : BINDINGS.get(key);
 }
@@ -82,7 +99,8 @@ function keyButtons(view, lines) {
 function keysFor({ criteria }, sheet) {
   const has = {
     slips: sheet.rows.some((row) => lettered(row, sheet.rubrics[row.part]).length),
-    ticks: criteria.some((each) => kindOf(each).gathers),
+    ticks: criteria.some((each) => each.kind === "ticks"),
+    highlights: criteria.some((each) => kindOf(each).selects),
     criteria: criteria.length > 1,
   };
   return KEYS.filter(({ where }) => !where || has[where]);

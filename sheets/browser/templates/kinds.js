@@ -6,7 +6,13 @@ const CHOICE = {
   hint: "",
   // Whether the answer is built up press by press, and then given with Enter.
   gathers: false,
+  // Whether an option is given to words of the response. Each such press is undone by itself.
+  selects: false,
+  // What goes on from a gathered answer that is empty.
+  empty: "None of these",
   pressed: (given, name, offered) => name,
+  // The options that an answer uses.
+  uses: (value) => [value].flat(),
   summary: (value) => value,
   inWords: (value) => value,
   inBrief: (value) => value,
@@ -34,7 +40,17 @@ const TICKS = {
   inBrief: (value) => (value.length ? count(value.length, "tick") : "none"),
 };
 
-const KINDS = { choice: CHOICE, scale: SCALE, ticks: TICKS, "side facts": TICKS };
+const HIGHLIGHTS = {
+  ...TICKS,
+  hint: "Select a fault, then give its kind. Tap its first and last word, drag, or use the arrows.",
+  selects: true,
+  empty: "No faults",
+  uses: (value) => value.map((each) => highlightOf(each).kind),
+  inWords: () => "the last change",
+  inBrief: (value) => (value.length ? count(value.length, "highlight") : "clean"),
+};
+
+const KINDS = { highlights: HIGHLIGHTS, choice: CHOICE, scale: SCALE, ticks: TICKS, "side facts": TICKS };
 const kindOf = (criterion) => KINDS[criterion?.kind] ?? CHOICE;
 
 // An entry's answers to these criteria, each in one of its kind's forms.

@@ -4,7 +4,7 @@
 const DOUBLE_TAP = 300; // ms
 const REPEAT = 90; // ms, as in marker/keyboard.py
 const ON_A_ROW = ["answer", "slip", "flag", "note", "step", "criterion"];
-const CHANGES = ["answer", "slip", "flag", "enter"];
+const CHANGES = ["answer", "unhighlight", "slip", "flag", "enter"];
 const HELD = "Ignored a key that was held down or repeated too fast.";
 const UNKEPT =
   "This browser is not keeping your marks: its storage is refused or full. They last only while " +
@@ -29,6 +29,7 @@ class Marking {
     log.onchange = () => this.#logChanged();
     // On the way down, so that a key which closes a dialog is seen to be the dialog's.
     addEventListener("keydown", (event) => this.#hear(event), true);
+    document.addEventListener("selectionchange", () => this.view.highlighter?.dragged());
     addEventListener("focus", () => log.catchUp());
     addEventListener("beforeunload", (event) => {
       const safe = this.#lasts && !log.unsaved.size;
@@ -50,7 +51,7 @@ class Marking {
     if (event.ctrlKey || event.metaKey || event.altKey || byId("app").hidden) return;
     if (pressing && event.repeat) return event.preventDefault();
     if (pressing || document.querySelector("dialog[open]")) return;
-    const binding = bindingFor(key, this.session);
+    const binding = bindingFor(event, this.session);
     const again = key === this.#heard.key && event.timeStamp - this.#heard.timeStamp < REPEAT;
     this.#heard = event;
     if (again && [...CHANGES, "undo"].includes(binding?.[0])) {
@@ -68,7 +69,7 @@ class Marking {
     const sinceShown = event.timeStamp - Math.max(this.view.shownAt, this.#answeredAt);
     const changes = CHANGES.includes(action);
     if (event.detail) byId("row").focus({ preventScroll: true }); // Enter must not click it again
-    if (event.repeat && !["scroll", "move"].includes(action)) {
+    if (event.repeat && !["scroll", "move", "cursor"].includes(action)) {
       this.#warn(HELD);
     } else if (changes && event.timeStamp < this.view.shownAt) {
       this.#warn("Ignored a key pressed before this row was shown.");
@@ -124,6 +125,11 @@ class Marking {
       this.#warn(
         `The ${noun}s are on keys ${options[0].key} to ${options.at(-1).key}.`,
       );
+    } else if (kindOf(criterion).selects) {
+      const value = this.view.highlighter.added(this.#highlights, option.name);
+      if (!value) return this.#warn("First select some words, or “Something is missing”.");
+      this.session.highlight(value);
+      this.view.show();
     } else if (kindOf(criterion).gathers) {
       this.session.gather(criterion, option.name);
       this.view.show();
@@ -138,6 +144,28 @@ class Marking {
     this.session.go(Infinity, ...(handedIn ? [] : [{ handedIn: this.sheet.batch }]));
     this.view.show();
     return this.save();
+  }
+
+  get #highlights() {
+    return this.session.answers.get(this.session.criterion.name) ?? [];
+  }
+
+  cursor(move) {
+    this.view.highlighter.move(move);
+    this.view.tell("Shift or Space extends. A number gives the kind, and d removes it.");
+  }
+
+  highlight(what) {
+    const { highlighter } = this.view;
+    highlighter[what === "missing" ? "goToMissing" : what]();
+    const extend = highlighter.open ? "Extend it with the arrows, then give its kind." : "";
+    this.view.tell(what === "missing" ? "Now give its kind." : extend);
+  }
+
+  unhighlight(at = this.view.highlighter.under(this.#highlights)) {
+    if (at < 0) return this.#warn("There is no highlight under the cursor.");
+    this.session.highlight(this.#highlights.filter((_, place) => place !== at));
+    this.view.show("Removed.");
   }
 
   slip(at) {

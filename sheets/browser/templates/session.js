@@ -78,7 +78,8 @@ class Session {
     return criteria.every((criterion, at) => {
       const { name, options } = criterion;
       const given = answers.get(name) ?? (!at && !kindOf(criterion).gathers && entry.mark);
-      return [given || []].flat().every((each) => options.some((option) => option.name === each));
+      const used = given ? kindOf(criterion).uses(given) : [];
+      return used.every((each) => options.some((option) => option.name === each));
     });
   }
 
@@ -159,6 +160,13 @@ class Session {
     const offered = this.row.options[criterion.name] ?? criterion.options.map((each) => each.name);
     const value = kindOf(criterion).pressed(this.answers.get(criterion.name), name, offered);
     this.change(answered(this.entry, this.rubric, criterion.name, value));
+  }
+
+  // Change this criterion's highlights. With none left, the row is not yet called clean.
+  highlight(value) {
+    const { name } = this.criterion;
+    this.#replaced.push([this.at, this.step, this.answers.get(name)]);
+    this.change(answered(this.entry, this.rubric, name, value.length ? value : undefined));
   }
 
   // Take back the newest answer, from this sitting or an earlier one, and give it.

@@ -18,6 +18,8 @@ class View {
   markdown = false;
   // When the row in view was put there, on the clock that stamps the keys.
   shownAt = Infinity;
+  // Only while the criterion in hand selects words.
+  highlighter = null;
   #shown;
   #part;
 
@@ -55,7 +57,10 @@ class View {
     const { at, row, criterion } = this.session;
     const focus = document.activeElement;
     const moved = at !== this.#shown;
-    if (moved || afresh || !row) this.#showRow(moved);
+    const { selects } = kindOf(criterion);
+    if (moved || afresh || !row || (this.highlighter && !selects)) this.#showRow(moved);
+    if (moved || !selects) this.highlighter = null;
+    if (selects) this.#showHighlights();
     this.#showOwn();
     byId("rubric").replaceChildren(...(row ? this.#rubric().filter(Boolean) : []));
     this.#showProgress();
@@ -119,6 +124,14 @@ class View {
     );
   }
 
+  #showHighlights() {
+    const { row, answers, criterion } = this.session;
+    const { content = "" } = row.panes.find((each) => each.kind === "response");
+    this.highlighter ??= new Highlighter(content);
+    const drawn = this.highlighter.draw(answers.get(criterion.name) ?? [], this);
+    document.querySelector("#row .response > .body").replaceChildren(...drawn);
+  }
+
   // The reader's own part of the row: slips, note, flag and mark.
   #showOwn() {
     const { row, entry, answers, lettered } = this.session;
@@ -164,7 +177,7 @@ class View {
       );
     };
     const option = ({ key, name, help }) => {
-      const pressed = { "aria-pressed": given.includes(name) };
+      const pressed = { "aria-pressed": given.includes(name) && !kind.selects };
       return this.button(
         "",
         key === name ? "" : key,
@@ -177,7 +190,7 @@ class View {
     };
     const prompt = [criterion.prompt, kind.hint].filter(Boolean).join(" ");
     const onward =
-      kind.gathers && this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : "None of these");
+      kind.gathers && this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : kind.empty);
     const group = { role: "group", "aria-label": inert(`${criterion.name} ${prompt}`) };
     return [
       criterion.title &&
