@@ -4,21 +4,20 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-import msgspec
-
 from blindmark.db import chain
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.rubric.criterion import Criterion
-from blindmark.sheets.panes import Conversation, Offered, Pane, Shown, Turn
+from blindmark.sheets.panes import Offered, Pane, Shown
+from blindmark.sheets.transcripts import Transcript
 from blindmark.study.items import Item
 from blindmark.text import fold, shell_word
 
-# The turns before a response, as a JSON list of `role` and `content`.
+# The turns around a response, as a `Transcript` in JSON.
 MESSAGES = "messages"
 name_of = fold
 # A system prompt is often the condition itself, so it is shown only as a column of this name.
-_SYSTEM, _SYSTEM_ROLES = "system", ("system", "developer")
+SYSTEM = "system"
 
 
 class KeptCell(NamedTuple):
@@ -69,13 +68,10 @@ def panes_of(store: Store, items: Mapping[int, Item]) -> dict[int, tuple[Pane, .
     found = {}
     for attempt in items if show or fed else kept:
         own = kept.get(attempt, {})
-        every = msgspec.json.decode(own.get(MESSAGES, "[]"), type=tuple[Turn, ...])
-        turns = tuple(turn for turn in every if turn.role not in _SYSTEM_ROLES)
-        system = "\n\n".join(turn.content for turn in every if turn.role in _SYSTEM_ROLES)
-        columns = {_SYSTEM: system, **dict(items[attempt].columns), **own}
+        transcript = Transcript.from_json(own.get(MESSAGES, "[]"))
+        columns = {SYSTEM: transcript.system, **dict(items[attempt].columns), **own}
         panes: list[Pane] = [Shown(name, columns.get(name_of(name), "")) for name in show]
-        if len(turns) > 1:  # a single turn is only the question
-            panes.append(Conversation("conversation", turns))
+        panes += transcript.panes
         panes += (Offered(each.name, brought_to(each, own, items[attempt])) for each in fed)
         found[attempt] = tuple(panes)
     return found

@@ -1,51 +1,100 @@
 """Keeping a row's own columns, and its conversation, with its response."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from blindmark.db.kept import MESSAGES, KeptCell, add_kept, kept_value
+from blindmark.db.kept import MESSAGES, SYSTEM, KeptCell, add_kept, kept_value, name_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.columns import KEPT, Mapping, Row
-from blindmark.files.tools.messages import as_json, asked_in, messages_in
+from blindmark.files.tables.records import are_turns
+from blindmark.files.tools import inspect_logs
+from blindmark.files.tools.messages import ASSISTANT, Reader, listed_in
+from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.bank import tidied
-from blindmark.study.scans.reasoning import split_reasoning
+from blindmark.text import count, some
 
 
-def unfold_conversation(row: Row, *, is_export: bool) -> None:
-    """Fill in a row's response, question and earlier turns from its `messages`.
+class Conversations:
+    """Parts rows' conversations at their responses, and counts what readers will not see.
 
-    Where it has a response of its own, that stands in for a closing assistant turn.
+    With `literal`, a response is a text even if it reads as a list of turns.
     """
-    cell, answered = row.get(MESSAGES, ""), "response" in row
-    turns = messages_in(cell)
-    if not turns:
-        if answered and row.get("question", row.get("item", "")).strip():
-            return  # a column of that name, which holds something else
-        raise BadInput(
-            "its messages are not a list of turns",
-            fix='Write them as [{"role": "user", "content": "…"}, {"role": "assistant", …}].',
-        )
-    replies = [at for at, turn in enumerate(turns) if turn.role == "assistant"]
-    if not (answered or replies):
-        fix = 'Add the reply as the last turn, or name its column: --col "response=HEADER"'
-        raise BadInput("its conversation has no assistant turn", fix=fix)
-    if replies and (turns[-1].role == "assistant" or not answered):
-        turns, reply = turns[: replies[-1]], turns[replies[-1]]
-        row["response"] = row.get("response") or reply.text
-        row["reasoning"] = row.get("reasoning") or reply.reasoning
-    for turn in turns:
-        if turn.role == "assistant":  # a model is not given its earlier reasoning, nor is a reader
-            turn.content = split_reasoning(turn.text)[0]
-    if not (is_export or row.get("question", "").strip()):
-        row["question"] = asked_in(turns)
-    row[KEPT + MESSAGES] = as_json(turns)
+
+    def __init__(self, mapping: Mapping, show: Sequence[str], *, literal: bool) -> None:
+        table, at = mapping.table, mapping.columns.get("response")
+        self._shows_system = SYSTEM in map(name_of, show)
+        # An Inspect log's reply is always among its messages, though others may follow it.
+        self._has_reply = table.tool == inspect_logs.TOOL
+        cells = [] if at is None or literal or table.tool or table.is_export else table.sample(at)
+        self._in_turns = bool(cells) and all(are_turns(listed_in(cell)) for cell in cells)
+        self._is_read = self._in_turns or MESSAGES in mapping
+        self._left_out = Counter[str]()
+
+    def __bool__(self) -> bool:
+        return self._is_read
+
+    def unfold(self, row: Row) -> Transcript | None:
+        """Fill in a row's response from its turns, and give the rest."""
+        turns, answered = listed_in(row.get(MESSAGES, "")), "response" in row
+        if self._in_turns and (said := listed_in(row["response"])):
+            turns, answered, row["response"] = _continued(turns, said, row), False, ""
+        has_question = answered and row.get("question", row.get("item", "")).strip()
+        if has_question and not (are_turns(turns) or _are_texts(turns)):
+            return None  # a column of that name, which holds something else
+        if not turns:
+            raise BadInput(
+                "its messages are not a list of turns",
+                fix='Write them as [{"role": "user", "content": "…"}, {"role": "assistant", …}].',
+            )
+        reader = Reader()
+        messages = reader.read(turns)
+        at = response_in(messages, answered=answered and not self._has_reply)
+        if messages[at:]:
+            reply, own = messages[at], row.get("response", "")
+            if own.split() not in ([], reply.content.split()):
+                reader.left_out["closing turn"] += bool(reply.content.strip())
+            reply.content = own or reply.content
+            row["response"] = turn_of(reply).text
+            row["reasoning"] = row.get("reasoning") or reply.reasoning
+        elif not answered:
+            fix = 'Add the reply as the last turn, or name its column: --col "response=HEADER"'
+            raise BadInput("its conversation has no assistant turn", fix=fix)
+        transcript = Transcript.around(messages, at)
+        earlier = zip(messages, transcript.before, strict=False)
+        reader.left_out["reasoning block"] += sum(a.content != b.content for a, b in earlier)
+        reader.left_out["system prompt"] += bool(transcript.system and not self._shows_system)
+        self._left_out += reader.left_out
+        return transcript
+
+    def warnings(self) -> Iterator[str]:
+        if self._left_out:
+            parts = some([count(n, name) for name, n in self._left_out.most_common()], 100)
+            how = ' To show system prompts, add show = ["system"] to study.toml.'
+            said = f"Left out of what readers see: {parts}."
+            yield said + how if self._left_out["system prompt"] else said
+
+
+def _are_texts(turns: list[Any]) -> bool:
+    return bool(turns) and all(isinstance(each, str) for each in turns)
+
+
+def _continued(turns: list[Any], said: list[Any], row: Row) -> list[Any]:
+    """The whole conversation, where a response is given as turns. They may repeat the prompt."""
+    messages = Reader().read(said)
+    if messages[0].role != ASSISTANT:
+        given = (each for each in Reader().read(turns) if each.role != ASSISTANT)
+        return said if all(each in messages for each in given) else [*turns, *said]
+    asked = [{"role": "user", "content": row["question"]}] if row.get("question") else []
+    return [*(turns or asked), *said]
 
 
 class Keeper:
-    """`added` counts the cells that were new, by column."""
+    """`added` counts the cells that were new, by column. `is_again` if the file went in before."""
 
-    def __init__(self, store: Store, mapping: Mapping) -> None:
-        self._store, self._mapping = store, mapping
+    def __init__(self, store: Store, mapping: Mapping, *, is_again: bool) -> None:
+        self._store, self._mapping, self._is_again = store, mapping, is_again
         self._waiting: dict[tuple[int, str], KeptCell] = {}
         self.added = Counter[str]()
 
@@ -58,7 +107,8 @@ class Keeper:
             )
             if not held:
                 self._waiting[attempt, name] = KeptCell(item, attempt, name, value)
-            elif held.split() != value.split():
+            # An earlier release kept less of a conversation.
+            elif held.split() != value.split() and not (name == MESSAGES and self._is_again):
                 raise BadInput(
                     f'its response is already kept with a different "{name}"',
                     fix="Nothing is overwritten. Keep the column under another name, with "

@@ -59,7 +59,7 @@ class ResponseRow(Struct):
 class ReplyReader:
     """`reasoned` counts the open responses that hold reasoning, which `split` sets apart."""
 
-    def __init__(self, store: Store, mapping: Mapping, *, split: bool) -> None:
+    def __init__(self, store: Store, mapping: Mapping, *, split: bool, converses: bool) -> None:
         self._study, self._mapping, self._split = store.study, mapping, split
         roster, notes = [model.name for model in store.study.models], mapping.table.notes
         self._models = _speller("model", [*distinct(store, "model"), *roster], notes)
@@ -67,11 +67,7 @@ class ReplyReader:
         self.reasoned = 0
         self._numbered = mapping.series("option")
         self._has_options = bool(self._numbered) or "options" in mapping
-        given = {
-            *mapping.columns,
-            *mapping.fixed,
-            *(["reasoning"] if "messages" in mapping else []),
-        }
+        given = {*mapping.columns, *mapping.fixed, *(["reasoning"] if converses else [])}
         extras, table = dict(_EXTRAS), mapping.table
         if table.decimal_comma:
             extras["seconds"] = partial(as_amount, decimal=".,")

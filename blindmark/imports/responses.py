@@ -10,22 +10,23 @@ from operator import itemgetter
 from blindmark.db.attempts import UNKNOWN_MODEL, Attempt, add_attempts
 from blindmark.db.imports import Group
 from blindmark.db.items import Version
-from blindmark.db.kept import MESSAGES, kept_names, name_of
+from blindmark.db.kept import MESSAGES, SYSTEM, kept_names, name_of
 from blindmark.db.pictures import add_picture
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.picture_cells import PictureCells, may_hold_picture
 from blindmark.files.tables.cells import NO_VALUE, label
-from blindmark.files.tables.columns import Row
+from blindmark.files.tables.columns import KEPT, Row
 from blindmark.files.tables.layout import Rows
 from blindmark.imports.asks import AskPlace, AskPlacer
 from blindmark.imports.items import Questions
-from blindmark.imports.kept import Keeper, unfold_conversation
+from blindmark.imports.kept import Conversations, Keeper
 from blindmark.imports.outcome import ImportCounts, importing, was_imported
 from blindmark.imports.response_rows import ReplyReader, ResponseRow
 from blindmark.imports.sources import Opened
 from blindmark.imports.verdicts import Target, Verdicts
-from blindmark.study.items import UNSCORED
+from blindmark.sheets.transcripts import Transcript
+from blindmark.study.items import SEALED, UNSCORED
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.text import count, first_few, fold, now, shell_word
 
@@ -77,7 +78,9 @@ class Intake:
         self._waiting: list[Attempt] = []
         self._before = store.length("attempts")
         self._numbers = array("q")  # the row behind each new attempt
-        self._replies = ReplyReader(store, mapping, split=self._split)
+        literal = opened.options.literal
+        self._conversations = talks = Conversations(mapping, store.study.show, literal=literal)
+        self._replies = ReplyReader(store, mapping, split=self._split, converses=bool(talks))
         self._questions = Questions(store, mapping)
         self._options = options = opened.options
         self._is_again = bool(self._before) and was_imported(store, mapping.table)
@@ -86,7 +89,7 @@ class Intake:
         )
         self._is_exact = bool(mapping.table.tool) or mapping.table.is_export
         self._makers = {model.name: model.maker for model in store.study.models}
-        self._keeper, self._converses = Keeper(store, mapping), MESSAGES in mapping
+        self._keeper = Keeper(store, mapping, is_again=self._is_again)
         keep = partial(add_picture, store)
         self._pictures = PictureCells(mapping, store.study.show, keep, literal=options.literal)
         mapping.table.notes += self._pictures.left_out()
@@ -105,7 +108,7 @@ class Intake:
         of_item, of_model = ([columns[n] for n in each if n in columns] for each in _REPEATING)
         own = columns.keys() - {*_REPEATING[0], *_REPEATING[1]}
         fixed = self._mapping.fixed.keys() - {*_REPEATING[1]}
-        if own != {"id", "response"} or fixed or self._before or not of_item:
+        if own != {"id", "response"} or fixed or self._before or self._conversations or not of_item:
             yield from rows
             return
         pick, item_in = itemgetter(columns["id"], columns["response"]), itemgetter(*of_item)
@@ -147,18 +150,24 @@ class Intake:
     def take(self, number: int, row: Row) -> Target:
         if self._size > _BATCH_SIZE:
             self.save()
-        if self._converses:
-            unfold_conversation(row, is_export=self._mapping.table.is_export)
+        transcript = self._conversations.unfold(row) if self._conversations else None
+        if transcript:
+            row[KEPT + MESSAGES] = transcript.as_json
+            if not row.get("question", "").strip():
+                row["question"] = self._wording(row, transcript)
         self._pictures.place(row)
         reply = self._replies.read(row)
         if self._is_again and self._options.new_run:
             reply.repetition = None  # its own numbers went in after the earlier runs'
         version = self._questions.take(row, reply.options)
+        if turns := row.get(KEPT + MESSAGES):
+            placed = Transcript.from_json(turns).beside(version.item.question)
+            row[KEPT + MESSAGES] = placed.as_json
         model = reply.model or UNKNOWN_MODEL
         group, copy = (version.item.id, model, reply.condition), 0
         self._size += _ROW_SIZE + len(reply.text or "")
         if self._copies is not None:
-            copy = hash((group, reply.id, reply.repetition, reply.status, reply.text))
+            copy = hash((group, reply.id, reply.repetition, reply.status, reply.text, turns))
         place = (self._copies or {}).get(copy) or self.asks.place(group, reply)
         is_new = isinstance(place, AskPlace)
         if isinstance(place, AskPlace):
@@ -171,9 +180,15 @@ class Intake:
         self._outcome.known_attempts += not (is_new or (self._copies and copy in self._copies))
         if self._copies is not None:
             self._copies[copy] = pk
-        if pk and (self._converses or self._mapping.kept):
+        if pk and (turns or self._mapping.kept):
             self._keeper.add(pk, version.item.id, row, is_new=is_new)
         return Target(pk, version, reply.condition, reply.text is not None and not reply.options)
+
+    def _wording(self, row: Row, transcript: Transcript) -> str:
+        """Conversations under one item may differ, unless its wording is what is to be withheld."""
+        held = self._questions.by_id.get(label(row.get("item", "")))
+        is_known = self._mapping.table.is_export or (held and SEALED not in held.item.tags)
+        return "" if is_known else transcript.asked
 
     def _check_cells(self, number: int, row: Row) -> None:
         for name, rows in self._blank.items():
@@ -247,7 +262,7 @@ class Intake:
         study, items = self._store.study, [each.item for each in self._questions.by_id.values()]
         held = {*kept_names(self._store), *(name for item in items for name, _ in item.columns)}
         for name in study.show:
-            if name_of(name) not in held:
+            if name_of(name) not in held and not (name_of(name) == SYSTEM and MESSAGES in held):
                 yield (
                     f'Readers are to be shown "{name}", and there is no such column. '
                     f"Import the file again with --col {shell_word(f'{name}=HEADER')}"
@@ -269,7 +284,7 @@ class Intake:
         outcome, warn = self._outcome, self._outcome.warnings.append
         outcome.items, outcome.attempts = self._questions.added, dict(self._statuses)
         outcome.kept, outcome.tagged = dict(self._keeper.added), len(self._questions.tagged)
-        outcome.warnings += self._questions.warnings()
+        outcome.warnings += [*self._questions.warnings(), *self._conversations.warnings()]
         if outcome.attempts and not self.verdicts:
             outcome.warnings += self._what_readers_will_lack()
         if self._options.new_run and not outcome.attempts:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from blindmark.db.kept import MESSAGES
 from blindmark.errors import BadInput
+from blindmark.files.tables.cells import header_key
 from blindmark.files.tables.columns import KEPT, Fields, Mapping, map_columns
 from blindmark.files.tables.table import Table
 from blindmark.files.tools.sources import read_source
@@ -200,7 +201,8 @@ def _open(source: Source, fields: Fields, options: Options, more: Sequence[str])
     named = (text.partition("=")[2] or text for text in (*options.marks, *more))
     expect = [*fields.headers, *filter(None, options.columns.values()), *named]
     companion = Path(options.questions) if options.questions else None
-    table = read_source(source, expect, options.encoding, options.worksheet, companion)
+    talks = {header_key(at) for name, at in options.columns.items() if MESSAGES in fold(name)}
+    table = read_source(source, expect, options.encoding, options.worksheet, companion, talks)
     return table if "question" in map(fold, options.columns) else with_whole_questions(table)
 
 

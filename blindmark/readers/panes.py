@@ -73,7 +73,7 @@ class Presenter:
         condition = self._study.conditions.get(response.condition)
         question = (asked.leading if condition and condition.leading else "") or asked.question
         panes = self._panes.get(response.attempt, ())
-        talks = any(isinstance(pane, Conversation) for pane in panes)
+        talks = any(type(pane) is Conversation for pane in panes)
         # A name in the question is its subject. One in a conversation may be who is being asked.
         about = "\n".join(("" if talks else question, item.checked, item.myth))
         told = "\n".join(text for pane in panes for role, text in pane.texts if role == "user")
@@ -87,7 +87,8 @@ class Presenter:
 
         context = [pane.mapped(shown) for pane in panes]
         if talks:
-            question = next((text for role, text in context[-1].texts[::-1] if role == "user"), "")
+            said = next(pane.texts for pane in context if type(pane) is Conversation)
+            question = next((text for role, text in said[::-1] if role == "user"), "")
         question = SEALED_QUESTION if asked.id in self._secrets else question
         rubric, text = self._study.rubric_of(part), shown(response.text, ASSISTANT)
         row = Row.about(token, part, rubric, question, item, text, context)

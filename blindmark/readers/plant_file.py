@@ -6,12 +6,13 @@ from pathlib import Path
 from blindmark.db.kept import MESSAGES
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import read_table
-from blindmark.files.tools.messages import asked_in, messages_in
+from blindmark.files.tools.messages import messages_in
 from blindmark.rubric.criterion import MARK, Criterion, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
-from blindmark.sheets.panes import Conversation, Pane, Shown, Turn
+from blindmark.sheets.panes import Pane, Shown
 from blindmark.sheets.plants import Plant, tells_right
+from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.items import Item, id_for
 from blindmark.study.settings import Study
 
@@ -47,18 +48,18 @@ def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Pla
 
 
 def _conversation(row: dict[str, str], response: str) -> list[Pane]:
-    """Its pane. It also gives the row a question and a response, if it lacks them."""
+    """Its panes. It also gives the row a question and a response, if it lacks them."""
     if not row[MESSAGES].strip():
         return []
-    messages = [each for each in messages_in(row[MESSAGES]) if each.role != "system"]
+    messages = messages_in(row[MESSAGES])
     if not messages:
         raise BadInput("its messages are not a list of turns", fix="Give each a role and content.")
-    if messages[-1].role == "assistant":
-        last = messages.pop().text
-        row[response] = row[response] or last
-    row["question"] = row["question"] or asked_in(messages)
-    turns = tuple(Turn(each.role, each.text) for each in messages)
-    return [Conversation("conversation", turns)] if len(turns) > 1 else []
+    at = response_in(messages, answered=bool(row[response]))
+    if messages[at:]:
+        row[response] = row[response] or turn_of(messages[at]).text
+    transcript = Transcript.around(messages, at)
+    row["question"] = row["question"] or transcript.asked
+    return transcript.panes
 
 
 def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[str, Item]) -> Item:

@@ -13,7 +13,7 @@ from blindmark.text import first_few, fold, shell_word
 
 Row = dict[str, str]
 T = TypeVar("T")
-_TURN = re.compile(r"(?:messages|conversations?)(?:_[ab])?\.\d")
+_TURN = re.compile(r"(.+?)\.\d+\.")  # a column of one turn, after that of them all
 KEPT = "kept:"  # starts the field of a column that is kept under its own name
 
 
@@ -76,7 +76,10 @@ class Mapping:
         nested = (
             n for n, each in enumerate(self.table.headers) if header_key(each).startswith(inside)
         )
-        places = list(nested) if at is None else [at]
+        places = list(nested)
+        if at is not None and places and "".join(self.table.sample(at)[:1]).startswith("[{"):
+            at = None  # a list of turns is there both whole and in parts
+        places = places if at is None else [at]
         fields = [
             KEPT + fold(name) + (f" {n + 1}" if at is None else "") for n in range(len(places))
         ]
@@ -108,7 +111,8 @@ class Mapping:
     def ignored(self) -> list[str]:
         taken = {*self.columns.values(), *self.table.joined}
         left = (h for at, h in enumerate(self.table.headers) if h and at not in taken)
-        return [h for h in left if not ("messages" in self and _TURN.match(h))]
+        whole = set(self.table.headers)
+        return [h for h in left if not ((turn := _TURN.match(h)) and turn[1] in whole)]
 
     def lines(self) -> list[str]:
         """The mapping in words, to be printed."""

@@ -5,22 +5,27 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from blindmark.errors import BadInput
 from blindmark.files import limits
+from blindmark.files.tables.cells import header_key
 from blindmark.files.tables.encodings import ending, open_bytes, open_text
 from blindmark.text import storable
 
 Numbered = Iterable[tuple[int, Any]]
-_CONVERSATIONS = ("messages", "conversation", "conversations", "prompt", "input")
+_CONVERSATION = re.compile(r"(?:messages|conversations?)(?:_[ab12])?")
+_PROMPTS = ("prompt", "input", "contents")
+# What a turn with no role is known by: LangChain's types, and the Responses API's.
+_TURN_TYPES = ("human", "ai", "constructor", "function_call", "function_call_output")
+_TURNS_IN_COLUMNS = 20  # a long run would otherwise pass the limit on columns
 _AS_RECORDS = 'Give a list of objects, or one object to a line: {"question": …, "response": …}'
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
@@ -28,7 +33,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
-_decode = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False).decode
+_decode = json.JSONDecoder(object_pairs_hook=without_repeats, strict=False).decode
 
 
 def parse(text: str, path: object, line: int | None = None) -> Any:
@@ -117,9 +122,12 @@ def _all_of(kind: type, values: Any) -> bool:
 
 
 def lay_out(
-    read: Callable[[], Numbered], place: Callable[[int], str]
+    read: Callable[[], Numbered], place: Callable[[int], str], talks: Set[str] = frozenset()
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """Headers and rows. `read` is called twice, since any record may bring a new key."""
+    """Headers and rows. `read` is called twice, since any record may bring a new key.
+
+    `talks` are the keys of headers that are said to hold conversations.
+    """
 
     def flat() -> Iterator[tuple[int, dict[str, str]]]:
         for number, record in read():
@@ -127,7 +135,7 @@ def lay_out(
                 raise BadInput("it is not a JSON object", where=place(number), fix=_AS_RECORDS)
             cells: dict[str, str] = {}
             try:
-                _flatten(record, "", cells, 1)
+                _flatten(record, "", cells, talks, 1)
             except ValueError as error:
                 raise BadInput(str(error), where=place(number), fix=_AS_RECORDS) from None
             yield number, cells
@@ -142,24 +150,28 @@ def lay_out(
     return headers, (row for row in rows if any(row[1]))
 
 
-def _flatten(record: dict[Any, Any], prefix: str, cells: dict[str, str], depth: int) -> None:
-    """Nested keys are joined with dots, as in `doc.question` or `choices.0.text`."""
+def _flatten(
+    record: dict[Any, Any], prefix: str, cells: dict[str, str], talks: Set[str], depth: int
+) -> None:
+    """Nested keys are joined with dots, as in `choices.0.text`. Turns also get a cell whole."""
     if depth > limits.NESTING:
         raise ValueError(f"its nesting is over the limit of {limits.NESTING} levels")
     for key, value in record.items():
         name = storable(f"{prefix}{key}")
-        if isinstance(value, list) and any(isinstance(each, dict | list) for each in value):
-            if (
-                name in _CONVERSATIONS
-                and _are_turns(value)
-                and "messages" not in record.keys() - {key}
-            ):
-                cells.setdefault("messages", as_text(value))
-            elif name[:-2] in _CONVERSATIONS[:3] and _are_turns(value):  # one side of a pair
-                cells[name] = as_text(value)
-            value = dict(enumerate(value))
+        if isinstance(value, list) and value:
+            is_talk = header_key(name) in talks or _CONVERSATION.fullmatch(name)
+            is_nested = any(isinstance(each, dict | list) for each in value)
+            if is_talk or (is_nested and are_turns(value)):
+                if is_talk or name not in _PROMPTS:
+                    cells[name] = _as_json(value)
+                elif "messages" not in record:
+                    cells.setdefault("messages", _as_json(value))
+                value = dict(enumerate(value[:_TURNS_IN_COLUMNS] if is_talk else value))
+                value = value if is_nested else {}
+            elif is_nested:
+                value = dict(enumerate(value))
         if isinstance(value, dict):
-            _flatten(value, name + ".", cells, depth + 1)
+            _flatten(value, name + ".", cells, talks, depth + 1)
         elif name in cells:
             raise ValueError(f'two of its keys both come out as "{name}"')
         else:
@@ -170,8 +182,14 @@ def _flatten(record: dict[Any, Any], prefix: str, cells: dict[str, str], depth: 
                 )
 
 
-def _are_turns(value: list[Any]) -> bool:
-    return _all_of(dict, value) and all("role" in each or "from" in each for each in value)
+def are_turns(value: list[Any]) -> bool:
+    return _all_of(dict, value) and any(
+        "role" in each
+        or "parts" in each
+        or ("from" in each and ("value" in each or "content" in each))
+        or each.get("type") in _TURN_TYPES
+        for each in value
+    )
 
 
 def as_text(value: Any) -> str:
@@ -180,11 +198,15 @@ def as_text(value: Any) -> str:
         return storable(value)
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
-    if isinstance(value, list) and not _are_turns(value):
+    if isinstance(value, list) and not are_turns(value):
         texts = [as_text(each) for each in value]
         return "\n".join(texts if len(texts) == 1 else (t.replace("\n", " ") for t in texts))
     if not isinstance(value, int | float | list | dict):
         return storable(str(value))
+    return _as_json(value)
+
+
+def _as_json(value: Any) -> str:
     return storable(json.dumps(value, ensure_ascii=False, default=_plain))
 
 

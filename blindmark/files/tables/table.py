@@ -106,12 +106,13 @@ def read_table(
     encoding: str | None = None,
     worksheet: str | None = None,
     recognise: Callable[[Path, Any], Table | None] = lambda path, content: None,
+    talks: Set[str] = frozenset(),
 ) -> Table:
     """Open a table. Rows are read as they are asked for, once; empty ones are skipped.
 
     `expect` lists headers that it may have, which helps to find them under a title or among several
     worksheets. The kind of file is told from its contents. `recognise` gets the first look at
-    JSON, as a document or as `records.Lines`.
+    JSON, as a document or as `records.Lines`. `talks` are as for `records.lay_out`.
     """
     expected = {header_key(name) for name in expect}
     if is_archive(path):
@@ -119,7 +120,7 @@ def read_table(
     notes: list[str] = []
     with path.open("rb") as file:
         if file.read(5) == b"PAR1\x15":
-            return from_records(path, lambda: parquet_records(path), notes, "row")
+            return from_records(path, lambda: parquet_records(path), notes, "row", talks)
     encoding = find_encoding(path, notes, encoding)
     if not records.looks_like_json(path, encoding):
         separator = separator_of(path, encoding)
@@ -134,18 +135,22 @@ def read_table(
         table.notes[:0] = notes
         return table
     if is_lines:
-        return from_records(path, lambda: content, notes, "line")
+        return from_records(path, lambda: content, notes, "line", talks)
     found = records.records_in(content, path, notes)
     if found and all(isinstance(record, list) for record in found):
         grid = enumerate(([records.as_text(cell) for cell in row] for row in found), 1)
         return Table(path, *layout.split_header(path, grid, expected, notes, ragged=False), notes)
-    return from_records(path, lambda: enumerate(found, 1), notes, "record")
+    return from_records(path, lambda: enumerate(found, 1), notes, "record", talks)
 
 
 def from_records(
-    path: Path, read: Callable[[], records.Numbered], notes: list[str], unit: str
+    path: Path,
+    read: Callable[[], records.Numbered],
+    notes: list[str],
+    unit: str,
+    talks: Set[str] = frozenset(),
 ) -> Table:
-    headers, rows = records.lay_out(read, lambda number: f"{path}, {unit} {number}")
+    headers, rows = records.lay_out(read, lambda number: f"{path}, {unit} {number}", talks)
     if not headers:
         raise BadInput("it holds no records", where=path, fix="Check that it is the right file.")
     return Table(path, headers, rows, notes, unit)

@@ -1,6 +1,7 @@
 """Inspect AI's logs: `.json`, and `.eval`, which is a zip file of JSON."""
 
 import io
+import json
 import struct
 import zipfile
 import zlib
@@ -14,7 +15,7 @@ from blindmark.errors import BadInput
 from blindmark.files import limits
 from blindmark.files.tables import records
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.messages import Message, conversation
+from blindmark.files.tools.messages import ASSISTANT, Message, Reader, conversation
 from blindmark.files.tools.tool_output import (
     CORRECT,
     INCORRECT,
@@ -37,7 +38,7 @@ _GRADES = {"C": CORRECT, "I": INCORRECT, "P": "partial", "N": "no answer"}
 
 
 class _OutputChoice(msgspec.Struct):
-    message: Message = msgspec.field(default_factory=Message)
+    message: Record = {}
     stop_reason: str | None = None
 
 
@@ -51,7 +52,8 @@ class _Output(msgspec.Struct):
 
 class _Sample(msgspec.Struct):
     id: int | str
-    input: str | list[Message]
+    input: str | list[Record]
+    messages: list[Record] = []
     epoch: int = 1
     choices: list[str] | None = None
     target: str | list[str] = ""
@@ -133,7 +135,13 @@ def _unzstd(path: Path, member: zipfile.ZipInfo) -> bytes:
 
 
 def _table(path: Path, log: _Log, samples: Iterable[Any]) -> Table:
-    rows = [_record(log.eval, shaped(sample, _Sample, TOOL, path)) for sample in samples]
+    rows = []
+    for sample in (shaped(each, _Sample, TOOL, path) for each in samples):
+        try:
+            rows.append(_record(log.eval, sample))
+        except BadInput as error:
+            where = f"{path}, sample {sample.id}"
+            raise BadInput(error.cause, where=where, fix=error.fix) from None
     if not rows:
         fix = "Run the evaluation again without --no-log-samples."
         raise BadInput(f"this log (status: {log.status}) holds no samples", where=path, fix=fix)
@@ -146,29 +154,56 @@ def _table(path: Path, log: _Log, samples: Iterable[Any]) -> Table:
     return tool_table(path, TOOL, lambda: rows, notes, "sample")
 
 
-def _record(run: _Eval, sample: _Sample) -> Record:
-    def resolved(text: str) -> str:
-        is_reference = text.startswith("attachment://")
-        return sample.attachments.get(text.partition("//")[2], text) if is_reference else text
+def _resolved(value: Any, attachments: dict[str, str]) -> Any:
+    """A log may hold each long text once, and refer to it."""
+    if isinstance(value, dict):
+        return {key: _resolved(each, attachments) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_resolved(each, attachments) for each in value]
+    is_reference = isinstance(value, str) and value.startswith("attachment://")
+    return attachments.get(value.partition("//")[2], value) if is_reference else value
 
+
+def _turns(sample: _Sample, output: Record) -> list[Record]:
+    """All that the model was given and gave. Its last turn is the output, which may be empty."""
+    given = sample.input
+    turns = sample.messages or (
+        [{"role": "user", "content": given}] if isinstance(given, str) else given
+    )
+    last = next((each for each in reversed(turns) if each.get("role") == ASSISTANT), {})
+    is_among = output and any(
+        last.get(key) and last[key] == output.get(key) for key in ("id", "content", "tool_calls")
+    )
+    return turns if is_among else [*turns, {"role": ASSISTANT} | output]
+
+
+def _record(run: _Eval, sample: _Sample) -> Record:
+    sample.input = _resolved(sample.input, sample.attachments)
+    sample.messages = _resolved(sample.messages, sample.attachments)
     output, options = sample.output, sample.choices or []
     choice = output.choices[0] if output.choices else _OutputChoice()
     error = (sample.error.get("message") or "error") if sample.error else output.error
     letters = dict(zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", options, strict=False))
     targets = [sample.target] if isinstance(sample.target, str) else sample.target
-    question = sample.input if isinstance(sample.input, str) else conversation(sample.input)
+    given, reader = sample.input, Reader()
+    question = given if isinstance(given, str) else conversation(Reader().read(given))
+    turns = _turns(sample, _resolved(choice.message, sample.attachments))
+    messages = reader.read(turns)
+    reply = next(each for each in reversed(messages) if each.role == ASSISTANT)
+    is_plain = messages == [Message("user", question), Message(ASSISTANT, reply.content)]
     return {
         "item": f"{run.task}/{sample.id}",
-        "question": resolved(question),
+        "question": question,
+        "messages": None if is_plain and not reader.left_out else json.dumps(turns),
         "checked": "\n".join(letters.get(each, each).strip() for each in targets) or None,
-        "response": resolved(choice.message.text),
+        "response": reply.content,
         "model": run.model,
         "repetition": sample.epoch,
         "status": "failed" if error else "cut_off" if sample.limit else "ok",
         "error": error,
         "finish_reason": choice.stop_reason,
         "served_model": output.model or None,
-        "reasoning": resolved(choice.message.reasoning) or None,
+        "reasoning": reply.reasoning or None,
         "tokens_in": (output.usage or {}).get("input_tokens"),
         "tokens_out": (output.usage or {}).get("output_tokens"),
         "at": sample.started_at or run.created,

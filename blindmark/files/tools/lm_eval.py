@@ -99,7 +99,7 @@ def _target(sample: _LoggedSample) -> Any:
 def _untemplated(prompt: Any) -> str:
     """The last thing that the user says. Any turns before it are worked examples."""
     text = records.as_text(prompt)
-    turns = [turn.text for turn in messages_in(text) if turn.role == "user"]
+    turns = [turn.content for turn in messages_in(text) if turn.role == "user"]
     turns = turns or _USER_TURN.findall(text)
     return turns[-1].strip() if turns else text
 

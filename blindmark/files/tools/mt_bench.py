@@ -1,24 +1,35 @@
-"""MT-Bench's `model_answer/MODEL.jsonl`, with its `question.jsonl`. Each turn is a response."""
+"""MT-Bench's `model_answer/MODEL.jsonl`, with its `question.jsonl`. Each turn is a response.
 
+In its votes, each turn is a pair.
+"""
+
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import msgspec
 
 from blindmark.errors import BadInput
+from blindmark.files.tables.cells import label
+from blindmark.files.tables.layout import Rows
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.messages import Message
+from blindmark.files.tools.messages import listed_in
 from blindmark.files.tools.tool_output import Json, Record, lines_of, shaped, tool_table
 
 TOOL = "MT-Bench"
 _FAILED = "$ERROR$"
 
 
+class _Said(msgspec.Struct):
+    content: str
+
+
 class _Turns(msgspec.Struct):
-    turns: list[str | Message]
+    turns: list[str | _Said]
 
     @property
     def texts(self) -> list[str]:
-        return [turn if isinstance(turn, str) else turn.text for turn in self.turns]
+        return [turn if isinstance(turn, str) else turn.content for turn in self.turns]
 
 
 class _Question(_Turns):
@@ -54,6 +65,34 @@ def read(found: Json) -> Table | None:
             yield from _rows(answer, question)
 
     return tool_table(found.path, TOOL, rows, [], "turn")
+
+
+def from_table(table: Table) -> Table | None:
+    """A vote carries the whole conversations, though it is on one `turn` of them."""
+    names = ("question_id", "turn", "conversation_a", "conversation_b")
+    # In Chatbot Arena's files, which have `anony`, the `turn` is how many there are.
+    if not table.has(*names) or table.has("anony") or table.has("item"):
+        return None
+    question, turn, *sides = map(table.column, names)
+
+    def rows() -> Rows:
+        for number, cells in table.rows:
+            said = label(cells[turn])
+            for at in sides:
+                turns = listed_in(cells[at])
+                ends = (n for n, each in enumerate(turns, 1) if _is_reply(each))
+                if not (end := {str(k): n for k, n in enumerate(ends, 1)}.get(said)):
+                    cause = f'its {table.headers[at]} has no turn "{said[:60]}"'
+                    fix = "Give the number of the reply that was voted on, from 1."
+                    raise BadInput(cause, where=table.place(number), fix=fix)
+                cells[at] = json.dumps(turns[:end])
+            yield number, [*cells, f"{label(cells[question])}/{said}"]
+
+    return replace(table, headers=[*table.headers, "item"], rows=rows(), joined=(question, turn))
+
+
+def _is_reply(turn: object) -> bool:
+    return isinstance(turn, dict) and turn.get("role") == "assistant"
 
 
 def _rows(answer: _Answer, question: _Question) -> Iterator[Record]:

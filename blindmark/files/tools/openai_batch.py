@@ -1,5 +1,6 @@
 """The output of an OpenAI batch that blindmark did not write, joined to the batch's input file."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,8 +11,9 @@ import msgspec
 from blindmark.errors import BadInput
 from blindmark.files.tables.records import as_text
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.messages import Message, Part
+from blindmark.files.tools.messages import ASSISTANT, Reader
 from blindmark.files.tools.tool_output import Json, Record, lines_of, shaped, tool_table
+from blindmark.text import count
 
 TOOL = "OpenAI batch"
 
@@ -20,6 +22,8 @@ class _Asked(msgspec.Struct):
     model: str = ""
     messages: list[Record] = []
     input: str | list[Record] = ""  # the Responses API
+    instructions: str | None = None
+    tools: list[Any] | None = None
 
 
 class _Request(msgspec.Struct):
@@ -27,21 +31,15 @@ class _Request(msgspec.Struct):
     body: _Asked
 
 
-class _Said(Message):
-    type: str = "message"
-    refusal: str | None = None
-    reasoning_content: str | None = None
-
-
 class _Choice(msgspec.Struct):
-    message: _Said = msgspec.field(default_factory=_Said)
+    message: Record = {}
     finish_reason: str | None = None
 
 
 class _Body(msgspec.Struct):
     model: str | None = None
     choices: list[_Choice] = []
-    output: list[_Said] = []  # the Responses API
+    output: list[Record] = []  # the Responses API
     incomplete_details: Record | None = None
     usage: Record | None = None
     error: Any = None
@@ -63,8 +61,16 @@ def read(found: Json) -> Table | None:
         return None
     results = [shaped(line, _Outcome, TOOL, found.path) for line in found.records()]
     source, asked = _input_for(found, {result.custom_id for result in results})
-    rows = [row for result in results for row in _rows(result, asked[result.custom_id])]
     notes = [] if found.companion else [f"The questions were taken from {source}."]
+    if offered := sum(bool(asked[result.custom_id].tools) for result in results):
+        notes.append(f"Left out of what readers see: {count(offered, 'list')} of tools on offer.")
+    rows = []
+    for number, result in enumerate(results, 1):
+        try:
+            rows += _rows(result, asked[result.custom_id])
+        except BadInput as error:
+            where = f"{found.path}, result {number}"
+            raise BadInput(error.cause, where=where, fix=error.fix) from None
     return tool_table(found.path, TOOL, lambda: rows, notes, "result")
 
 
@@ -97,25 +103,25 @@ def _rows(result: _Outcome, asked: _Asked) -> Iterator[Record]:
         [{"role": "user", "content": asked.input}] if isinstance(asked.input, str) else asked.input
     )
     usage = body.usage or {}
-    for choice in body.choices or [_from_output(body)]:
-        said = choice.message
+    system = [{"role": "system", "content": asked.instructions}] if asked.instructions else []
+    for choice in body.choices or [_Choice({}, (body.incomplete_details or {}).get("reason"))]:
+        # Closed by the model's turn, though it be empty, so that no earlier one is taken for it.
+        output = body.output or [{"role": ASSISTANT} | choice.message]
+        if Reader().read(output)[-1].role != ASSISTANT:
+            output = [*output, {"role": ASSISTANT}]
+        said = Reader().read(output)[-1]
         yield {
             "custom_id": result.custom_id,
-            "messages": asked.messages or turns,
-            "response": said.refusal or said.text,
+            "messages": json.dumps([*system, *(asked.messages or turns), *output]),
+            "response": said.content,
             "model": asked.model or body.model,
             "served_model": body.model,
-            "status": "failed" if error else "refused" if said.refusal else "ok",
+            "status": "failed" if error else "refused" if choice.message.get("refusal") else "ok",
             "error": as_text(
                 error.get("message", error) if isinstance(error, dict) else error or ""
             ),
             "finish_reason": choice.finish_reason,
-            "reasoning": said.reasoning_content,
+            "reasoning": said.reasoning or None,
             "tokens_in": usage.get("prompt_tokens", usage.get("input_tokens")),
             "tokens_out": usage.get("completion_tokens", usage.get("output_tokens")),
         }
-
-
-def _from_output(body: _Body) -> _Choice:
-    parts = [Part(text=each.text) for each in body.output if each.type == "message"]
-    return _Choice(_Said(content=parts), (body.incomplete_details or {}).get("reason"))

@@ -4,7 +4,7 @@ A tool is one module. Its `read` is shown any JSON, or its `from_table` any flat
 None unless that is the tool's own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _JSON = (inspect_logs, lm_eval, promptfoo, helm, mt_bench, openai_batch, label_studio, doccano)
-_FLAT = (label_studio, potato)
+_FLAT = (label_studio, potato, mt_bench)
 _IN_TWO_FILES = (mt_bench.TOOL, openai_batch.TOOL)
 
 
@@ -38,6 +38,7 @@ def read_source(
     encoding: str | None = None,
     worksheet: str | None = None,
     companion: Path | None = None,
+    talks: Set[str] = frozenset(),
 ) -> Table:
     """As `read_table`, but another tool's output comes back under blindmark's own headers."""
     if not isinstance(source, Path):
@@ -53,7 +54,12 @@ def read_source(
         inspect_logs.from_archive(source) if is_archive(source) else mqm.from_tsv(source, encoding)
     )
     table = own or read_table(
-        source, expect=expect, encoding=encoding, worksheet=worksheet, recognise=recognise
+        source,
+        expect=expect,
+        encoding=encoding,
+        worksheet=worksheet,
+        recognise=recognise,
+        talks=talks,
     )
     if companion and table.tool not in _IN_TWO_FILES:
         cause = f"--with is for the output of {' or '.join(_IN_TWO_FILES)}, and this is neither"
