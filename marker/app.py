@@ -162,7 +162,9 @@ class MarkingApp(Frame):
             if intended := self._feedback:
                 panes.append(feedback_pane(rubric, entry, intended))
                 notice = "Enter goes on."
-            self.rubric_keys.show(self._part, rubric, session.step, entry.answers, guidance)
+            step = session.criteria[session.step] if row else rubric.main
+            panes += [] if intended else widget_of(step).panes(step, entry.answers)
+            self.rubric_keys.show(self._part, rubric, step, entry.answers, guidance)
         badges = ("⚑ flagged" if entry.flagged else "", entry.mark and f"✓ my mark: {entry.mark}")
         self.page.show(panes, " · ".join(filter(None, badges)), same_row=same_row)
         self._show_progress(self.size.width)
@@ -243,7 +245,7 @@ class MarkingApp(Frame):
 
     def _answer(self, value: Value) -> None:
         session = self.session
-        here, token, criteria = session.position, session.entry.token, session.criteria
+        here, token, criteria = session.position, session.entry.token, session.rubric.required
         session.answer(value, self.keyboard.lap(), stay=token in (self.intended or {}))
         self._take_back = session.undo
         if session.position == here:

@@ -53,10 +53,16 @@ class RubricKeys(Widget):
         self._first_part = self._part = first_part
         self._rubric: Rubric | None = None
         self._answers: Mapping[str, Value] = {}
-        self._step, self._guidance = 0, ""
+        self._step: Criterion | None = None
+        self._guidance = ""
 
     def show(
-        self, part: str, rubric: Rubric, step: int, answers: Mapping[str, Value], guidance: str
+        self,
+        part: str,
+        rubric: Rubric,
+        step: Criterion,
+        answers: Mapping[str, Value],
+        guidance: str,
     ) -> None:
         state = (part, rubric, step, answers, guidance)
         if state != (self._part, self._rubric, self._step, self._answers, self._guidance):
@@ -72,9 +78,9 @@ class RubricKeys(Widget):
         return max((len(self._grid(each, width)) for each in self._criteria), default=0)
 
     def render(self) -> Content:
-        if not self._rubric:
+        if not self._step:
             return Content()
-        criterion, (width, height) = self._criteria[self._step], self.size
+        criterion, (width, height) = self._step, self.size
         if self.screen.has_class("-wide"):
             return Content("\n").join(self._column(criterion, width, height))
         return Content("\n").join(self._grid(criterion, width))
@@ -85,8 +91,9 @@ class RubricKeys(Widget):
         for each in (each for each in self._criteria if each.title):
             given = self._answers.get(each.name)
             answer = "" if given is None else f"✓ {one_line(each.in_brief(given))} "
-            ink = "bold reverse $text-accent" if each is current else "$foreground 70%"
-            name = f"{'▸' if each is current else ' '}{one_line(each.name)} "
+            is_current = each.name == current.name
+            ink = "bold reverse $text-accent" if is_current else "$foreground 70%"
+            name = f"{'▸' if is_current else ' '}{one_line(each.name)} "
             steps.append(Content.assemble((name, ink), (answer, "$text-success")))
         return steps
 
@@ -95,7 +102,7 @@ class RubricKeys(Widget):
         return f"{criterion.prompt} {widget_of(criterion).hint}".strip()
 
     def _keys(self, criterion: Criterion, labels: list[str], width: int) -> list[Content]:
-        given, keys = self._answers.get(criterion.name), []
+        given, keys = criterion.given(self._answers), []
         for key, name, label in zip(criterion.keys, criterion.names(), labels, strict=True):
             chosen = widget_of(criterion).is_chosen(given, name)
             keys.append(
@@ -153,5 +160,5 @@ class RubricKeys(Widget):
             head + [line for key in keys for line in (*blank, key)],
             head + keys,
         )
-        least = steps[self._step : self._step + 1] + keys
+        least = [each for each in steps if each.plain[0] == "▸"] + keys
         return next((each for each in choices if len(each) <= height), least)

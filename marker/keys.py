@@ -59,7 +59,7 @@ KEYS: tuple[Key, ...] = (
     Key({"enter": ""}, "go on, once you have set a criterion's ticks", where=("ticks",)),
     Key(
         {"comma": "criterion(-1)", "full_stop": "criterion(1)"},
-        "back and forward one criterion, to change an answer",
+        "back and forward one criterion or check, to change an answer",
         where=("criteria",),
     ),
     Key({"u": "undo"}, "undo the last answer", "undo"),

@@ -19,7 +19,7 @@ class Session:
     """A sitting at a sheet. Every change is saved first: if that raises, nothing has moved.
 
     The position after the last row is the closing page, where `row` is None. `step` is the place
-    of the criterion that the digits answer.
+    of the criterion, or the part of one, that the digits answer.
     """
 
     def __init__(self, sheet: Sheet) -> None:
@@ -50,15 +50,15 @@ class Session:
 
     @property
     def criteria(self) -> Sequence[Criterion]:
-        return self.rubric.required if self.row else ()
+        return self.rubric.steps(self.row.options) if self.row else ()
 
     @property
     def _answered(self) -> list[int]:
-        return [at for at, each in enumerate(self.criteria) if each.name in self.entry.answers]
+        return _answered(self.criteria, self.entry)
 
     @property
     def _waiting(self) -> list[int]:
-        return [at for at, each in enumerate(self.criteria) if each.name not in self.entry.answers]
+        return sorted({*range(len(self.criteria))} - {*self._answered})
 
     @property
     def gathering(self) -> bool:
@@ -78,7 +78,7 @@ class Session:
     def answer(self, value: Value, seconds: float, *, stay: bool = False) -> None:
         """Answer this criterion, and move to the next, or to the next row that has no mark."""
         here, step, before = self.position, self.step, self.entry
-        entry = before.answered(self.rubric, {self.criteria[step].name: value})
+        entry = _giving(before, self.rubric, self.criteria[step], value)
         last = step + 1 == len(self.criteria)
         onward = self._next_unmarked(here) if last and entry.mark and not stay else None
         undoing = self._undoing()
@@ -109,7 +109,7 @@ class Session:
         place = (self.position, self.step)
         if self.gathering and self._replaced and self._replaced[-1][:2] == place:
             return []
-        return [(*place, self.entry.answers.get(self.criteria[self.step].name))]
+        return [(*place, self.criteria[self.step].given(self.entry.answers))]
 
     def undo(self) -> str | None:
         """Take back the newest answer, from this sitting or an earlier one, and say it."""
@@ -119,16 +119,16 @@ class Session:
             return None
         row = self.sheet.row(position)
         entry, rubric = self.sheet.entry(row.token), self.sheet.rubrics[row.part]
-        names = [each.name for each in rubric.required]
+        steps = rubric.steps(row.options)
         if step is None:
-            step = max((at for at, name in enumerate(names) if name in entry.answers), default=0)
-        self.go(position, _changed(entry.answered(rubric, {names[step]: before})))
+            step = max(_answered(steps, entry), default=0)
+        self.go(position, _changed(_giving(entry, rubric, steps[step], before)))
         del self._replaced[-1:]
         self.step = step
-        undone = entry.answers.get(names[step])
-        if widget_of(rubric.required[step]).selects:
+        undone = steps[step].given(entry.answers)
+        if widget_of(steps[step]).selects:
             return "the last change"
-        return None if undone is None else rubric.required[step].in_words(undone)
+        return None if undone is None else steps[step].in_words(undone)
 
     def flag(self) -> None:
         self.go(self.position, _changed(self.entry, flagged=not self.entry.flagged))
@@ -143,6 +143,14 @@ class Session:
         if len(pace) < _ENOUGH_TO_TELL_PACE:
             return None
         return sum(pace) / len(pace) * self.unmarked
+
+
+def _answered(steps: Sequence[Criterion], entry: Verdict) -> list[int]:
+    return [at for at, each in enumerate(steps) if each.given(entry.answers) is not None]
+
+
+def _giving(entry: Verdict, rubric: Rubric, step: Criterion, value: Value | None) -> Verdict:
+    return entry.answered(rubric, {step.name: step.giving(entry.answers, value)})
 
 
 def _changed(entry: Verdict, **changes: Any) -> Verdict:

@@ -1,9 +1,11 @@
 """How each kind of criterion is answered on the marking screen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from blindmark.rubric.checklist import OneCheck
 from blindmark.rubric.criterion import Criterion, Mark, Value
 from blindmark.sheets.rows import Row
+from blindmark.tui.panes import Box, box_of
 
 
 class Control:
@@ -31,6 +33,24 @@ class Control:
     def in_brief(self, criterion: Criterion) -> Sequence[str]:
         """The widest forms of `Criterion.in_brief`."""
         return criterion.names()
+
+    def panes(self, criterion: Criterion, answers: Mapping[str, Value]) -> list[Box]:
+        """What stands under the row while this is asked."""
+        return []
+
+
+class _Checks(Control):
+    def in_brief(self, criterion: Criterion) -> Sequence[str]:
+        return ["10 of 10 done"]
+
+    def panes(self, criterion: Criterion, answers: Mapping[str, Value]) -> list[Box]:
+        if not isinstance(criterion, OneCheck):
+            return []
+        at, texts = criterion.at, criterion.texts
+        said = [each[:1] or "·" for each in answers.get(criterion.name) or [""] * len(texts)]
+        said[at] = f"[{said[at]}]"
+        label = f"Check {at + 1} of {len(texts)}  {''.join(said)}"
+        return [box_of("guidance", label, texts[at], boxed=True)]
 
 
 class _Numbers(Control):
@@ -69,6 +89,8 @@ class _Kinds(Control):
 _WIDGETS = {
     "highlights": _Kinds(),
     "choice": Control(),
+    "checklist": _Checks(),
+    "check": _Checks(),
     "scale": _Numbers(),
     "ticks": _TickBoxes(),
     "side facts": _TickBoxes(),

@@ -22,9 +22,10 @@ from blindmark.sheets.rows import Row, Verdict
 
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
-_SCRIPTS = (
-    "text markdown marks_file codec highlights kinds history log session view dialogs keys main"
-)
+_SCRIPTS = """
+    text markdown marks_file codec highlights kinds checks history log session view dialogs keys
+    main
+"""
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
 
 

@@ -8,10 +8,12 @@ function answersOf({ by_criterion, mark, slips }) {
 }
 
 // The entry with one answer given, or taken back by `undefined`.
-function answered(entry, { criteria }, name, value) {
-  const answers = answersOf(entry).set(name, value);
+function answered(entry, { criteria }, step, value) {
+  const answers = answersOf(entry);
+  answers.set(step.name, kindOf(step).giving(answers, step, value));
   const given = criteria.map((each) => [each.name, answers.get(each.name)]).filter(([, v]) => v);
-  const mark = given.length === criteria.length ? kindOf(criteria[0]).summary(given[0][1]) : null;
+  const isWhole = (each) => answers.get(each.name) && kindOf(each).isWhole(answers.get(each.name));
+  const mark = criteria.every(isWhole) ? kindOf(criteria[0]).summary(given[0][1]) : null;
   if (!criteria[0].title) return { ...entry, mark, slips: answers.get("slips") };
   return { ...entry, mark, by_criterion: given.length ? Object.fromEntries(given) : null };
 }

@@ -30,7 +30,7 @@ const KEYS = [
   { sign: "Enter", help: "go on, once you have set a criterion's ticks", where: "ticks", keys: {} },
   {
     sign: ", .",
-    help: "back and forward one criterion",
+    help: "back and forward one criterion or check",
     where: "criteria",
     keys: { ",": ["criterion", -1], ".": ["criterion", 1] },
   },
@@ -101,7 +101,7 @@ function keysFor({ criteria }, sheet) {
     slips: sheet.rows.some((row) => lettered(row, sheet.rubrics[row.part]).length),
     ticks: criteria.some((each) => each.kind === "ticks"),
     highlights: criteria.some((each) => kindOf(each).selects),
-    criteria: criteria.length > 1,
+    criteria: criteria.length > 1 || criteria[0]?.kind === "checklist",
   };
   return KEYS.filter(({ where }) => !where || has[where]);
 }

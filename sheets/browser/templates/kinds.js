@@ -16,7 +16,14 @@ const CHOICE = {
   summary: (value) => value,
   inWords: (value) => value,
   inBrief: (value) => value,
-  // What stands under the options.
+  // What a reader is asked in turn, given the row's options for it.
+  steps: (criterion) => [criterion],
+  // A step's own answer, and its criterion's once that is given or taken back.
+  given: (answers, { name }) => answers.get(name),
+  giving: (answers, step, value) => value,
+  isWhole: (value) => true,
+  // What stands over the options, and under them.
+  above: (criterion) => null,
   below: (criterion) => null,
 };
 
@@ -56,9 +63,14 @@ const kindOf = (criterion) => KINDS[criterion?.kind] ?? CHOICE;
 // An entry's answers to these criteria, each in one of its kind's forms.
 function answersAs(form, criteria, entry) {
   const answers = answersOf(entry);
-  const given = criteria.filter(({ name }) => answers.has(name));
-  return given.map((each) => kindOf(each)[form](answers.get(each.name))).join(" · ");
+  const given = criteria.filter((each) => givenTo(each, answers));
+  return given.map((each) => kindOf(each)[form](givenTo(each, answers), each)).join(" · ");
 }
+
+const givenTo = (step, answers) => kindOf(step).given(answers, step);
+
+const stepsOf = (row, rubric) =>
+  rubric?.criteria.flatMap((each) => kindOf(each).steps(each, row.options[each.name])) ?? [];
 
 // The options of the criteria that need no answer. They have letters, and are live throughout.
 function lettered(row, rubric) {

@@ -108,10 +108,10 @@ class Marking {
 
   #answer(value, seconds) {
     const { session } = this;
-    const { at, row, criteria } = session;
+    const { at, row, rubric } = session;
     session.answer(value, seconds);
     this.#answeredAt = performance.now();
-    const given = answersAs("inBrief", criteria, session.entryOf(row));
+    const given = answersAs("inBrief", rubric.criteria, session.entryOf(row));
     const back = session.at < at ? " Back to a row that you skipped." : "";
     const saved = this.log.failing ? "Not kept by this browser:" : "Saved";
     this.view.show(session.at === at ? "" : `${saved} row ${figure(at + 1)}: ${given}.${back}`);

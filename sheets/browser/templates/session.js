@@ -18,7 +18,7 @@ class Session {
     const at = this.rows.findIndex((row) => row.token === token);
     this.#move(at < 0 ? this.nextUnmarked(-1) : at);
     // Ticks are saved as they are set, so a sitting may have ended in the middle of them.
-    const last = this.criteria.findLastIndex((each) => this.answers.has(each.name));
+    const last = this.criteria.findLastIndex((each) => givenTo(each, this.answers));
     if (kindOf(this.criteria[last]).gathers && !("seconds" in this.entry)) this.step = last;
   }
 
@@ -29,7 +29,7 @@ class Session {
     return this.sheet.rubrics[this.row?.part];
   }
   get criteria() {
-    return this.rubric?.criteria ?? [];
+    return stepsOf(this.row, this.rubric);
   }
   get criterion() {
     return this.criteria[this.step];
@@ -57,7 +57,7 @@ class Session {
   get #waiting() {
     return Math.max(
       0,
-      this.criteria.findIndex((c) => !this.answers.has(c.name)),
+      this.criteria.findIndex((c) => !givenTo(c, this.answers)),
     );
   }
 
@@ -138,13 +138,13 @@ class Session {
   #remember() {
     const [at, step] = this.#replaced.at(-1) ?? [];
     if (kindOf(this.criterion).gathers && at === this.at && step === this.step) return;
-    this.#replaced.push([this.at, this.step, this.answers.get(this.criterion.name)]);
+    this.#replaced.push([this.at, this.step, givenTo(this.criterion, this.answers)]);
   }
 
   // Answer this criterion, and move to the next, or to the next row that has no mark.
   answer(value, seconds) {
     this.#remember();
-    const entry = answered(this.entry, this.rubric, this.criterion.name, value);
+    const entry = answered(this.entry, this.rubric, this.criterion, value);
     const last = this.step + 1 === this.criteria.length;
     const onward = last && entry.mark ? this.nextUnmarked(this.at) : null;
     this.go(
@@ -159,14 +159,14 @@ class Session {
     if (criterion === this.criterion) this.#remember();
     const offered = this.row.options[criterion.name] ?? criterion.options.map((each) => each.name);
     const value = kindOf(criterion).pressed(this.answers.get(criterion.name), name, offered);
-    this.change(answered(this.entry, this.rubric, criterion.name, value));
+    this.change(answered(this.entry, this.rubric, criterion, value));
   }
 
   // Change this criterion's highlights. With none left, the row is not yet called clean.
   highlight(value) {
     const { name } = this.criterion;
     this.#replaced.push([this.at, this.step, this.answers.get(name)]);
-    this.change(answered(this.entry, this.rubric, name, value.length ? value : undefined));
+    this.change(answered(this.entry, this.rubric, this.criterion, value.length ? value : undefined));
   }
 
   // Take back the newest answer, from this sitting or an earlier one, and give it.
@@ -176,15 +176,16 @@ class Session {
     const entry = this.entryOf(this.rows[at]);
     const rubric = this.sheet.rubrics[this.rows[at].part];
     const answers = answersOf(entry);
+    const steps = stepsOf(this.rows[at], rubric);
     const step =
       known ??
       Math.max(
         0,
-        rubric.criteria.findLastIndex((c) => answers.has(c.name)),
+        steps.findLastIndex((c) => givenTo(c, answers)),
       );
-    this.go(at, this.stamped(answered(entry, rubric, rubric.criteria[step].name, before)));
+    this.go(at, this.stamped(answered(entry, rubric, steps[step], before)));
     this.step = step;
-    return answersAs("inWords", [rubric.criteria[step]], entry);
+    return answersAs("inWords", [steps[step]], entry);
   }
 
   #lastAnswered() {

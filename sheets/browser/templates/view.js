@@ -161,13 +161,13 @@ class View {
 
   #rubric() {
     const { rubric, criterion, answers, step } = this.session;
-    const given = [answers.get(criterion.name)].flat();
+    const given = [givenTo(criterion, answers)].flat();
     const kind = kindOf(criterion);
     const stepButton = (each, at) => {
       const said = answersAs("inBrief", [each], this.session.entry);
-      const [name, answer] = [each.name, said && make("span.given", ` ✓ ${said}`)];
+      const [name, answer] = [each.title, said && make("span.given", ` ✓ ${said}`)];
       return this.button(
-        "",
+        each.kind === "check" ? "check" : "",
         "",
         "step",
         at,
@@ -197,9 +197,10 @@ class View {
         make(
           "div.steps",
           { role: "group", "aria-label": "Criteria" },
-          rubric.criteria.map(stepButton),
+          this.session.criteria.map(stepButton),
         ),
       prompt && make("p.prompt", prompt),
+      kind.above(criterion),
       make(`div.options.${criterion.kind}`, group, criterion.options.map(option), onward),
       kind.below(criterion),
       !this.opening && make("p.aside.text", rubric.guidance),
