@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from blindmark import __version__
 from blindmark.db import chain
 from blindmark.db.store import Store
 from blindmark.text import now, storable
@@ -13,6 +14,7 @@ from blindmark.text import now, storable
 class Kind(StrEnum):
     """Each kind of event, with the main keys of its data."""
 
+    START = "start"  # version; a study that was begun before 0.3 has none
     IMPORT = "import"  # what, file, digest, rows
     BATCH = "batch"  # reader, batch, rows (added), length, order, through, sample, rubrics
     HAND_IN = "hand_in"  # reader, through, batch (null when imported), marks
@@ -86,3 +88,10 @@ def comments_of(store: Store) -> dict[str, list[Comment]]:
     for event in history(store, Kind.COMMENT):
         comments.setdefault(event.data["id"], []).append(Comment(event.at, event.private or ""))
     return comments
+
+
+def note_start(store: Store) -> None:
+    if not (store.length("events") or store.is_earlier):
+        with store.writing():
+            if not store.length("events"):
+                log(store, Kind.START, version=__version__)

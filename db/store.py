@@ -21,6 +21,8 @@ STORE_FILE = "study.db"
 _MOST_SALTS = 20_000  # kept in memory
 
 _KEY = Key()
+_IS_EARLIER = """(coalesce((SELECT kind <> 'start' FROM events WHERE pk = 1),
+    EXISTS (SELECT 1 FROM attempts)))"""
 # `heeded` is the marks, less those of a judge's versions other than its present one.
 # `unshuffled` gives each verdict its row's serial as `subject`, and says of a pair from a sheet
 # whether it was `turned`, with b on the left.
@@ -171,6 +173,11 @@ class Store:
     def length(self, table: str) -> int:
         """How many rows an append-only table has."""
         return int(self.one(f"SELECT coalesce(max(pk), 0) FROM {table}"))
+
+    @property
+    def is_earlier(self) -> bool:
+        """Whether a release before 0.3 began the study, which then keeps that release's rules."""
+        return bool(self.one(f"SELECT {_IS_EARLIER}"))
 
     def last_serial(self) -> int:
         """No row that is markable now has a higher `serial`, and every later one has."""

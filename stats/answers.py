@@ -20,12 +20,15 @@ from blindmark.rubric.measures import ACCURACY, WIN_RATE, Measure
 from blindmark.rubric.rubric import Rubric
 from blindmark.stats.agreement import Agreement, Marks, agreement_among
 from blindmark.stats.arrays import Counts, Floats, Mask, Names, mask
+from blindmark.stats.coefficients import costs_of
 from blindmark.stats.estimates import Estimator
-from blindmark.stats.figures import Basis, Measured
+from blindmark.stats.figures import AVERAGE, EACH, Basis, Given, Measured
+from blindmark.stats.readership import Peer, peers
 from blindmark.study.figures import CHOSEN
 from blindmark.study.settings import Study
 
 STRICT, LENIENT = "strict", "lenient"
+_SAME_ROWS = 0.9
 _NO_ROWS = np.zeros(0, np.int64)
 
 
@@ -64,6 +67,12 @@ class Values:
         """How many marks each side has."""
         return np.bincount(self.side, minlength=len(self.fixed))
 
+    @property
+    def average(self) -> Floats:
+        """Each side's mean value."""
+        totals = np.bincount(self.side, self.value, len(self.fixed))
+        return np.where(self.counts > 0, totals / np.maximum(1, self.counts), self.fixed)
+
     def reduced(self, function: np.ufunc, least: int) -> Floats:
         """The lowest or highest value of each side that has at `least` so many marks."""
         values = self.fixed.copy()
@@ -85,7 +94,8 @@ class Paired:
 class Answers:
     """The tables of `blindmark.db.frames.Frames`, with `given` for its answers.
 
-    `named` has two conditions to compare in place of the study's.
+    `named` has two conditions to compare in place of the study's, and `fixed_calls` what a call
+    must rest on, whoever read.
     """
 
     study: Study
@@ -94,6 +104,7 @@ class Answers:
     verdicts: pd.DataFrame
     given: pd.DataFrame
     named: Sequence[str] | None = None
+    fixed_calls: str | None = None
 
     # Who was asked what
 
@@ -212,10 +223,34 @@ class Answers:
         return np.bincount(self.lines((), readers).row, minlength=len(self.subjects))
 
     @cached_property
-    def marking(self) -> list[str]:
+    def active(self) -> list[str]:
         """The readers who have marked anything."""
-        active = set(self.marks["reader"].unique())
-        return [reader for reader in self.study.readers if reader in active]
+        marked = set(self.marks["reader"].unique())
+        return [reader for reader in self.study.readers if reader in marked]
+
+    @cached_property
+    def people(self) -> list[str]:
+        """Those of them who are not models."""
+        by_hand = set(self.marks["reader"][self.marks["judge"].isna()].unique())
+        return [reader for reader in self.active if reader in by_hand]
+
+    @cached_property
+    def apart(self) -> tuple[str, ...]:
+        """The model readers, where there are two people or more: they move no figure of theirs."""
+        judges = {*self.active, *self.study.judges}.difference(self.people)
+        return tuple(r for r in self.study.readers if r in judges and len(self.people) > 1)
+
+    @cached_property
+    def marking(self) -> list[str]:
+        """The active readers whose marks make the spans and the agreement."""
+        return [reader for reader in self.active if reader not in self.apart]
+
+    @cached_property
+    def calls(self) -> str:
+        """What leads: each reader's figure if two marked the same rows, or else their average."""
+        times = self.times_marked(self.marking)
+        same_rows = len(self.marking) == 2 and (times == 2).sum() >= _SAME_ROWS * (times > 0).sum()
+        return self.fixed_calls or (EACH if same_rows or not self.marking else AVERAGE)
 
     @property
     def readers(self) -> list[str]:
@@ -226,11 +261,11 @@ class Answers:
     def members(self) -> list[str]:
         """A pool's: those who were dealt the rows, or the people if few rows had them all."""
         if self.study.readers_per_row:
-            return list(self.study.dealt_readers)
-        by_hand = set(self.marks["reader"][self.marks["judge"].isna()].unique())
-        people = [reader for reader in self.marking if reader in by_hand]
-        times = self.times_marked(people)
-        return people if 2 * (times == len(people)).sum() < (times > 1).sum() else []
+            return [reader for reader in self.study.dealt_readers if reader not in self.apart]
+        times = self.times_marked(self.people)
+        by_all = (times == len(self.people)).sum()
+        is_crowd = len(self.people) > 2 and not by_all
+        return self.people if is_crowd or 2 * by_all < (times > 1).sum() else []
 
     def of_responses(self, values: NDArray[Any], missing: object) -> NDArray[Any]:
         """From a value for each subject, that of each response which is a subject by itself."""
@@ -326,13 +361,18 @@ class Answers:
     def readings(self, values: Values) -> dict[str, Floats]:
         """Each reader's values on the sides that all of them have, or a pool's two readings.
 
-        Those need two of its members, and take the lowest value given and the highest.
+        Those take the lowest value given and the highest. For a call to rest on them, a side needs
+        two members.
         """
         if self.members:
-            given = values.among(self.members)
-            return {STRICT: given.reduced(np.fmin, 2), LENIENT: given.reduced(np.fmax, 2)}
+            given, least = values.among(self.members), 2 if self.calls == EACH else 1
+            return {STRICT: given.reduced(np.fmin, least), LENIENT: given.reduced(np.fmax, least)}
         shared = values.among(self.readers).counts == len(self.readers)
         return {r: np.where(shared, values.of(r), values.fixed) for r in self.readers}
+
+    def averaged(self, values: Values) -> Values:
+        """Those that make the average: the people's, or the judges' where no person read."""
+        return values.among(self.people or self.active)
 
     def measured(
         self, measure: Measure, sides: Counts | None = None, *, sound: bool = False
@@ -342,23 +382,33 @@ class Answers:
         If they are to be `sound`, marks that are too few to rest a figure on give none.
         """
         sides = np.arange(len(self.questions)) if sides is None else sides
-        values = self.values(measure).among(self.members or self.readers)
+        every = self.values(measure)
+        values, counted = every.among(self.members or self.readers), self.averaged(every)
         readings = {name: each[sides] for name, each in self.readings(values).items()}
+        unread = np.isnan(next(iter(readings.values())))
         subjects = self.sides.subject[sides]
         basis = Basis.of(
-            _distinct(subjects[~np.isnan(next(iter(readings.values())))]),
+            _distinct(subjects[~unread]),
             _distinct(subjects[values.counts[sides] > 0]),
         )
         lacking = f"no {self.rubric.noun} here has a score for {measure.name} under every reading"
         if sound and not basis.enough:
             readings, lacking = dict.fromkeys(readings, values.fixed[sides]), basis.shortfall
-        return Measured(measure, self.estimator, self.questions[sides], readings, lacking, basis)
+        judges = tuple(name for name in self.apart if name in self.active)
+        readings |= {name: np.where(unread, np.nan, every.of(name)[sides]) for name in judges}
+        place = np.full(len(self.questions), -1)
+        place[sides] = np.arange(len(sides))
+        lines = place[counted.side], counted.reader, counted.value
+        given = Given(*(column[lines[0] >= 0] for column in lines))  # type: ignore[arg-type]
+        rows = measure, self.estimator, self.questions[sides], readings
+        return Measured(*rows, lacking, basis, judges, counted.average[sides], given)
 
     def agreement(
         self, part: str, criterion: Criterion | None = None, readers: Sequence[str] = ()
     ) -> Agreement:
         """On a criterion's answers, or else on the rows' marks."""
         rubric, everyone = self.study.rubric_of(part), self.study.readers
+        readers = readers or [reader for reader in everyone if reader not in self.apart]
         names: Sequence[str] = rubric.main.outcomes
         if criterion is None:
             lines = self.lines(names)
@@ -367,18 +417,33 @@ class Answers:
             names = criterion.categories(used := [*map(criterion.category, said)])
             lines = lines._replace(mark=np.array([*map(names.index, used)], np.int64)[lines.mark])
         rows = mask(self.subjects["part"] == part)
-        who = pd.Index(readers or everyone).get_indexer(pd.Index(everyone))[lines.reader]
+        who = pd.Index(readers).get_indexer(pd.Index(everyone))[lines.reader]
         kept = rows[lines.row] & (who >= 0)
         weights = rubric.weights(criterion or rubric.main, self.study.analysis.weights)
         return agreement_among(
             Marks((rows.cumsum() - 1)[lines.row[kept]], who[kept], lines.mark[kept]),
             pd.Index(self.subjects["id"][rows]),
-            tuple(readers or everyone),
+            tuple(readers),
             names,
             msgspec.structs.replace(self.study.analysis, weights=weights),
             self.study.seed,
             self.questions[self._sides_of[0][rows]],
         )
+
+    @cached_property
+    def peers(self) -> dict[str, Peer]:
+        """How far each of three or more readers agrees with the others, on the main marks."""
+        if len(self.marking) < 3:
+            return {}
+        names, everyone = self.rubric.main.outcomes, self.study.readers
+        lines = self.lines(names, self.marking)
+        main = mask(self.subjects["part"] == self.part)[lines.row]
+        costs = costs_of(
+            len(names), self.rubric.weights(self.rubric.main, self.study.analysis.weights)
+        )
+        questions = self.questions[self._sides_of[0]]
+        found = peers(Marks(*(column[main] for column in lines)), questions, costs, len(everyone))
+        return {reader: found[everyone.index(reader)] for reader in self.marking}
 
 
 def _distinct(subjects: Counts) -> int:

@@ -1,10 +1,11 @@
 """Every figure and gap: `estimate` and `contrast`, over each reading's value for some rows."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import comb
 
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.arrays import Counts, Floats
@@ -19,6 +20,7 @@ from blindmark.stats.estimates import (
 from blindmark.stats.resampling import settled
 from blindmark.text import count
 
+AVERAGE, EACH = "average", "each"
 _FEWEST_ROWS = 10
 # The shape of a result, with a (lowest, highest) pair in place of each number.
 Ranges = dict[str, Any]
@@ -47,11 +49,23 @@ class Basis:
         return f"only {self.rows:,} of the {marked} had all the readers that they need"
 
 
+class Given(NamedTuple):
+    """Marks as values, one to a line: `reader[i]` gave row `row[i]` a `value[i]`."""
+
+    row: Counts
+    reader: Counts
+    value: Floats
+
+
+NOT_GIVEN = Given(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+
+
 @dataclass(frozen=True)
 class Measured:
     """Each reading's value for each of some rows, and the question that each row belongs to.
 
-    `lacking` says why a value may be NaN.
+    `lacking` says why a value may be NaN. Readings that stand `apart` are in no span. `average`
+    has each row's mean of the marks that were `given`, or its value as a choice.
     """
 
     measure: Measure
@@ -60,6 +74,27 @@ class Measured:
     readings: Mapping[str, Floats]
     lacking: str = NO_ROWS
     basis: Basis = field(default_factory=Basis)
+    apart: tuple[str, ...] = ()
+    average: Floats | None = None
+    given: Given = NOT_GIVEN
+
+    @property
+    def spanned(self) -> dict[str, Floats]:
+        return {name: each for name, each in self.readings.items() if name not in self.apart}
+
+    @property
+    def averaged(self) -> "Measured":
+        """With the readers' average as its one reading."""
+        average = (
+            np.mean([*self.spanned.values()], axis=0) if self.average is None else self.average
+        )
+        return replace(self, readings={AVERAGE: average}, apart=(), average=None)
+
+    def mapped(self, function: Callable[[Floats], Floats]) -> "Measured":
+        """With other values, which are made from each reading's and are no longer marks."""
+        readings = {name: function(each) for name, each in self.readings.items()}
+        average = None if self.average is None else function(self.average)
+        return replace(self, readings=readings, average=average, given=NOT_GIVEN)
 
 
 @dataclass(frozen=True)
@@ -79,37 +114,54 @@ class Groups:
 
 @dataclass(frozen=True)
 class Figure:
-    """One figure under each reading.
+    """One figure under each reading, and as the readers' `average`.
 
-    `span` runs from the lowest to the highest, and `interval` covers every reading's. `reasons`
-    says why either is None.
+    `span` runs from the lowest reading to the highest, and `interval` covers every reading's.
+    `reasons` says why either is None.
     """
 
     span: Ends | None
     interval: Ends | None
     readings: dict[str, Estimate]
     reasons: dict[str, str]
+    average: Estimate | None = field(default=None, kw_only=True)
 
     @staticmethod
-    def of(readings: Mapping[str, Estimate], lacking: str) -> "Figure":
-        span = span_of([each.value for each in readings.values()])
-        interval = span_of([each.interval for each in readings.values()])
+    def of(
+        readings: Mapping[str, Estimate],
+        lacking: str,
+        apart: Collection[str] = (),
+        average: Estimate | None = None,
+    ) -> "Figure":
+        spanned = [each for name, each in readings.items() if name not in apart]
+        span = span_of([each.value for each in spanned])
+        interval = span_of([each.interval for each in spanned])
         reasons = {} if span else {"span": lacking}
         if not interval:
             reasons["interval"] = ONE_QUESTION if span else lacking
-        return Figure(span, interval, dict(readings), reasons)
+        return Figure(span, interval, dict(readings), reasons, average=average)
+
+    def leading(self, calls: str) -> tuple[Ends | None, Ends | None]:
+        """The ends of the figure that leads, which are one for the average, and its interval."""
+        if calls == AVERAGE and (average := self.average):
+            return span_of([average.value]), average.interval
+        return self.span, self.interval
 
 
 def estimate(measured: Measured, by: Iterable[Counts] | None = None) -> list[Figure]:
     """The figure for each group of rows, or for all of them: a rate, a mean or a win rate."""
-    mean, ends = measured.estimator.mean, measured.measure.ends
+
+    def mean(values: Floats, rows: Counts) -> Estimate:
+        return measured.estimator.mean(
+            values[rows], measured.questions[rows], measured.measure.ends
+        )
+
     return [
         Figure.of(
-            {
-                name: mean(values[rows], measured.questions[rows], ends)
-                for name, values in measured.readings.items()
-            },
+            {name: mean(values, rows) for name, values in measured.readings.items()},
             measured.lacking,
+            measured.apart,
+            None if measured.average is None else mean(measured.average, rows),
         )
         for rows in ([np.arange(len(measured.questions))] if by is None else by)
     ]
@@ -165,7 +217,7 @@ def envelope(measured: Measured, first: Counts, second: Counts | None = None) ->
     rows = first if second is None else np.append(first, second)
     own, others = np.arange(len(first)), np.arange(len(first), len(rows))
     ends = []
-    for values in at_the_ends((each[rows] for each in measured.readings.values()), others):
+    for values in at_the_ends((each[rows] for each in measured.spanned.values()), others):
         if second is not None:
             values = question_gaps(measured.questions[rows], values, own, others)
         if np.isnan(values).all():
@@ -195,3 +247,26 @@ def span_of(readings: Sequence[Any]) -> Any:
     if isinstance(readings[0], tuple):
         return min(low for low, _ in readings), max(high for _, high in readings)
     return min(readings), max(readings)
+
+
+def every_time(measured: Measured, tried: Counts, times: int) -> Measured:
+    """The chance that so many `times` all count, drawn from the rows that share a `tried` number.
+
+    That is C(c, K) / C(n, K) for c of n (Yao and others 2024). It stands on the first of those
+    rows, and is NaN with fewer rows than times.
+    """
+
+    def chances(values: Floats) -> Floats:
+        known, found = np.flatnonzero(~np.isnan(values)), np.full(len(values), np.nan)
+        _, first, group, sizes = np.unique(tried[known], True, True, True)
+        # The sums of the products of each k values, from the sums of powers (Newton's identities).
+        powers = [np.bincount(group, values[known] ** k) for k in range(1, times + 1)]
+        products = [np.ones(len(sizes))]
+        for k in range(1, times + 1):
+            terms = [(-1) ** i * products[k - 1 - i] * powers[i] for i in range(k)]
+            products.append(np.sum(terms, axis=0) / k)
+        enough = sizes >= times
+        found[known[first[enough]]] = (products[-1][enough] / comb(sizes[enough], times)).round(12)
+        return found
+
+    return measured.mapped(chances)

@@ -86,7 +86,9 @@ def strengths_of(wins: Floats, start: Floats | None = None) -> Floats:
 def estimates_of(games: Games, estimator: Estimator) -> list[tuple[float, Ends | None]]:
     """Each model's strength and its interval. Ask `why_no_strengths` first.
 
-    Each way round that two models met has a made-up question, of shape 1/2, which the first wins.
+    Each way round that two models met has a made-up question, which the first wins. Its shape is
+    1/2 if they met on every question, and less if not; but a model's own always add up to 1/2
+    each way, or a model with few votes would have next to none.
     """
     from scipy.sparse import csr_array
 
@@ -96,13 +98,18 @@ def estimates_of(games: Games, estimator: Estimator) -> list[tuple[float, Ends |
     kinds = _kinds(games)
     if (questions := kinds.total()) < 2:
         return [(value, None) for value in values]
-    usual = ((wins + wins.T) / questions).ravel()
-    made_up = [((int(cell), float(usual[cell])),) for cell in usual.nonzero()[0]]
+    meetings = np.zeros(wins.size)
+    cells = games.cells[0]
+    np.add.at(meetings, np.unique(np.tile(games.questions, 2) * wins.size + cells) % wins.size, 1)
+    met, played = meetings.nonzero()[0], (wins + wins.T).ravel()
+    made_up = [((int(cell), float(played[cell] / meetings[cell])),) for cell in met]
+    own = meetings.reshape(wins.shape).sum(axis=1)
+    least = np.minimum.outer(own, own).clip(max=questions).ravel()
     rows = [*sorted(kinds), *made_up]
-    shapes = np.array([*(kinds[kind] for kind in sorted(kinds)), *[0.5] * len(made_up)])
-    cells, sizes = zip(*(entry for row in rows for entry in row), strict=True)
+    shapes = np.array([*(kinds[kind] for kind in sorted(kinds)), *meetings[met] / least[met] / 2])
+    places, sizes = zip(*(entry for row in rows for entry in row), strict=True)
     owners = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
-    units = csr_array((sizes, (cells, owners)), shape=(wins.size, len(rows)))
+    units = csr_array((sizes, (places, owners)), shape=(wins.size, len(rows)))
     numbers = max(units.shape)
     resamples = min(estimator.resamples, max(_FEWEST_RESAMPLES, _MOST_NUMBERS // numbers))
     random, block, draws = stream(estimator.seed), max(1, _NUMBERS_AT_ONCE // numbers), []

@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from blindmark.db.changes import check_marks_fit, note_changes, rubrics_of
+from blindmark.db.events import note_start
 from blindmark.db.items import sync_bank
 from blindmark.db.plan import check_plan
 from blindmark.db.store import Store
@@ -26,6 +27,7 @@ def open_store(folder: Path, *, hold_to_plan: bool = True, collect: bool = True)
     store = Store(folder, load_study(folder))
     try:
         with plain_errors(store.path):
+            note_start(store)
             try:
                 check_plan(store)
             except CheckFailed as changed:

@@ -7,14 +7,24 @@ import numpy as np
 
 from blindmark.analyses.inquiry import Found, Inquiry, Limit
 from blindmark.analyses.readers import Readers, reader_name
-from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
+from blindmark.report.document import (
+    Block,
+    Grid,
+    Paragraph,
+    Section,
+    decimal,
+    percent,
+    section,
+    table,
+)
 from blindmark.report.wording import not_applicable, sentence, worth_showing
 from blindmark.rubric.preference import WON
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Mask
 from blindmark.stats.figures import Basis
-from blindmark.text import count
+from blindmark.stats.readership import Peer
+from blindmark.text import count, some
 
 
 @dataclass(frozen=True)
@@ -35,7 +45,7 @@ class SecondReading:
 def second_reading(answers: Answers, among: Mask | None = None) -> SecondReading:
     """Of some subjects, or all."""
     names = answers.marks["mark"].cat.categories.tolist()
-    codes = answers.lines(names).by_row(len(answers.subjects))
+    codes = answers.lines(names, answers.marking).by_row(len(answers.subjects))
     codes = codes if among is None else codes[among]
     given = (codes >= 0).sum(axis=1)
     apart = ((codes >= 0) & (codes != codes[:, :1])).any(axis=1)
@@ -51,13 +61,20 @@ def second_reading(answers: Answers, among: Mask | None = None) -> SecondReading
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Agreements(Readers):
-    """`agreement` is on the marks of the main `rubric`, and `other_agreement` on each other's."""
+    """`agreement` is on the marks of the main `rubric`, and `other_agreement` on each other's.
+
+    `calls` says what leads: "each" reader's figure, or their "average". Model readers that stand
+    `apart` are in neither, nor in the agreement. `peers` has each of three or more readers.
+    """
 
     rubric: str
     agreement: Agreement
     other_agreement: dict[str, Agreement]
     second_reading: SecondReading
     basis: Basis
+    calls: str
+    apart: tuple[str, ...]
+    peers: dict[str, Peer]
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
@@ -69,12 +86,24 @@ class Agreements(Readers):
             "other_agreement": {part: answers.agreement(part) for part in others},
             "second_reading": second_reading(answers),
             "basis": answers.basis,
+            "calls": answers.calls,
+            "apart": answers.apart,
+            "peers": answers.peers,
         }
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
-        if unread := self.second_reading.unread:
+        answers = inquiry.answers
+        if unread := int((answers.times_marked(answers.active) == 0).sum()):
             text = f"No reader has marked {count(unread, noun_of(self))}."
             yield Limit("unread", text, serious=True)
+        if answers.marking and not self.second_reading.read_again:
+            text = f"No {noun_of(self)} was read twice, so how far readers agree is unknown."
+            yield Limit("read-once", text, serious=True)
+        if at_chance := [reader for reader, each in self.peers.items() if each.at_chance]:
+            text = (
+                f"Agreement with the other readers is no better than chance for {some(at_chance)}."
+            )
+            yield Limit("at-chance", f"{text} Their marks still count.", serious=True)
 
 
 def noun_of(results: Agreements) -> str:
@@ -98,7 +127,7 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
         )
     if noun_of(results) == "pair":
         about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
-    return section("agreement", title, about, _second_reading(results), *blocks)
+    return section("agreement", title, about, _second_reading(results), _peers(results), *blocks)
 
 
 def _second_reading(results: Agreements) -> str | None:
@@ -109,6 +138,22 @@ def _second_reading(results: Agreements) -> str | None:
         f"Of {count(second.rows, noun_of(results))}, {second.read_again:,} were read again, and "
         f"the readers agreed on {second.agreed:,} of those. "
         f"Second read pending: {second.pending:,}."
+    )
+
+
+def _peers(results: Agreements) -> Grid | None:
+    rows = [
+        [
+            reader_name(results, r),
+            at.rows,
+            decimal(at.agreement),
+            "at chance" if at.at_chance else "",
+        ]
+        for r, at in results.peers.items()
+    ]
+    columns = ["Reader", "Shared rows", "Weighted kappa" if results.agreement.weights else "Kappa"]
+    return (
+        table("peers", "Each reader against the others", [*columns, "Note"], rows) if rows else None
     )
 
 
@@ -133,6 +178,8 @@ def chance_corrected(agreement: Agreement) -> tuple[str, float | None, str | Non
         # Rows that everyone marked may be only the hard ones, sent to a further reader.
         whole = agreement.fleiss_n == agreement.n
         key, name = ("fleiss", "Fleiss' kappa") if whole else ("alpha", "Krippendorff's alpha")
+        if agreement.weights:
+            key, name = "alpha", "Krippendorff's ordinal alpha"
     return name, getattr(agreement, key), agreement.reasons.get(key)
 
 
@@ -145,16 +192,17 @@ def agreement_blocks(
     yield _coefficients(agreement, id, unit)
     pairs = [pair for pair in agreement.pairs if pair.n]
     if len(agreement.readers) > 2:
+        kappa = "Weighted kappa" if agreement.weights else "Kappa"
         yield table(
             f"{id}-pairs",
             "Each pair of readers, on the rows that both marked",
-            ["Readers", "Rows", "Agreed", "Kappa", "95% interval"],
+            ["Readers", "Rows", "Agreed", kappa, "95% interval"],
             (
                 [
                     " and ".join(names[reader] for reader in pair.readers),
                     *(pair.n, pair.agreed, decimal(pair.kappa), decimal(pair.interval)),
                 ]
-                for pair in agreement.pairs
+                for pair in pairs
             ),
         )
     at = {mark: place for place, mark in enumerate(agreement.marks)}

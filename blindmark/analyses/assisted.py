@@ -27,7 +27,7 @@ class Judging:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._store, self.readers = inquiry.store, inquiry.of(Readers).readers
-        marking = {name: self.readers[name] for name in inquiry.answers.marking}
+        marking = {name: self.readers[name] for name in inquiry.answers.active}
         judges = [name for name, each in marking.items() if sum(each.judges.values()) == each.marks]
         self.judges = sorted(judges, key=lambda name: -marking[name].marks)
         self.people = [name for name, each in marking.items() if not each.model_labelled]

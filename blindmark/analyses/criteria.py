@@ -27,7 +27,7 @@ from blindmark.rubric.rubric import KINDS
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import STRICT, Answers
 from blindmark.stats.estimates import Estimate, Gap
-from blindmark.stats.figures import Figure, contrast, estimate
+from blindmark.stats.figures import AVERAGE, Figure, contrast, estimate
 from blindmark.stats.significance import sign_test
 from blindmark.study.figures import named_rates, share_of
 from blindmark.text import capital
@@ -88,7 +88,7 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
         reasons = dict.fromkeys(("value", "interval", "se"), _NO_CORRECT)
         counts = next(iter(shares.values())).readings.items()
         blank = {r: Estimate(at.n, at.questions, 0, None, None, None, reasons) for r, at in counts}
-        figure = Figure.of(blank, _NO_CORRECT)
+        figure = Figure.of(blank, _NO_CORRECT, answers.apart)
     ticks = {
         name: TickResult(**vars(shares.pop(name)), agreement=answers.agreement(answers.part, part))
         for part in criterion.parts
@@ -97,6 +97,11 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
     is_the_mark = criterion == rubric.main and not ticks
     first, second = answers.matched
     both_open = len(first) and answers.main[first].all() and answers.main[second].all()
+    gaps: dict[str, Gap] = {}
+    if measure and both_open:
+        measured = answers.measured(measure)
+        for each in (measured, measured.averaged) if answers.calls == AVERAGE else (measured,):
+            gaps |= contrast(each, first, second, matched=True)
     return CriterionResult(
         **vars(figure),
         kind=criterion.kind,
@@ -104,9 +109,7 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
         agreement=main if is_the_mark else answers.agreement(answers.part, criterion),
         marks=shares,
         ticks=ticks,
-        gaps=contrast(answers.measured(measure), first, second, matched=True)
-        if measure and both_open
-        else {},
+        gaps=gaps,
     )
 
 
@@ -126,8 +129,8 @@ def titled(results: Criteria) -> dict[str, CriterionResult]:
 def overview(results: Criteria) -> Grid | None:
     """A row for each criterion's figure and each named rate, if there is more than one."""
     criteria, rates = titled(results), results.rates
-    rows = [row for name, each in criteria.items() for row in _rows(name, each)]
-    rows += [_row(f"Rate of {name}", each) for name, each in rates.items()]
+    rows = [row for name, each in criteria.items() for row in _rows(name, each, results.calls)]
+    rows += [_row(f"Rate of {name}", each, results.calls) for name, each in rates.items()]
     if len(criteria) + len(rates) < 2 - bool(results.span["accuracy"] and rates):
         return None
     names = dict.fromkeys(chance_corrected(each.agreement)[0] for each in criteria.values())
@@ -137,22 +140,24 @@ def overview(results: Criteria) -> Grid | None:
     return table("criteria", "", columns, rows, note)
 
 
-def _rows(name: str, found: CriterionResult) -> Iterator[list[str | Cell]]:
+def _rows(name: str, found: CriterionResult, calls: str) -> Iterator[list[str | Cell]]:
     if measure := found.measure:
         label = f"{name}: {named_figure(found)}"
         if measure.kind == "mean":
             label += ", {:g} to {:g}".format(*measure.ends)
         unit = unit_of(measure)
-        yield [label, unit(found.span), unit(found.interval), *_agreed(found.agreement)]
+        yield [label, *map(unit, found.leading(calls)), *_agreed(found.agreement)]
     else:
         for place, (mark, share) in enumerate(found.marks.items()):
-            yield _row(f"{name}: {mark}", share, None if place else found.agreement)
+            yield _row(f"{name}: {mark}", share, calls, None if place else found.agreement)
     for tick, each in found.ticks.items():
-        yield _row(f"{name}: {tick}", each, each.agreement)
+        yield _row(f"{name}: {tick}", each, calls, each.agreement)
 
 
-def _row(label: str, share: Figure, agreement: Agreement | None = None) -> list[str | Cell]:
-    return [label, percent(share.span), percent(share.interval), *_agreed(agreement)]
+def _row(
+    label: str, share: Figure, calls: str, agreement: Agreement | None = None
+) -> list[str | Cell]:
+    return [label, *map(percent, share.leading(calls)), *_agreed(agreement)]
 
 
 def _agreed(agreement: Agreement | None) -> tuple[Cell, Cell]:
@@ -175,21 +180,33 @@ def criteria(results: Criteria) -> Section:
 
 def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> Iterator[Block]:
     readings = reading_names(results, found.readings)
+    averaged = {AVERAGE: "Average"} if results.calls == AVERAGE else {}
     figures = [(label, each, percent) for label, each in (found.marks | found.ticks).items()]
     if found.measure:
         figures.append((capital(named_figure(found)), found, unit_of(found.measure)))
     rows = (
-        [label, *(unit(each.readings[r].value) for r in readings), unit(each.interval)]
+        [
+            label,
+            *map(unit, (value,) if averaged else ()),
+            *(unit(each.readings[r].value) for r in readings),
+            unit(ends),
+        ]
         for label, each, unit in figures
+        for value, ends in [each.leading(results.calls)]
     )
     yield Paragraph(name, "lead")
-    columns = ["Tick" if found.ticks else "Mark", *readings.values(), "95% interval"]
+    columns = [
+        "Tick" if found.ticks else "Mark",
+        *averaged.values(),
+        *readings.values(),
+        "95% interval",
+    ]
     notes = [sentence(why) for why in list(figures[0][1].reasons.values())[:1]]
     if STRICT in readings:
-        notes.append("Each row has its own disputes settled down, or up.")
+        notes.append("At least and at most settle every dispute against that figure, and for it.")
     yield table(id, "", columns, rows, " ".join(notes))
     if found.gaps and found.measure and (paired := results.paired):
-        unit = gap_unit_of(found.measure)
+        unit, readings = gap_unit_of(found.measure), averaged | readings
         yield table(
             f"{id}-gap",
             f"The gap, {paired.first} less {paired.second}"

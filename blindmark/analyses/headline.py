@@ -21,7 +21,7 @@ from blindmark.rubric.measures import WIN_RATE, Ends
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.estimates import Gap, evidence_p
-from blindmark.stats.figures import Basis, Figure, span_of
+from blindmark.stats.figures import AVERAGE, Basis, Figure, span_of
 from blindmark.stats.options import SLOT_LEAN, SLOT_LIMIT, Slots
 from blindmark.stats.significance import ALPHA, SignTest
 from blindmark.study.analysis import DEFAULT_HEADLINES, EVERY_READING, HeadlineRule
@@ -88,10 +88,11 @@ def headline_of(
         if answers.rubric.main.measure == WIN_RATE:
             return Headline(reason="side by side, the result is each model's win rate")
         return Headline(reason=some.reasons["pooled"])
-    if answers.main.any() and not agreement.n and _needs_marks(answers):
-        return Headline(reason="no open response has been read twice")
-    if not basis.enough and _needs_marks(answers):
-        return Headline(reason=basis.shortfall)
+    if _needs_marks(answers) and AVERAGE not in readings:
+        if answers.main.any() and not agreement.n:
+            return Headline(reason="no open response has been read twice")
+        if not basis.enough:
+            return Headline(reason=basis.shortfall)
 
     def fired(figures: Mapping[str, Figures]) -> HeadlineRule | None:
         if not answers.study.headline:
@@ -106,7 +107,23 @@ def headline_of(
     if rule is None:
         return Headline(ends=at_ends, reason="none of the study's headline rules holds")
     uncorrected = as_worded.id if as_worded and as_worded != rule else None
-    return Headline(rule.id, rule.when, _sentence(rule.say, answers), at_ends, None, uncorrected)
+    say = rule.say
+    if rule.id == "reversed" and not answers.study.headline:
+        # The rules' wording is sealed, and tests only a gap above 0. So put the second first.
+        mirrored = fired({name: _mirrored(each) for name, each in readings.items()}) or rule
+        say = mirrored.say.replace("higher", "lower")
+    if AVERAGE in readings:
+        say = say.replace(EVERY_READING, "")
+    return Headline(rule.id, rule.when, _sentence(say, answers), at_ends, None, uncorrected)
+
+
+def _mirrored(figures: Figures) -> Figures:
+    pooled, sign, flip = figures.pooled, figures.sign, figures.flip
+    if not (pooled and sign and flip):
+        return figures
+    sign = replace(sign, higher=sign.lower, lower=sign.higher)
+    flip = replace(flip, mean=flip.mean and -flip.mean)
+    return replace(figures, pooled=replace(pooled, gap=-pooled.gap), sign=sign, flip=flip)
 
 
 def _corrected(figures: Figures) -> Figures:
@@ -194,6 +211,13 @@ def _sentence(say: str, answers: Answers) -> str:
 class Headlines(Criteria, Pools, Preferences, Choices):
     headline: Headline
 
+    @property
+    def compared(self) -> Mapping[str, Figures]:
+        """The two conditions under each reading that leads."""
+        if self.average:
+            return {AVERAGE: self.average}
+        return self.pool.comparison if self.pool else self.spanned
+
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         figures, agreement = _rule_figures(inquiry), inquiry.of(Agreements).agreement
@@ -205,7 +229,7 @@ class Headlines(Criteria, Pools, Preferences, Choices):
         if self.headline.ends and set(self.headline.ends) != {self.headline.rule}:
             text = "Settling all the readers' disputes one way would change the headline."
             yield Limit("fragile-headline", text, serious=True)
-        readings = self.pool.comparison if self.pool else self.readings
+        readings = self.compared
         sign = next((each.sign for each in readings.values()), None)
         if sign and (questions := sign.higher + sign.lower + sign.tied) < _FEW_QUESTIONS:
             text = f"With only {count(questions, 'question')}, no gap can be told from chance."
@@ -219,18 +243,24 @@ class Headlines(Criteria, Pools, Preferences, Choices):
 
 
 def _rule_figures(inquiry: Inquiry) -> RuleFigures:
-    """A pool has its two readings. On a scale, the built-in rules compare the numbers given."""
+    """A pool has two readings. The built-in rules go by the average if it leads, and by a scale's
+    numbers.
+    """
     answers, found, pool = inquiry.answers, inquiry.of(Criteria), inquiry.of(Pools).pool
     measure, size = measure_of(inquiry.study, answers.part), len(answers.responses)
-    scores, readings = Scorer(answers).readings(), pool.comparison if pool else found.readings
+    scores, readings = Scorer(answers).readings(), pool.comparison if pool else found.spanned
+    by_average = found.average and not inquiry.study.headline
+    if found.average and by_average:
+        scores, readings = {AVERAGE: Scorer(answers).average()}, {AVERAGE: found.average}
     if (
         measure.kind == "mean"
         and not inquiry.study.headline
         and answers.main[answers.matched[0]].any()
     ):
+        measured = answers.measured(measure)
         scores = {
             name: Scores((each[:size] - measure.ends[0]) / measure.reach, np.full(size, np.nan))
-            for name, each in answers.measured(measure).readings.items()
+            for name, each in (measured.averaged if by_average else measured).spanned.items()
         }
         readings = {}
     return RuleFigures(

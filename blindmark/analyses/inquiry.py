@@ -5,18 +5,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+import numpy as np
+
+from blindmark.db.attempts import response_lengths, responses
 from blindmark.db.blindfold import Unblinded
+from blindmark.db.events import Kind, latest
 from blindmark.db.frames import Frames, read_frames
 from blindmark.db.items import current_items
 from blindmark.db.sealed import secrets_of
 from blindmark.display import Brief
 from blindmark.progress import OnProgress, unheard
-from blindmark.report.document import Paragraph
+from blindmark.report.document import (
+    Paragraph,
+)
 from blindmark.stats.answers import Answers
+from blindmark.stats.arrays import Counts
+from blindmark.stats.figures import EACH
 from blindmark.study.items import Item
 from blindmark.study.scans.choices import read_choice
 from blindmark.study.secrecy import Secrets
-from blindmark.study.settings import Study
 
 MOST_QUOTED = 1000
 # An analysis's own fields, by name, and perhaps some `reasons`.
@@ -86,7 +93,10 @@ class Inquiry:
     ) -> None:
         self.seen, self.store, self.study, self.frames = seen, seen.store, seen.store.study, frames
         self.most_quoted, self.on_progress = most_quoted, on_progress
-        self.answers = answers_in(frames, self.study, paired)
+        tables = frames.responses, frames.subjects, frames.verdicts, frames.answers
+        sealed_earlier = self.store.is_earlier and latest(self.store, Kind.SEAL)
+        calls = self.study.analysis.calls or (EACH if sealed_earlier else None)
+        self.answers = Answers(self.study, *tables, paired, calls)
         self._found: dict[type[Analysis], Found] = {}
 
     @cached_property
@@ -97,6 +107,16 @@ class Inquiry:
     def secrets(self) -> Secrets:
         """All wording passes through this on its way to the results."""
         return secrets_of(self.store)
+
+    @cached_property
+    def lengths(self) -> Counts:
+        """Of each response as it may be published, so that an export gives the same figures."""
+        if secrets := self.secrets:
+            rows = responses(self.store, "pk", "item", "text")
+            lengths = {pk: len(secrets.withhold(text, item)) for pk, item, text in rows}
+        else:
+            lengths = response_lengths(self.store)
+        return self.answers.responses.index.map(lengths).to_numpy(np.int64)
 
     def of(self, analysis: type[A]) -> A:
         found: Found = {}
@@ -113,11 +133,6 @@ class Inquiry:
         every = dict.fromkeys(each for last in analyses for each in _adding(last, "find_limits"))
         found = (limit for each in every for limit in self.of(each).find_limits(self))
         return sorted(found, key=lambda limit: not limit.serious)
-
-
-def answers_in(frames: Frames, study: Study, paired: Sequence[str] | None = None) -> Answers:
-    tables = frames.responses, frames.subjects, frames.verdicts, frames.answers
-    return Answers(study, *tables, paired)
 
 
 def warnings_of(limits: Iterable[Limit]) -> list[Paragraph]:

@@ -70,7 +70,7 @@ class MissesByModel(Readers):
             rubric = inquiry.study.rubric_of(part)
             if rubric.side_facts:
                 frame = answers.responses[answers.in_part(part)]
-                readings = {r: _readings(inquiry, part, r) for r in answers.marking}
+                readings = {r: _readings(inquiry, part, r) for r in answers.active}
                 by_model = frame.groupby("model", observed=True)
                 return {"misses": {str(m): _model(answers, rows, readings) for m, rows in by_model}}
         return {"misses": {}}

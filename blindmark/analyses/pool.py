@@ -1,7 +1,7 @@
 """A pool, in which each row has only some of the readers.
 
-Their rows differ, so their figures have no span. Two even-handed readings take their place:
-`strict` settles every dispute down, and `lenient` up. Neither is ever stored as a mark.
+Their rows differ, so their figures have no span. Their average leads, between two readings:
+`strict` settles every dispute down, and `lenient` up. None of these is ever stored as a mark.
 """
 
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,8 @@ from blindmark.rubric.measures import WIN_RATE, Ends, Measure
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.estimates import Gap
-from blindmark.stats.figures import Figure, Measured, contrast, estimate, span_of
+from blindmark.stats.figures import EACH, Figure, Measured, contrast, estimate, span_of
+from blindmark.stats.readership import Peer
 from blindmark.stats.significance import ALPHA, holm
 from blindmark.study.figures import measure_of
 from blindmark.text import capital
@@ -50,6 +51,8 @@ class Member:
     p: float | None
     p_holm: float | None
     gap: Gap | None
+    agreement: float | None
+    at_chance: bool
     reasons: dict[str, str]
 
 
@@ -88,7 +91,7 @@ class Pools(Readings):
         return {"pool": _pool(answers, agreement)}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
-        return _of_a_pool(self.pool) if self.pool else ()
+        return _of_a_pool(self.pool, self.calls) if self.pool else ()
 
 
 def _pool(answers: Answers, agreement: Agreement) -> Pool:
@@ -108,6 +111,7 @@ def _pool(answers: Answers, agreement: Agreement) -> Pool:
         figure.interval,
         figure.readings,
         reasons,
+        average=figure.average,
         measure=measure,
         envelope=figure.span,
         members=answers.members,
@@ -115,7 +119,7 @@ def _pool(answers: Answers, agreement: Agreement) -> Pool:
         pending=agreement.unpaired,
         agreed=agreement.agreed,
         alpha=agreement.alpha,
-        readers={} if measure == WIN_RATE else _members(answers, measure),
+        readers=_members(answers, measure),
         comparison=comparison if ends else {},
         gap_envelope=ends and ends["gap"],
     )
@@ -123,6 +127,8 @@ def _pool(answers: Answers, agreement: Agreement) -> Pool:
 
 def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
     values, main = answers.values(measure).among(answers.members), answers.main_sides
+    if measure == WIN_RATE:  # a pair's two sides always average a half
+        main = main[:0]
     totals, partners = np.bincount(values.side, values.value, len(values.fixed)), values.counts - 1
     found = {}
     for reader in answers.members:
@@ -143,14 +149,12 @@ def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
     for (reader, (figure, gap, leniency)), p_holm in zip(found.items(), corrected, strict=True):
         reasons = {name: why for name, why in figure.reasons.items() if name != "se"}
         if why := leniency.reasons.get("p"):
-            names = (("leniency",) if leniency.mean is None else ()) + (
-                "leniency_interval",
-                "p",
-                "p_holm",
-            )
-            reasons |= dict.fromkeys(names, why)
+            reasons |= dict.fromkeys(("leniency_interval", "p", "p_holm"), why)
+        if leniency.mean is None:
+            reasons["leniency"] = leniency.reasons["mean"]
         if not gap.questions:
             reasons["gap"] = "they have no pair of answers in two conditions"
+        peer = answers.peers.get(reader, Peer(0, None, False))
         members[reader] = Member(
             figure.n,
             figure.questions,
@@ -161,12 +165,14 @@ def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
             leniency.p,
             p_holm,
             gap=gap if gap.questions else None,
+            agreement=peer.agreement,
+            at_chance=peer.at_chance,
             reasons=reasons,
         )
     return members
 
 
-def _of_a_pool(pool: Pool) -> Iterator[Limit]:
+def _of_a_pool(pool: Pool, calls: str) -> Iterator[Limit]:
     yield Limit(
         "pool",
         f"The rows were shared among {len(pool.members)} readers. The envelope bounds their marks, "
@@ -180,8 +186,13 @@ def _of_a_pool(pool: Pool) -> Iterator[Limit]:
                 f"Reader {reader}'s {pool.measure.phrase} is {by} "
                 f"{'above' if each.leniency > 0 else 'below'} their partners', on the same rows."
             )
-            yield Limit("lenient-reader", text, serious=True)
-    if (ends := pool.gap_envelope) and ends[0] <= 0 <= ends[1] and ends[0] < ends[1]:
+            yield Limit("lenient-reader", text, serious=calls == EACH)
+    if (
+        calls == EACH
+        and (ends := pool.gap_envelope)
+        and ends[0] <= 0 <= ends[1]
+        and ends[0] < ends[1]
+    ):
         text = (
             "Settling the disputes for one condition and against the other takes the gap to zero."
         )
@@ -192,9 +203,9 @@ def pool(results: Pools) -> Section:
     if not (found := results.pool):
         return not_applicable("pool", _TITLE, _NO_POOL)
     text = (
-        "Each row had only some of the readers, so their figures cannot be set side by side. The "
-        "strict reading settles every dispute down, and the lenient one up. They bound these "
-        "marks, and not what any one reader would give on all rows."
+        "Each row had only some of the readers, so their figures cannot be set side by side. “At "
+        "least” settles every dispute down, and “at most” up. They bound these marks, and not what "
+        "any one reader would give on all rows."
     )
     return section(
         "pool", _TITLE, text, _members_table(results, found), *_comparison(results, found)
@@ -214,6 +225,7 @@ def _members_table(results: Pools, found: Pool) -> Grid | None:
             *(apart(each.leniency), apart(each.leniency_interval), p_value(each.p_holm)),
         ]
         for reader, each in found.readers.items()
+        if each.n
     ]
     figure = capital(found.measure.phrase)
     columns = ["Reader", "Rows", figure, "95% interval", "Leniency", "Its interval", "p"]

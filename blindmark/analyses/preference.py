@@ -1,6 +1,6 @@
 """Side by side: each model's win rate and strength, and whether a position draws wins."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,12 +24,13 @@ from blindmark.report.wording import not_applicable, span
 from blindmark.rubric.measures import WIN_RATE, Ends
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
-from blindmark.stats.arrays import Counts
-from blindmark.stats.figures import Basis, Ranges, envelope, span_of
+from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.figures import AVERAGE, Basis, Ranges, envelope, span_of
 from blindmark.stats.significance import ALPHA
 from blindmark.stats.strengths import Games, ModelStanding, Position, position_of, standings_of
-from blindmark.text import some
+from blindmark.text import count, some
 
+_MOST_REASONS = 3
 _NO_PAIRS = "no responses were set side by side"
 _LACKING = {
     "models": "There are no win rates",
@@ -52,6 +53,35 @@ class PreferenceReading:
     reasons: dict[str, str]
 
 
+@dataclass(frozen=True)
+class AverageStanding:
+    """`interval` is the `strength`'s."""
+
+    win_rate: float | None
+    win_rate_interval: Ends | None
+    strength: float | None
+    interval: Ends | None
+
+
+@dataclass(frozen=True)
+class AveragePreference:
+    """Over `n` pairs, each at its share of the votes."""
+
+    n: int
+    models: dict[str, AverageStanding]
+    reasons: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Longer:
+    """The `share` that the longer response won, of `n` pairs that leant either way."""
+
+    n: int
+    share: float | None
+    interval: Ends | None
+    p: float | None
+
+
 @dataclass(frozen=True, repr=False)
 class Preference(Brief):
     """`models` are in order, the best first. `sides` has the two responses of each disagreement.
@@ -68,6 +98,8 @@ class Preference(Brief):
     readings: dict[str, PreferenceReading]
     span: Ranges | None
     envelope: dict[str, Ends]
+    average: AveragePreference
+    longer: Longer | None
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -79,28 +111,46 @@ class Preferences(Agreements):
         answers = inquiry.answers
         if not (answers.sides.rival >= 0).any():
             return {"preference": None, "reasons": {"preference": _NO_PAIRS}}
-        return {"preference": _preference(answers, inquiry.of(Agreements).agreement)}
+        return {"preference": _preference(inquiry)}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
-        return _of_pairs(self.preference) if self.preference else ()
+        return _of_pairs(self.preference, self.calls) if self.preference else ()
 
 
-def _preference(answers: Answers, agreement: Agreement) -> Preference:
+def _preference(inquiry: Inquiry) -> Preference:
+    answers, agreement = inquiry.answers, inquiry.of(Agreements).agreement
     subjects, sides = answers.subjects, answers.main_sides
     a, b = np.split(answers.sides.response[sides], 2)
     questions, (codes, names) = answers.items.codes[a], _contestants(answers, a, b)
     values, shared, readings = answers.values(WIN_RATE), answers.measured(WIN_RATE, sides), {}
-    for reader in answers.members or answers.readers:
-        own = values.of(reader)[sides]
-        won = (own if answers.members else shared.readings[reader])[: len(a)]
-        kept = ~np.isnan(won) & (codes[a] != codes[b])
+
+    def standings(won: Floats) -> tuple[int, dict[str, ModelStanding], dict[str, str]]:
+        kept = np.flatnonzero(~np.isnan(won[: len(a)]) & (codes[a] != codes[b]))
         games = Games(len(names), codes[a][kept], codes[b][kept], won[kept], questions[kept])
-        models, reasons = standings_of(games, names, answers.estimator)
+        return len(kept), *standings_of(games, names, answers.estimator)
+
+    for reader in (*(answers.members or answers.readers), *shared.apart):
+        own = values.of(reader)[sides]
+        n, models, reasons = standings(own if answers.members else shared.readings[reader])
         first = answers.shown_first(reader)[sides]
         position = position_of(own[first], shared.questions[first], answers.estimator)
         if not position:
             reasons["position"] = "the sides were not shuffled by blindmark"
-        readings[reader] = PreferenceReading(int(kept.sum()), models, position, reasons)
+        readings[reader] = PreferenceReading(n, models, position, reasons)
+    [shares], spanned = (
+        shared.averaged.readings.values(),
+        [readings[r] for r in readings if r not in shared.apart],
+    )
+    n, models, reasons = standings(shares)
+    figures = {
+        name: AverageStanding(at.win_rate, at.win_rate_interval, at.strength, at.interval)
+        for name, at in models.items()
+    }
+    average, lengths = AveragePreference(n, figures, reasons), inquiry.lengths
+    is_longer = np.append(lengths[a] > lengths[b], lengths[b] > lengths[a]) & (shares != 0.5)
+    lean = position_of(shares[is_longer], shared.questions[is_longer], answers.estimator)
+    decided = int((~np.isnan(shares[is_longer])).sum())
+    rates = {name: (at.win_rate or 0,) * 2 for name, at in figures.items()}
     contestant = np.where(np.tile(codes[a] != codes[b], 2), codes[np.append(a, b)], -1)
     bounds = (envelope(shared, np.flatnonzero(contestant == at)) for at in range(len(names)))
     envelopes = {name: ends for name, ends in zip(names, bounds, strict=True) if ends}
@@ -114,10 +164,14 @@ def _preference(answers: Answers, agreement: Agreement) -> Preference:
             for id, one, other in zip(subjects["id"], a, b, strict=True)
             if id in disputed
         },
-        models=_best_first(list(readings.values()), envelopes),
+        models=_best_first([average], rates)
+        if answers.calls == AVERAGE
+        else _best_first(spanned, envelopes),
         readings=readings,
-        span=None if answers.members else span_of(list(readings.values())),
+        span=None if answers.members else span_of(spanned),
         envelope=envelopes,
+        average=average,
+        longer=Longer(decided, lean.share, lean.interval, lean.p) if lean else None,
     )
 
 
@@ -131,7 +185,10 @@ def _contestants(answers: Answers, a: Counts, b: Counts) -> tuple[Counts, list[s
     return models.codes * len(conditions.names) + conditions.codes, names
 
 
-def _best_first(readings: Sequence[PreferenceReading], envelopes: dict[str, Ends]) -> list[str]:
+def _best_first(
+    readings: Sequence[PreferenceReading | AveragePreference],
+    envelopes: Mapping[str, Sequence[float]],
+) -> list[str]:
     """The order of listing only: by strength where every reading has it, or else by win rate."""
     names = sorted({name for each in readings for name in each.models})
     strengths = {
@@ -143,9 +200,11 @@ def _best_first(readings: Sequence[PreferenceReading], envelopes: dict[str, Ends
     return sorted(names, key=lambda name: -sum(filter(None, strengths[name])))
 
 
-def _of_pairs(preference: Preference) -> Iterator[Limit]:
+def _of_pairs(preference: Preference, calls: str) -> Iterator[Limit]:
+    # Among many readers, some would seem to lean by chance.
+    level = ALPHA / len(preference.readings) if calls == AVERAGE else ALPHA
     for reader, reading in preference.readings.items():
-        if (at := reading.position) and at.p is not None and at.p < ALPHA:
+        if (at := reading.position) and at.p is not None and at.p < level:
             side = "first" if at.first > at.second else "second"
             text = (
                 f"Reader {reader} favoured the side shown {side} "
@@ -153,6 +212,10 @@ def _of_pairs(preference: Preference) -> Iterator[Limit]:
                 "one model, but it blurs the differences."
             )
             yield Limit("position-bias", text, serious=True)
+    if calls == AVERAGE:
+        if why := preference.average.reasons.get("strength"):
+            yield Limit("no-strengths", f"There are no strengths: {why}.")
+        return
     whys: dict[str, list[str]] = {}
     for reader, reading in preference.readings.items():
         if why := reading.reasons.get("strength"):
@@ -166,7 +229,35 @@ def preference(results: Preferences) -> Section:
     if not (found := results.preference):
         return not_applicable("preference", title, _NO_PAIRS)
     blocks = _standings(results, found), _strengths(results, found), _positions(results, found)
-    return section("preference", title, *blocks)
+    average = _average(found) if results.calls == AVERAGE else None
+    return section("preference", title, average, *blocks, longer_in_words(found))
+
+
+def _average(found: Preference) -> Grid:
+    rows = (
+        [
+            model,
+            percent(at.win_rate),
+            percent(at.win_rate_interval),
+            *map(STRENGTH, (at.strength, at.interval)),
+        ]
+        for model in found.models
+        if (at := found.average.models.get(model))
+    )
+    why = found.average.reasons.get("strength")
+    note = f"There are no strengths: {why}." if why else STRENGTH_IN_WORDS
+    columns = ["Model", "Win rate", "Its 95% interval", "Strength", "95% interval"]
+    title = "The readers' average, with each pair at its share of the votes"
+    return table("preference-average", title, columns, rows, note)
+
+
+def longer_in_words(found: Preference) -> str | None:
+    if not ((at := found.longer) and at.interval):
+        return None
+    return (
+        f"The longer response won {percent(at.share).text} of the {count(at.n, 'pair')} that were "
+        f"decided (95% interval {percent(at.interval).text}; p {p_value(at.p).text})."
+    )
 
 
 def _standings(results: Preferences, found: Preference) -> Grid | str:
@@ -198,6 +289,8 @@ def lacking_in_words(results: Preferences, found: Preference, figure: str) -> It
     for reader, reading in found.readings.items():
         if why := reading.reasons.get(figure):
             readers.setdefault(why, []).append(reader_name(results, reader))
+    if len(readers) > _MOST_REASONS:
+        readers = {"each has too few pairs": [who for each in readers.values() for who in each]}
     return (f"{_LACKING[figure]} for {some(who)}: {why}." for why, who in readers.items())
 
 
@@ -209,6 +302,13 @@ def _strengths(results: Preferences, found: Preference) -> Plot | None:
         if (at := reading.models.get(model)) and at.strength is not None
     )
     title, note = "Each model's strength, under each reader", "Lines are 95% intervals."
+    if results.calls == AVERAGE:
+        title, standings = "Each model's strength", map(found.average.models.get, found.models)
+        rows = tuple(
+            Whisker(model, span([at.strength]), at.interval)
+            for model, at in zip(found.models, standings, strict=True)
+            if at and at.strength is not None
+        )
     return Plot("strengths", title, "Strength", STRENGTH, rows, note) if rows else None
 
 

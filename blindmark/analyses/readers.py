@@ -13,10 +13,13 @@ from blindmark.db.subjects import marked_late, read_subject
 from blindmark.report.document import Grid, Section, section, table
 from blindmark.report.wording import not_applicable
 from blindmark.stats.answers import LENIENT, STRICT
+from blindmark.stats.figures import AVERAGE
 from blindmark.study.families import family_of
 from blindmark.text import count, some
 
 T = TypeVar("T")
+
+HEADINGS = {STRICT: "At least", LENIENT: "At most", AVERAGE: "Average"}
 
 
 @dataclass(frozen=True)
@@ -171,9 +174,9 @@ def by_reader(results: Readers, each: Mapping[str, T]) -> dict[str, T]:
 def reading_names(results: Readers, readings: Iterable[str]) -> dict[str, str]:
     """The heading of each reading: a reader's, or a pool's strict and lenient."""
     readings = list(readings)
-    if readings == [STRICT, LENIENT]:
-        return {name: name.capitalize() for name in readings}
-    return {name: heading for heading, name in by_reader(results, {r: r for r in readings}).items()}
+    own = by_reader(results, {r: r for r in readings if r in results.readers})
+    headings = {name: heading for heading, name in own.items()}
+    return {r: headings.get(r) or HEADINGS[r] for r in readings if r in headings or r in HEADINGS}
 
 
 def readers(results: Readers) -> Section:

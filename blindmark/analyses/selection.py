@@ -12,3 +12,5 @@ class Selection(NamedTuple):
     criterion: str | None = None
     condition: str | None = None
     assist: str | None = None
+    every: int | None = None
+    against: str | None = None

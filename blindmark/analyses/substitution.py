@@ -8,7 +8,6 @@ import numpy as np
 from blindmark.analyses.assisted import Judging
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import Readers
-from blindmark.db.attempts import response_lengths, responses
 from blindmark.report.document import Block, Cell, Section, Unit, p_value, percent, section, table
 from blindmark.report.wording import gap_unit_of, not_applicable, sentence
 from blindmark.rubric.measures import Ends, Measure
@@ -65,7 +64,7 @@ class Substitutions(Readers):
         if not (judging.judges and judging.people):
             return {"substitution": {}}
         measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
-        values, lengths, found = answers.values(measure), _lengths(inquiry), {}
+        values, lengths, found = answers.values(measure), inquiry.lengths, {}
         names = sorted(answers.rubric.main.outcomes)
         lines, main = answers.lines(names), mask(answers.subjects["part"] == answers.part)
 
@@ -93,16 +92,6 @@ class Substitutions(Readers):
                 against={person: each for person, each in leans.items() if each},
             )
         return {"substitution": found}
-
-
-def _lengths(inquiry: Inquiry) -> Counts:
-    """Of each response as it may be published, so that an export gives the same figures."""
-    if secrets := inquiry.secrets:
-        rows = responses(inquiry.store, "pk", "item", "text")
-        lengths = {pk: len(secrets.withhold(text, item)) for pk, item, text in rows}
-    else:
-        lengths = response_lengths(inquiry.store)
-    return inquiry.answers.responses.index.map(lengths).to_numpy(np.int64)
 
 
 def _traits(answers: Answers, lengths: Counts, judge: str, judging: Judging) -> RowTraits:

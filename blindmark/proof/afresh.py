@@ -25,7 +25,7 @@ from blindmark.proof.verifier.copies import compare_csv
 from blindmark.proof.verifier.figures import brief, misstated, not_checked
 from blindmark.proof.verifier.paths import QUOTED, is_worded
 from blindmark.proof.verifier.records import Evidence
-from blindmark.proof.verifier.releases import since
+from blindmark.proof.verifier.releases import has_changed, since
 from blindmark.results.view import Results, results_of
 from blindmark.study.plan_form import plan_settings
 from blindmark.study.scans.choices import read_choice
@@ -96,7 +96,7 @@ class Reanalysis:
                 continue
             if not self.ours and _is_rounding(path, want, got):
                 continue
-            if since(export.manifest, "changed", path):
+            if has_changed(export, path):
                 found.skip(not_checked(export, "figures whose method has changed"))
                 found.corrected.append(f"{path} was {brief(got)}, and is now {brief(want)}")
             elif export.has_sealed and since(export.manifest, "recorded", path):

@@ -10,7 +10,7 @@ from blindmark.report.wording import gap_unit_of, unit_of
 from blindmark.results.view import Results
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.estimates import Gap
-from blindmark.stats.figures import Basis, Figure, Ranges, span_of
+from blindmark.stats.figures import AVERAGE, Basis, Ranges, span_of
 from blindmark.text import count, some
 
 
@@ -32,14 +32,16 @@ def rows_used(results: Results) -> int:
 
 
 def _shared(results: Results) -> int:
+    if results.calls == AVERAGE:
+        return marked(results)
     return results.pool.rows if results.pool else results.basis.rows
 
 
 def _ranges(results: Results) -> Ranges:
     """The comparison's figures, from the lowest reading to the highest."""
-    if results.pool is None:
+    if not (results.pool or results.average):
         return results.span
-    readings = list(results.pool.comparison.values())
+    readings = list(results.compared.values())
     return span_of(readings) if readings else {"pooled": None}
 
 
@@ -61,7 +63,9 @@ def comparison(results: Results) -> Iterator[str]:
         f"{count(pooled['pairs'][0], 'pair')}: one model, one question, asked both ways."
         + _why_a_range(results, percent, pooled["choice"], pooled["open"])
         + (f" The pairs hold {share} {count(whole, 'marked answer')}." if used else "")
-        + "".join(f" {each}" for each in beyond_pairs(results) if not results.pool)
+        + "".join(
+            f" {each}" for each in beyond_pairs(results) if not (results.pool or results.average)
+        )
     )
     gap = points(pooled["gap"]).text
     text = f"The gap is {gap} percentage points."
@@ -70,7 +74,7 @@ def comparison(results: Results) -> Iterator[str]:
         if mean != gap:
             text += f" Counting each question once, it is {mean}."
         text += f" {_plausibly(results, flip['interval'], points)}"
-    if results.pool and (ends := results.pool.gap_envelope):
+    if results.pool and not results.average and (ends := results.pool.gap_envelope):
         text += f" Settling the disputes for one side or the other gives {points(ends).text}."
     yield text
 
@@ -79,7 +83,8 @@ def comparison(results: Results) -> Iterator[str]:
 class MainFigure:
     """A `label` to stand under it, and a `clause` that holds it."""
 
-    figure: Figure
+    ends: Ends
+    interval: Ends | None
     unit: Unit
     label: str
     clause: str
@@ -88,19 +93,21 @@ class MainFigure:
 def main_figure(results: Results) -> MainFigure | None:
     """The first criterion's own figure, or else the first named rate."""
     for name, main in list(results.criteria.items())[:1]:
-        if main.measure and main.span:
+        ends, interval = main.leading(results.calls)
+        if main.measure and ends:
             unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
-            shown = unit(main.span).text
+            shown = unit(ends).text
             if main.kind == "scale":
                 clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
-                return MainFigure(main, unit, f"mean for “{name}”, from {scale}", clause)
+                return MainFigure(ends, interval, unit, f"mean for “{name}”, from {scale}", clause)
             said = "were right" if main.kind == "choice" else f"had a tick under “{name}”"
-            return MainFigure(main, unit, f"of open answers {said}", f"{shown} {said}")
+            return MainFigure(ends, interval, unit, f"of open answers {said}", f"{shown} {said}")
     for name, rate in results.rates.items():
-        if rate.span:
+        ends, interval = rate.leading(results.calls)
+        if ends:
             said = f"counted as “{name}”"
-            clause = f"{percent(rate.span).text} {said}"
-            return MainFigure(rate, percent, f"of open answers {said}", clause)
+            clause = f"{percent(ends).text} {said}"
+            return MainFigure(ends, interval, percent, f"of open answers {said}", clause)
     return None
 
 
@@ -119,20 +126,24 @@ def overall(results: Results) -> Iterator[str]:
         rests = f" That rests on {used:,} of the {whole:,} marked answers: {why}."
     text = f"Of {count(used, 'open answer')}"
     text += f", shared among {len(results.pool.members)} readers" if results.pool else ""
+    if results.calls == AVERAGE and results.second_reading.read_again:
+        text += ", each at the average of its marks"
     main = next(iter(results.criteria.values()))
     if found := main_figure(results):
-        unit, figure = found.unit, found.figure
-        why = "" if over_pairs(results) else _why_a_range(results, unit, figure.span)
+        unit = found.unit
+        why = "" if over_pairs(results) else _why_a_range(results, unit, found.ends)
         yield f"{text}, {found.clause}.{rests}{why}"
-        if figure.interval:
-            yield _plausibly(results, figure.interval, unit)
+        if found.interval:
+            yield _plausibly(results, found.interval, unit)
     else:
-        spans = {mark: each.span for mark, each in main.marks.items() if each.span and each.span[1]}
+        every = ((mark, each.leading(results.calls)[0]) for mark, each in main.marks.items())
+        spans = {mark: ends for mark, ends in every if ends and ends[1]}
         shares = [f"{percent(span).text} “{mark}”" for mark, span in spans.items()]
         why = _why_a_range(results, percent, *spans.values())
         yield f"{text}, the marks were {some(shares, 10)}.{rests}{why}"
     if main.measure and not over_pairs(results):
-        yield from _gap_on(results, main.measure, list(main.gaps.values()))
+        leading = [AVERAGE] if results.calls == AVERAGE else main.gaps.keys() - set(results.apart)
+        yield from _gap_on(results, main.measure, [main.gaps[r] for r in main.gaps if r in leading])
 
 
 def _gap_on(results: Results, measure: Measure, gaps: list[Gap]) -> Iterator[str]:
@@ -171,16 +182,18 @@ def _why_a_range(results: Results, unit: Unit, *spans: Ends | None) -> str:
 
 def _plausibly(results: Results, interval: Ends, unit: Unit) -> str:
     whose = ", covering both ends" if results.pool else ", covering every reader"
+    if results.calls == AVERAGE or not results.agreement.disagreements:
+        whose = ""
     return (
         f"With other questions like these it could plausibly be {unit(interval).text} "
-        f"(95% interval{whose * bool(results.agreement.disagreements)})."
+        f"(95% interval{whose})."
     )
 
 
 def gap_plot(results: Results) -> Plot | None:
     if not (results.paired and over_pairs(results)):
         return None
-    readings = results.pool.comparison if results.pool else results.readings
+    readings = results.compared
     rows = tuple(
         Whisker(name, (found.mean, found.mean), found.interval)
         for reading, name in reading_names(results, readings).items()

@@ -65,6 +65,7 @@ _BUILDERS: tuple[Callable[[Results], Section], ...] = (
     scores.flagged_items,
     scores.hedges,
     scores.repetitions,
+    models.every_time,
     scores.screen,
     quotes.disagreements,
     quotes.noted,

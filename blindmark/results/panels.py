@@ -18,7 +18,7 @@ from blindmark.analyses.descriptions import (
     role_of,
     standing,
 )
-from blindmark.analyses.inquiry import answers_in
+from blindmark.analyses.inquiry import Inquiry
 from blindmark.analyses.readings.paired import both_ways_of
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.frames import Frames
@@ -67,7 +67,7 @@ class Card:
 class Panels:
     def __init__(self, seen: Unblinded, frames: Frames, results: Results) -> None:
         self._seen, self._results, self._secrets = seen, results, secrets_of(seen.store)
-        self._answers = answers = answers_in(frames, seen.store.study)
+        self._answers = answers = Inquiry(seen, frames).answers
         self._public = np.array([id not in self._secrets for id in answers.items.names], bool)[
             answers.items.codes
         ]

@@ -1,6 +1,6 @@
 """The first screen: the findings in plain words, for someone who is no statistician."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from blindmark.analyses.agreement import in_plain_words, noun_of
@@ -8,13 +8,22 @@ from blindmark.analyses.assisted import assisted_figures, assisted_findings, una
 from blindmark.analyses.blinding import blinding_findings
 from blindmark.analyses.criteria import overview, titled
 from blindmark.analyses.inquiry import warnings_of
-from blindmark.analyses.preference import STRENGTH, STRENGTH_IN_WORDS, Preference, lacking_in_words
+from blindmark.analyses.preference import (
+    STRENGTH,
+    STRENGTH_IN_WORDS,
+    AveragePreference,
+    Preference,
+    PreferenceReading,
+    lacking_in_words,
+)
 from blindmark.analyses.substitution import verdicts
 from blindmark.report.document import Paragraph, Section, decimal, p_value, percent, points, section
 from blindmark.report.wording import span
 from blindmark.results import findings
 from blindmark.results.findings import too_few
 from blindmark.results.view import Results
+from blindmark.rubric.measures import Ends
+from blindmark.stats.figures import AVERAGE
 from blindmark.stats.significance import ALPHA
 from blindmark.text import count, some
 
@@ -34,7 +43,7 @@ def finding(results: Results) -> Section:
         *([results.headline.sentence] if enough and results.headline.sentence else ()),
         *(_preferences(results) if enough else ()),
         *compared,
-        *(overall if results.pool or not compared else ()),
+        *(overall if (results.pool and not results.average) or not compared else ()),
         *(() if compared else _choices(results)),
         *unassisted_findings(results),
         *verdicts(results),
@@ -73,7 +82,7 @@ def key_figures(results: Results) -> list[tuple[str, str, str]]:
     elif assisted := assisted_figures(results):
         tiles += [(label, text, "second") for label, text in assisted]
     elif _has_enough(results) and (main := findings.main_figure(results)):
-        tiles.append((main.label, main.unit(main.figure.span).text, "second"))
+        tiles.append((main.label, main.unit(main.ends).text, "second"))
     elif results.preference:
         tiles.append(("pairs read side by side", f"{findings.marked(results):,}", "second"))
     agreed, rows = _agreed(results)
@@ -98,11 +107,11 @@ def _on_agreement(results: Results) -> Iterator[str]:
     if too_few(results, rows):
         yield f"Only {count(rows, noun)} had two readings: too few to measure agreement."
     elif (pool := results.pool) and rows:
-        why = pool.reasons.get("alpha")
+        why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (
             f"{which} readers of a row gave it the same mark for {agreed:,} of {count(rows, noun)} "
-            f"({percent(agreed / rows).text}). Krippendorff's alpha is "
+            f"({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha is "
             f"{f'undefined: {why}' if why else alpha}."
         )
     elif results.second_reading.rows:
@@ -138,21 +147,26 @@ def _preferences(results: Results) -> Iterator[str]:
     """Who was preferred, and whether the side that a response was shown on mattered."""
     if not ((found := results.preference) and found.models):
         return
-    rows = results.pool.rows if results.pool else found.basis.rows
-    text = f"Over {count(rows, 'pair')} read side by side, {_leader(found)}"
-    if not results.pool and rows < found.basis.marked:
+    averaged, rows = results.calls == AVERAGE, findings.rows_used(results)
+    readings: list[PreferenceReading | AveragePreference] = [found.average]
+    if not averaged:
+        readings = [each for name, each in found.readings.items() if name not in results.apart]
+    strengths = {
+        model: ends
+        for model in found.models
+        if (ends := span(r.models[model].strength for r in readings if model in r.models))
+    }
+    leader = _leader(results, found, readings, strengths)
+    text = f"Over {count(rows, 'pair')} read side by side, {leader}"
+    if not (results.pool or averaged) and rows < found.basis.marked:
         text += f" That rests on {rows:,} of the {found.basis.marked:,} marked pairs."
     yield text
     if results.versus:
         yield results.versus.sentence
-    strengths = {
-        model: span(r.models[model].strength for r in found.readings.values() if model in r.models)
-        for model in found.models
-    }
-    known = [f"{model} {STRENGTH(ends).text}" for model, ends in strengths.items() if ends]
-    whose = ", on each reader's own pairs" if found.span is None else ""
+    known = [f"{model} {STRENGTH(ends).text}" for model, ends in strengths.items()]
+    whose = ", on each reader's own pairs" if found.span is None and not averaged else ""
     said = [f"Strengths{whose}: {some(known, 5)}. {STRENGTH_IN_WORDS}"] if known else []
-    yield " ".join([*said, *lacking_in_words(results, found, "strength")])
+    yield " ".join([*said, *(() if averaged else lacking_in_words(results, found, "strength"))])
     tested = {r: at.p for r, each in found.readings.items() if (at := each.position)}
     level = [
         f"{r} (p {p_value(p).text})" for r, p in tested.items() if p is not None and p >= ALPHA
@@ -161,15 +175,28 @@ def _preferences(results: Results) -> Iterator[str]:
     yield " ".join([*said, *lacking_in_words(results, found, "position")])
 
 
-def _leader(found: Preference) -> str:
-    """A pool's readers have different pairs, so there a lead must hold however disputes go."""
-    rates = [{m: at.win_rate or 0 for m, at in r.models.items()} for r in found.readings.values()]
-    if found.span is None:
+def _leader(
+    results: Results,
+    found: Preference,
+    readings: Sequence[PreferenceReading | AveragePreference],
+    strengths: Mapping[str, Ends],
+) -> str:
+    """Win rates give an order only where the pairings are even."""
+    if results.by_model and not results.by_model.comparable:
+        if len(strengths) < len(found.models):
+            return "the models met different rivals, and too few to be put in order."
+        figures = [{m: at.strength or 0 for m, at in r.models.items()} for r in readings]
+        leaders = {max(each, key=each.__getitem__) for each in figures if each}
+        if len(leaders) > 1:
+            return "which model was strongest depends on whose marks are used."
+        return f"{leaders.pop()} was the strongest, allowing for whom each model met."
+    rates = [{m: at.win_rate or 0 for m, at in r.models.items()} for r in readings]
+    if found.span is None and results.calls != AVERAGE:  # a lead must hold however disputes go
         ends = found.envelope
         rates = [{m: ends[m][m == favoured] for m in ends} for favoured in ends]
-    leaders = {tuple(m for m in each if each[m] == max(each.values())) for each in rates}
-    if len(leaders) != 1:
+    tops = {tuple(m for m in each if each[m] == max(each.values())) for each in rates}
+    if len(tops) != 1:
         return "which model had the highest win rate depends on whose marks are used."
-    best = leaders.pop()
+    best = tops.pop()
     rate = percent(span(each[model] for each in rates for model in best)).text
     return f"{some(best)} had the highest win rate: {rate}, with a tie as half a win."

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from blindmark.analyses.inquiry import answers_in, frames_of
+from blindmark.analyses.inquiry import Inquiry, frames_of
 from blindmark.analyses.readings.paired import BothWays, both_ways_of
 from blindmark.analyses.readings.reading import Group
 from blindmark.db.blindfold import Unblinded
@@ -40,7 +40,7 @@ class Whole:
 def read_whole(seen: Unblinded, on_progress: OnProgress) -> Whole:
     store, frames = seen.store, frames_of(seen, on_progress)
     results = results_of(seen, frames, most_quoted=0, on_progress=on_progress)
-    answers, topics = answers_in(frames, store.study), list(topics_of(results))
+    answers, topics = Inquiry(seen, frames).answers, list(topics_of(results))
     disputed = {row.id for each in topics if each.agreement for row in each.agreement.disagreements}
     apart, twice = (
         mask(answers.subjects["id"].isin(disputed)),

@@ -1,6 +1,6 @@
 """The study file's tables on how results are computed."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -47,6 +47,7 @@ class Analysis(Settings, frozen=True):
     leaks: tuple[Name, ...] = ("leaks",)
     weights: Weights | None = None
     epsilon: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.1
+    calls: Literal["each", "average"] | None = None
 
     def __post_init__(self) -> None:
         if self.paired and self.paired[0] == self.paired[1]:

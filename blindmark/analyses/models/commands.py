@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from blindmark.analyses.assisted import Judging
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of, warnings_of
-from blindmark.analyses.models.scope import Scope, groups_of, names_to_break_by, scope_of
+from blindmark.analyses.models.scope import Scope, all_of, groups_of, names_to_break_by, scope_of
 from blindmark.analyses.models.table import Breakdown, breakdown_grid, breakdown_of, breakdown_plot
 from blindmark.analyses.models.versus import Versus, versus_of
 from blindmark.analyses.models.versus_tables import (
@@ -22,13 +24,14 @@ from blindmark.db.blindfold import Unblinded
 from blindmark.display import Brief
 from blindmark.errors import BadInput
 from blindmark.progress import OnProgress
-from blindmark.report.document import Grid, Paragraph, Plot, Section, section
+from blindmark.report.document import Grid, Paragraph, Plot, Section, percent, section, table
 from blindmark.report.wording import not_applicable
-from blindmark.rubric.measures import WIN_RATE
+from blindmark.rubric.measures import ACCURACY, WIN_RATE
 from blindmark.stats.arrays import Counts
 from blindmark.stats.estimates import Gap
-from blindmark.stats.figures import Figure, Groups, Labels, Measured, contrast
+from blindmark.stats.figures import EACH, NOT_GIVEN, Figure, Groups, Labels, Measured, contrast
 from blindmark.stats.judges.assisted import Assisted, assisted, assisted_gap
+from blindmark.text import count
 
 _MOST_NOTES = 6
 
@@ -62,7 +65,9 @@ def versus_result(
     seen: Unblinded, models: Sequence[str], selection: Selection, on_progress: OnProgress
 ) -> VersusResult:
     scope, groups, judge, about = _prepared(seen, selection, on_progress, ("model",))
-    found = versus_of(scope, groups, models, on_progress, judge.gaps if judge else contrast)
+    found = versus_of(
+        scope, groups, models, on_progress, judge.gaps if judge else contrast, selection.against
+    )
     return VersusResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
 
 
@@ -78,7 +83,8 @@ class _Assistant:
             f"sample and {judge}'s marks on the rest."
         )
         notes = [*scope.notes, note, *(each.text for each in judging.declarations())]
-        self.scope = replace(scope, measured=replace(scope.measured, readings=own), notes=notes)
+        measured = replace(scope.measured, readings=own, apart=(), average=None, given=NOT_GIVEN)
+        self.scope = replace(scope, measured=measured, notes=notes, calls=EACH)
         self._judged = values.of(judge)[scope.sides]
         self._refusals = {person: judging.refusal(person, judge) for person in own}
         self.notes: list[str] = []
@@ -144,11 +150,13 @@ def _prepared(
     by = names_to_break_by(answers.responses, selection.by)
     if between and "model" in by:
         raise BadInput("models are what is compared here", fix="Leave out --by model.")
+    if selection.every and selection.assist:
+        raise BadInput("--every has no assisted figure", fix="Leave out one of the two.")
     scope, judge = scope_of(answers, between + by, selection), None
     if selection.assist is not None:
         judge = _Assistant(Judging(inquiry), selection.assist, scope)
         scope = judge.scope
-    labelled = [r for r in answers.members or answers.readers if readers[r].model_labelled]
+    labelled = [r for r in answers.active if readers[r].model_labelled]
     groups = groups_of(answers, items, scope.responses, by)
     return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled)
 
@@ -174,29 +182,35 @@ def versus_sections(result: VersusResult) -> list[Section]:
     ]
 
 
-_MOST_COMPARED = 20  # models
+_MOST_COMPARED, _MOST_TRIES = 20, 5  # models, and tries running
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Models(Readers):
+    """`every` has the table for 2 tries running, 3 and so on, where questions were repeated."""
+
     by_model: Breakdown | None
     versus: Versus | None
+    every: dict[str, Breakdown]
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
-        answers, table, versus = inquiry.answers, None, None
+        answers, whole, versus, every = inquiry.answers, None, None, {}
         why = f"over {_MOST_COMPARED} models are compared only by `blindmark versus`"
         try:
             scope = scope_of(answers, ["model"], Selection())
-            table = breakdown_of(
-                scope, groups_of(answers, inquiry.items, scope.responses, ["model"])
-            )
-            if len(table.cells) <= _MOST_COMPARED:
+            groups = groups_of(answers, inquiry.items, scope.responses, ["model"])
+            whole = breakdown_of(scope, groups)
+            if whole.measure == ACCURACY:
+                most = min(np.bincount(scope.tried).max(initial=0), _MOST_TRIES)
+                every = {str(k): breakdown_of(all_of(scope, k), groups) for k in range(2, most + 1)}
+            if len(whole.cells) <= _MOST_COMPARED:
                 versus = versus_of(scope, groups_of(answers, inquiry.items, scope.responses, []))
         except BadInput as refusal:
             why = refusal.cause
-        found = {"by_model": table, "versus": versus}
-        return {**found, "reasons": {name: why for name, each in found.items() if each is None}}
+        found = {"by_model": whole, "versus": versus}
+        reasons = {name: why for name, each in found.items() if each is None}
+        return {**found, "every": every, "reasons": reasons}
 
 
 def model_blocks(results: Models) -> list[Grid | Plot | None]:
@@ -226,3 +240,22 @@ def models_in_brief(results: Models) -> Section | None:
 
 def _labelled(results: Models) -> list[str]:
     return [reader for reader, info in results.readers.items() if info.model_labelled]
+
+
+def every_time(results: Models) -> Section:
+    title = "Right every time"
+    if not (results.every and results.by_model):
+        return not_applicable("every", title, "no question was tried more than once")
+    tables = {"1": results.by_model, **results.every}.items()
+    rows = (
+        [
+            cells[0].by["model"],
+            *(percent(cell.leading(results.by_model.calls)[0]) for cell in cells),
+        ]
+        for cells in zip(*(each.cells for _, each in tables), strict=True)
+    )
+    columns = ["Model", *(count(int(times), "try", "tries") for times, _ in tables)]
+    note = (
+        "The chance that so many tries at a question are all right. `table --every` has intervals."
+    )
+    return section("every", title, table("every", "", columns, rows, note))

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,12 @@ from blindmark.errors import BadInput, suggest
 from blindmark.rubric.measures import Measure
 from blindmark.stats.answers import LENIENT, STRICT, Answers, in_study_order
 from blindmark.stats.arrays import Counts, Names, mask
-from blindmark.stats.figures import Basis, Groups, Labels, Measured
+from blindmark.stats.figures import AVERAGE, Basis, Groups, Labels, Measured, every_time
 from blindmark.study.figures import measure_of
 from blindmark.study.items import Item
 from blindmark.text import count, fold
 
-MOST_CELLS = 10_000
+MOST_CELLS, MOST_TIMES = 10_000, 20
 _OWN, _KEPT = ("model", "maker", "condition"), "kept:"
 
 
@@ -30,6 +31,7 @@ class Scope:
     measured: Measured
     condition: str | None
     notes: list[str]
+    calls: str
 
     @property
     def responses(self) -> Counts:
@@ -39,6 +41,26 @@ class Scope:
     def rivals(self) -> Counts:
         """The response that each side met, or -1."""
         return self.answers.sides.rival[self.sides]
+
+    @property
+    def tried(self) -> Counts:
+        """A number for each model, condition and question."""
+        rows = self.answers.responses.iloc[self.responses]
+        groups = rows.groupby(["model", "condition", "item"], observed=True)
+        return np.asarray(groups.ngroup(), np.int64)
+
+    def unanswered(self, by: Labels) -> int:
+        return 0
+
+    def about(self, groups: Groups) -> dict[str, Any]:
+        """The fields of `OneFigure`, but for its notes."""
+        measured = self.measured
+        found = {"measure": measured.measure, "by": groups.by, "condition": self.condition}
+        return found | {
+            "readings": (*measured.readings,),
+            "calls": self.calls,
+            "apart": measured.apart,
+        }
 
 
 def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
@@ -67,7 +89,25 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
     measured = answers.measured(measure, sides, sound=True)
     if which.assist is None:
         notes += _on_the_readers(answers, sides, measured.basis)
-    return Scope(answers, sides, measured, condition, notes)
+    scope = Scope(answers, sides, measured, condition, notes, answers.calls)
+    return scope if which.every is None else all_of(scope, which.every)
+
+
+def all_of(scope: Scope, times: int) -> Scope:
+    """With each question's chance that a model is right so many `times` running."""
+    measure = scope.measured.measure
+    if measure.kind != "rate" or (scope.rivals >= 0).any():
+        fix = "Name an accuracy or a rate, with --criterion or --rate."
+        raise BadInput(f"--every counts tries, and this figure is a {measure.phrase}", fix=fix)
+    if not 1 <= times <= MOST_TIMES:
+        raise BadInput(f"--every takes a number of tries from 1 to {MOST_TIMES}", fix="Try 2.")
+    measured = every_time(scope.measured, scope.tried, times)
+    note = (
+        f"Each figure is the chance that {count(times, 'try', 'tries')} at a question would all "
+        "count, and n counts the questions that were tried so often."
+    )
+    measured = replace(measured, lacking=f"no question has {times} tries with a score")
+    return replace(scope, measured=measured, notes=[note, *scope.notes])
 
 
 def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
@@ -82,13 +122,17 @@ def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
 
 
 def _on_the_readers(answers: Answers, sides: Counts, basis: Basis) -> Iterator[str]:
-    if basis.rows < basis.marked:
+    if basis.rows < basis.marked and answers.calls == AVERAGE:
+        if not answers.members:
+            shared = count(basis.rows, answers.rubric.noun)
+            yield f"Each reader's own figure is on the {shared} that all of them marked."
+    elif basis.rows < basis.marked:
         who = "Two or more readers" if answers.members else "Every reader"
         so = "and the figures rest on those" if basis.enough else "too few for any figure"
         marked = count(basis.marked, f"marked {answers.rubric.noun}")
         yield f"{who} marked {basis.rows:,} of the {marked}, {so}."
     if answers.members and (answers.sides.subject[sides] >= 0).any():
-        yield "In this pool, strict settles every dispute down, and lenient up."
+        yield "“At least” settles every dispute down, and “at most” up."
 
 
 def conditions_with_parts(answers: Answers) -> dict[str, str | None]:
@@ -181,10 +225,15 @@ POOLED = (STRICT, LENIENT)
 
 @dataclass(frozen=True)
 class OneFigure:
-    """What a table or a comparison is of. `condition` is the one that all the rows are from."""
+    """What a table or a comparison is of. `condition` is the one that all the rows are from.
+
+    `calls` says what leads: "each" of the `readings` that do not stand `apart`, or the "average".
+    """
 
     measure: Measure
     by: tuple[str, ...]
     condition: str | None
     readings: tuple[str, ...]
+    calls: str
+    apart: tuple[str, ...]
     notes: list[str]

@@ -2,16 +2,21 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from math import inf
+
+import numpy as np
 
 from blindmark.analyses.models.scope import OneFigure, Scope
 from blindmark.analyses.models.wording import (
     NO_LABEL,
     ON_RANKS,
+    averaged_heading,
+    beside,
     by_reading,
     figure_name,
     group_name,
     has_span,
-    headings_of,
     label_of,
     notes_on,
     plot_note,
@@ -23,20 +28,30 @@ from blindmark.analyses.models.wording import (
 from blindmark.report.document import Cell, Grid, Plot, Whisker, table
 from blindmark.report.wording import unit_of
 from blindmark.rubric.measures import WIN_RATE, Ends, Measure
-from blindmark.stats.figures import Figure, Groups, Labels, estimate
+from blindmark.stats.estimates import ONE_QUESTION
+from blindmark.stats.figures import AVERAGE, Figure, Groups, Labels, estimate
 from blindmark.text import capital
+
+_ALIKE = 0.95
 
 
 @dataclass(frozen=True)
 class TableCell(Figure):
+    """`asked` counts the group's asks, whether or not they have a score."""
+
     by: Labels
+    asked: int
 
 
 @dataclass(frozen=True)
 class Breakdown(OneFigure):
-    """A cell for each group that has any response."""
+    """A cell for each group that has any response.
+
+    Models are not `comparable` by their own figures if they had different questions or rivals.
+    """
 
     cells: list[TableCell]
+    comparable: bool
 
     @property
     def alone(self) -> Labels | None:
@@ -50,13 +65,32 @@ def breakdown_of(
     measured, notes = scope.measured, list(scope.notes)
     figures = estimate(measured, groups) if figures is None else figures
     cells = [
-        TableCell(**vars(each), by=by) for each, by in zip(figures, groups.labels, strict=True)
+        TableCell(**vars(each), by=by, asked=len(rows) + scope.unanswered(by))
+        for each, by, rows in zip(figures, groups.labels, groups, strict=True)
     ]
     if len(groups.rows) > len(scope.sides):
         notes.append("A question with several tags counts under each.")
-    return Breakdown(
-        measured.measure, groups.by, scope.condition, tuple(measured.readings), notes, cells
-    )
+    comparable = groups.by != ("model",) or _are_alike(scope, groups)
+    if not comparable:
+        how = "met different rivals" if (scope.rivals >= 0).any() else "have different questions"
+        notes.append(f"The models {how}, so these figures give no order: the comparisons do.")
+    return Breakdown(**scope.about(groups), notes=notes, cells=cells, comparable=comparable)
+
+
+def _are_alike(scope: Scope, groups: Groups) -> bool:
+    """Whether nearly all of each model's questions are everyone's, or each two met as often."""
+    [values], questions = scope.measured.averaged.readings.values(), scope.measured.questions
+    scored = [kept for rows in groups if len(kept := rows[~np.isnan(values[rows])])]
+    if len(scored) < 2:
+        return True
+    if (scope.rivals >= 0).any():
+        rivals = scope.answers.models.codes[scope.rivals]
+        met = [np.unique(rivals[rows], return_counts=True)[1] for rows in scored]
+        times = np.concatenate(met)
+        is_full = all(len(each) == len(met) - 1 for each in met)
+        return is_full and bool(times.min() >= _ALIKE * times.max())
+    own = [np.unique(questions[rows]) for rows in scored]
+    return len(reduce(np.intersect1d, own)) >= _ALIKE * max(map(len, own))
 
 
 def breakdown_grid(
@@ -64,36 +98,46 @@ def breakdown_grid(
 ) -> Grid:
     """`labelled` has the readings that are model-labelled. `ranks` adds a column, by model."""
     cells, unit = found.cells, replace(unit_of(found.measure), suffix="")
-    headings = headings_of(found.readings, labelled)
-    sizes = [max(each.n for each in c.readings.values()) for c in cells]
-    questions = [max(each.questions for each in c.readings.values()) for c in cells]
-    columns: list[tuple[str, Sequence[Cell | str | int | None]]] = [
-        *((capital(name), [c.by[name] or NO_LABEL for c in cells]) for name in found.by),
-        ("n", sizes),
-        *([("Questions", questions)] if questions != sizes else []),
-        *((h, [unit(c.readings[r].value) for c in cells]) for r, h in headings.items()),
-        *([("Span", [unit(c.span) for c in cells])] if has_span(found) else []),
-        ("95% interval", [unit(c.interval) for c in cells]),
+    headings, averaged = beside(found, labelled), found.calls == AVERAGE
+    leading = [
+        cell.average
+        if averaged and cell.average
+        else max(cell.readings.values(), key=lambda e: e.n)
+        for cell in cells
     ]
+    sizes, questions = [each.n for each in leading], [each.questions for each in leading]
+    asked, intervals = [c.asked for c in cells], [unit(c.leading(found.calls)[1]) for c in cells]
+    columns: dict[str, Sequence[Cell | str | int | None]] = {"n": sizes}
+    if asked != sizes:
+        columns["Asked"] = asked
+    if questions != sizes:
+        columns["Questions"] = questions
+    if averaged:
+        columns[averaged_heading(found, labelled)] = [unit(each.value) for each in leading]
+        columns["95% interval"] = intervals
+    own = [(h, [unit(c.readings[r].value) for c in cells]) for r, h in headings.items()]
+    more: dict[str, Sequence[Cell]] = {}
+    if has_span(found) and not (averaged and len(headings) > len(found.apart)):
+        more["Span"] = [unit(c.span) for c in cells]
+    if not averaged:
+        more["95% interval"] = intervals
     if ranks:
-        columns.append(("Rank", [rank_cell(ranks.get(c.by["model"] or "")) for c in cells]))
+        more["Rank"] = [rank_cell(ranks.get(c.by["model"] or "")) for c in cells]
+    names = [(capital(name), [c.by[name] or NO_LABEL for c in cells]) for name in found.by]
+    shown = [*names, *columns.items(), *own, *more.items()]
+    titles, rows = [name for name, _ in shown], list(zip(*(each for _, each in shown), strict=True))
     if len(cells) == 1:  # then there is room for each reading's own interval
-        own = [*cells[0].readings.values()]
-        both = [cells[0]] if has_span(found) else []
-        columns = [
-            ("Reading", [*headings.values(), *("Span" for _ in both)]),
-            ("n", [each.n for each in own] + sizes[: len(both)]),
-            ("Questions", [each.questions for each in own] + questions[: len(both)]),
-            (
-                figure_name(found.measure),
-                [unit(e.value) for e in own] + [unit(c.span) for c in both],
-            ),
-            ("95% interval", [unit(e.interval) for e in own] + [unit(c.interval) for c in both]),
-        ]
+        titles = ["Reading", "n", "Questions", figure_name(found.measure), "95% interval"]
+        lines = [(heading, cells[0].readings[r]) for r, heading in headings.items()]
+        if averaged:
+            lines.insert(0, (averaged_heading(found, labelled), leading[0]))
+        rows = [(h, e.n, e.questions, unit(e.value), unit(e.interval)) for h, e in lines]
+        if has_span(found):
+            rows.append(("Span", *sizes, *questions, unit(cells[0].span), unit(cells[0].interval)))
     lacking = [
-        (label_of(c.by.values()), c.reasons.get("span") or c.reasons["interval"])
+        (label_of(c.by.values()), c.reasons.get("span") or c.reasons.get("interval", ONE_QUESTION))
         for c in cells
-        if not c.interval
+        if not c.leading(found.calls)[1]
     ]
     counted = f"Here n counts {'pairs' if found.measure == WIN_RATE else 'answers'}."
     notes = [
@@ -105,29 +149,29 @@ def breakdown_grid(
     title = (
         f"{figure_name(found.measure)}{scope_in_words(found, found.alone)}{_in_unit(found.measure)}"
     )
-    rows = zip(*(column for _, column in columns), strict=True)
-    return table("by-model", title, [name for name, _ in columns], rows, " ".join(notes))
+    if len(cells) == 1 and asked != sizes:
+        notes.append(f"{asked[0]:,} were asked.")
+    return table("by-model", title, titles, rows, " ".join(notes))
 
 
 def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
-    """Models go from highest to lowest. A lone cell has a row for each reading."""
+    """Comparable models go from best to worst. A lone cell has a row for each reading."""
     cells, measure = found.cells, found.measure
-    if not any(each.span for each in cells):
+    if not any(each.leading(found.calls)[0] for each in cells):
         return None
-    if found.by == ("model",):
-        cells = sorted(cells, key=lambda each: -sum(each.span) if each.span else float("inf"))
+    if found.by == ("model",) and found.comparable:
+        cells = best_first(found)
     rows = [
         Whisker(
             label_of(names[-1:]),
-            c.span,
-            c.interval,
+            *c.leading(found.calls),
             c.reasons.get("span", ""),
             group_name(names[:-1]),
         )
         for c in cells
         for names in [list(c.by.values())]
     ]
-    if len(cells) == 1:
+    if len(cells) == 1 and found.calls != AVERAGE:
         own = {r: (each.value, each.interval) for r, each in cells[0].readings.items()}
         rows = by_reading(own, labelled)
     name = figure_name(measure)
@@ -145,3 +189,14 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
 
 def _in_unit(measure: Measure) -> str:
     return ", in %" if measure.kind == "rate" else ", from {:g} to {:g}".format(*measure.ends)
+
+
+def best_first(found: Breakdown) -> list[TableCell]:
+    """By the figure that leads. Cells that lack it come last."""
+    sign = 1 if found.measure.lower_is_better else -1
+
+    def place(cell: TableCell) -> float:
+        ends = cell.leading(found.calls)[0]
+        return sign * sum(ends) if ends else inf
+
+    return sorted(found.cells, key=place)

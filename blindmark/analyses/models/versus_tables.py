@@ -1,16 +1,16 @@
 """Model against model, as tables and plots."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from blindmark.analyses.models.versus import NO_DIFFERENCE, SPLIT, Match, Versus
+from blindmark.analyses.models.versus import NO_DIFFERENCE, SPLIT, Margin, Match, Versus
 from blindmark.analyses.models.wording import (
     NO_LABEL,
     ON_RANKS,
+    beside,
     by_reading,
     figure_name,
     group_name,
-    headings_of,
     notes_on,
     plot_note,
     rank_cell,
@@ -18,9 +18,10 @@ from blindmark.analyses.models.wording import (
     span_is,
     why_dashes,
 )
-from blindmark.report.document import Grid, Plot, Whisker, p_value, points, table
+from blindmark.report.document import Cell, Grid, Plot, Whisker, p_value, points, table
 from blindmark.report.wording import gap_unit_of
-from blindmark.rubric.measures import WIN_RATE, Measure
+from blindmark.rubric.measures import WIN_RATE, Ends, Measure
+from blindmark.stats.figures import AVERAGE, span_of
 from blindmark.text import capital, some
 
 _MOST_CLAIMS = 4
@@ -51,68 +52,92 @@ def ranks_grid(found: Versus) -> Grid | None:
 
 
 def versus_grid(found: Versus, labelled: Collection[str]) -> Grid:
-    unit, headings = gap_unit_of(found.measure), headings_of(found.readings, labelled)
-    bounded = any(match.envelope for match in found.pairs)
-    rows = (
-        [
-            *(value or NO_LABEL for value in match.by.values()),
-            *match.models,
-            max(each.questions for each in match.readings.values()),
-            *(unit(match.readings[reading].gap) for reading in headings),
-            *([unit(match.envelope)] if bounded else []),
-            unit(match.interval),
-            p_value(_largest_p(match)),
-            _CALLS.get(match.call, match.call),
-        ]
-        for match in found.pairs
-    )
-    columns = [*map(capital, found.by), "First", "Second", "Questions", *headings.values()]
+    unit, headings = gap_unit_of(found.measure), beside(found, labelled)
+    averaged = found.calls == AVERAGE
+    if averaged:  # each reading's gap is in the JSON, and its figures in the table by model
+        headings = {name: headings[name] for name in found.apart}
+    bounded = not averaged and any(match.envelope for match in found.pairs)
+    others = averaged and any(m.average and m.average.other_readers for m in found.pairs)
+
+    def cells(match: Match) -> Iterator[tuple[str, Cell | str | int]]:
+        margins, (gap, interval) = _leading(found, match), gap_of(found, match)
+        yield from ((capital(name), value or NO_LABEL) for name, value in match.by.items())
+        yield from zip(("First", "Second"), match.models, strict=True)
+        yield "Questions", max(each.questions for each in margins)
+        if averaged:
+            yield "Gap", unit(gap)
+        yield from ((heading, unit(match.readings[r].gap)) for r, heading in headings.items())
+        if bounded:
+            yield "Envelope", unit(match.envelope)
+        yield "95% interval", unit(interval)
+        if others:
+            yield "For other readers", unit(match.average.other_readers if match.average else None)
+        ps = span_of([each.p_holm for each in margins])
+        yield "p", p_value(ps and ps[1])
+        yield "Call", _CALLS.get(match.call, match.call)
+
     lacking = [
-        (" and ".join(match.models), next(iter(each.reasons.values())))
+        (" and ".join(match.models), next(iter(reasons.values())))
         for match in found.pairs
-        for each in list(match.readings.values())[:1]
-        if each.reasons
+        if (reasons := _leading(found, match)[0].reasons)
     ]
-    many, calls = len(found.pairs) > 1, {match.call for match in found.pairs}
-    notes = [
-        "Each figure is the first model's, in the pairs where it met the second."
-        if found.measure == WIN_RATE
-        else "Each gap is the first model less the second, on the questions that they share.",
-        "The first is called higher or lower only if a sign-flip test gives p < 0.05"
-        + (_HOLM if many else "")
-        + (" under every reading; the largest p is shown" if len(headings) > 1 else "") + ".",
-        *(["A split call depends on the reading."] if SPLIT in calls else []),
-        *(["The envelope covers every way of settling the disputes."] if bounded else []),
-        *notes_on(found, labelled, spans=False),
-        *(["The intervals are not corrected for the number of pairs."] if many else []),
-        *why_dashes(lacking),
-    ]  # fmt: skip
-    title = f"{_gaps(found.measure)}{scope_in_words(found)}" + (
-        ", in points" if unit is points else ""
+    notes = [*_notes(found, bounded), *notes_on(found, labelled, spans=False)]
+    if len(found.pairs) > 1:
+        notes.append("The intervals are not corrected for the number of pairs.")
+    title = (
+        f"{_gaps(found.measure)}{scope_in_words(found)}{', in points' if unit is points else ''}"
     )
-    columns += [*(["Envelope"] if bounded else []), "95% interval", "p", "Call"]
-    return table("versus", title, columns, rows, " ".join(notes))
+    rows = ([value for _, value in cells(match)] for match in found.pairs)
+    columns = [name for name, _ in cells(found.pairs[0])]
+    return table("versus", title, columns, rows, " ".join([*notes, *why_dashes(lacking)]))
+
+
+def _notes(found: Versus, bounded: bool) -> Iterator[str]:
+    if found.measure == WIN_RATE:
+        yield "Each figure is the first model's, in the pairs where it met the second."
+    else:
+        yield "Each gap is the first model less the second, on the questions that they share."
+    if baselines := sorted({match.baseline for match in found.pairs if match.baseline}):
+        yield f"Two that met only {some(baselines)} are compared by their win rates there."
+    test = f"a sign-flip test gives p < 0.05{_HOLM if len(found.pairs) > 1 else ''}"
+    if len(_leading(found, found.pairs[0])) > 1:
+        test += " under every reading; the largest p is shown"
+    yield f"The first is called higher or lower only if {test}."
+    if any(match.call == SPLIT for match in found.pairs):
+        yield "A split call depends on the reading."
+    if bounded:
+        yield "The envelope covers every way of settling the disputes."
+
+
+def _leading(found: Versus, match: Match) -> list[Margin]:
+    """What its call rests on."""
+    if match.average and found.calls == AVERAGE:
+        return [match.average]
+    return [each for name, each in match.readings.items() if name not in found.apart]
+
+
+def gap_of(found: Versus, match: Match) -> tuple[Ends | None, Ends | None]:
+    """The ends of the gap that leads, and its interval."""
+    margins = _leading(found, match)
+    return span_of([each.gap for each in margins]), span_of([each.interval for each in margins])
 
 
 def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
-    if not any(match.span for match in found.pairs):
+    if not any(gap_of(found, match)[0] for match in found.pairs):
         return None
     rows = [
         Whisker(
             " − ".join(match.models) + (" *" if match.winner else ""),
-            match.span,
-            match.interval,
+            *gap_of(found, match),
             "no shared question",
             group_name(match.by.values()),
         )
         for match in found.pairs
     ]
     unit, name = gap_unit_of(found.measure), _gaps(found.measure)
-    note, axis = (
-        plot_note(found, len(rows), labelled),
-        name + (" (points)" if unit is points else ""),
-    )
-    if len(rows) == 1:
+    note = plot_note(found, len(rows), labelled)
+    axis = f"{name} (points)" if unit is points else name
+    if len(rows) == 1 and found.calls != AVERAGE:
         (match,) = found.pairs
         own = {r: (each.gap, each.interval) for r, each in match.readings.items()}
         rows = [replace(each, group=" − ".join(match.models)) for each in by_reading(own, labelled)]
@@ -120,11 +145,6 @@ def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
         axis += f"\n* p < 0.05{_HOLM}"
     title = name + scope_in_words(found)
     return Plot("versus", title, axis, unit, tuple(rows), note, (), span_is(found))
-
-
-def _largest_p(match: Match) -> float | None:
-    known = [each.p_holm for each in match.readings.values() if each.p_holm is not None]
-    return max(known) if len(known) == len(match.readings) else None
 
 
 def _gaps(measure: Measure) -> str:

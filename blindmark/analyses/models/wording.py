@@ -1,15 +1,17 @@
 """What tables and comparisons have in common, worded to stand alone in a paper."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from blindmark.analyses.models.scope import POOLED, OneFigure
+from blindmark.analyses.readers import HEADINGS
 from blindmark.db.attempts import UNKNOWN_MODEL
 from blindmark.report.document import Cell, Unit, Whisker
 from blindmark.report.wording import sentence, span
 from blindmark.rubric.measures import Ends, Measure
-from blindmark.stats.figures import Labels
+from blindmark.stats.figures import AVERAGE, Labels
 from blindmark.text import capital, some
 
+_MOST_BESIDE = 5
 NO_LABEL = "(none)"
 ON_RANKS = "A rank is as wide as the differences that can be claimed allow."
 
@@ -22,33 +24,47 @@ def by_reading(
 
 
 def headings_of(readings: Sequence[str], labelled: Collection[str]) -> dict[str, str]:
-    if tuple(readings) == POOLED:
-        return {name: capital(name) for name in readings}
+    pooled = HEADINGS if tuple(readings[:2]) == POOLED else {}
     return {
-        name: ("Reader " if len(name) < 3 else "") + name + ("†" if name in labelled else "")
+        name: pooled.get(name)
+        or (f"Reader {name}" if len(name) < 3 else name) + ("†" if name in labelled else "")
         for name in readings
     }
 
 
-def notes_on(found: OneFigure, labelled: Collection[str], *, spans: bool = True) -> list[str]:
-    several = len(found.readings) > 1
-    whose = "reading" if found.readings == POOLED else "reader"
-    return [
-        *(
-            ["The span runs from the lowest reader's figure to the highest."]
-            if spans and has_span(found)
-            else []
-        ),
-        "The interval takes questions as the sample"
-        + (f", and covers every {whose}'s" if several else "")
-        + ".",
-        *(["† Model-labelled."] if any(name in labelled for name in found.readings) else []),
-        *found.notes,
-    ]
+def beside(found: OneFigure, labelled: Collection[str]) -> dict[str, str]:
+    """The headings of the readings that a table has room for."""
+    own = [name for name in found.readings if name not in found.apart]
+    is_crowded = found.calls == AVERAGE and not 1 < len(own) <= _MOST_BESIDE
+    return headings_of(found.apart if is_crowded else found.readings, labelled)
+
+
+def averaged_heading(found: OneFigure, labelled: Collection[str]) -> str:
+    """A lone reader's average is their own figure."""
+    own = [name for name in found.readings if name not in found.apart]
+    return "Average" if own[1:] else headings_of(own, labelled)[own[0]]
+
+
+def notes_on(found: OneFigure, labelled: Collection[str], *, spans: bool = True) -> Iterator[str]:
+    several, covers = len(found.readings) - len(found.apart) > 1, ""
+    if several and found.calls == AVERAGE:
+        yield "The average counts every marked row once, at the mean of its readers' marks."
+    elif several:
+        covers = f", and covers every {'reading' if is_pooled(found) else 'reader'}'s"
+    if spans and has_span(found):
+        yield "The span runs from the lowest reader's figure to the highest."
+    yield f"The interval takes questions as the sample{covers}."
+    if any(name in labelled for name in found.readings):
+        yield f"† Model-labelled{', and no part of the other figures' if found.apart else ''}."
+    yield from found.notes
+
+
+def is_pooled(found: OneFigure) -> bool:
+    return found.readings[:2] == POOLED
 
 
 def plot_note(found: OneFigure, rows: int, labelled: Collection[str]) -> str:
-    if rows == 1 or len(found.readings) == 1:
+    if rows == 1 or len(found.readings) == 1 or found.calls == AVERAGE:
         text = "Lines are 95% intervals, which take questions as the sample."
     else:
         text = (
@@ -62,11 +78,11 @@ def plot_note(found: OneFigure, rows: int, labelled: Collection[str]) -> str:
 
 
 def has_span(found: OneFigure) -> bool:
-    return len(found.readings) > 1 and found.readings != POOLED
+    return len(found.readings) - len(found.apart) > 1 and not is_pooled(found)
 
 
 def span_is(found: OneFigure) -> str:
-    return "strict to lenient" if found.readings == POOLED else "span between readers"
+    return "least and most" if is_pooled(found) else "span between readers"
 
 
 def why_dashes(lacking: Iterable[tuple[str, str]]) -> list[str]:

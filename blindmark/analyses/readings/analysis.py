@@ -9,13 +9,13 @@ from blindmark.analyses.agreement import Agreements
 from blindmark.analyses.changes import Changes, late_changes
 from blindmark.analyses.coverage import Coverage, Questions, tagged
 from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of
-from blindmark.analyses.readings.paired import Scorer
+from blindmark.analyses.readings.paired import Figures, Scorer, figures_of
 from blindmark.analyses.readings.reading import Reading, reading_of
 from blindmark.analyses.readings.spans import CameApart, came_apart, ends_of, envelope_of
 from blindmark.db.changes import as_if_scored
 from blindmark.stats.answers import Paired
 from blindmark.stats.arrays import Mask, mask
-from blindmark.stats.figures import Ranges, span_of
+from blindmark.stats.figures import AVERAGE, EACH, Ranges, span_of
 from blindmark.study.items import UNSCORED, Item
 from blindmark.text import count, some
 
@@ -24,7 +24,8 @@ from blindmark.text import count, some
 class Readings(Agreements, Coverage, Questions):
     """`readings` are all over the same rows: those that every reader with any marks has marked.
 
-    `own_rows` adds the reading of all their rows for any reader who marked more.
+    `own_rows` adds the reading of all their rows for any reader who marked more. `average` has
+    the two conditions under the readers' average, where that leads.
     """
 
     paired: Paired | None
@@ -33,6 +34,12 @@ class Readings(Agreements, Coverage, Questions):
     span: Ranges
     envelope: Ranges
     both_readers: CameApart | None
+    average: Figures | None
+
+    @property
+    def spanned(self) -> dict[str, Reading]:
+        """The readings, without those that stand apart."""
+        return {name: each for name, each in self.readings.items() if name not in self.apart}
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
@@ -48,13 +55,16 @@ class Readings(Agreements, Coverage, Questions):
             return reading_of(answers, marks, scorer.under(reader, rows), left_out, problems)
 
         shared, readings, own_rows = answers.marked_by(answers.marking), {}, {}
-        for done, reader in enumerate(answers.readers):
-            inquiry.on_progress("Analysing", done, len(answers.readers) + 1)
+        for done, reader in enumerate(answers.active or answers.readers):
+            inquiry.on_progress("Analysing", done, len(answers.study.readers) + 1)
+            own = answers.marked_by([reader])
             readings[reader] = reading(reader, shared)
-            if ((own := answers.marked_by([reader])) != shared).any():
+            if (own != shared).any():
                 own_rows[reader] = reading(reader, own)
         scores = [scorer.under(reader, shared) for reader in answers.readers]
-        reasons = {}
+        average, reasons = None, {"average": "each reader's own figure leads"}
+        if answers.calls == AVERAGE:
+            average, reasons = figures_of(answers, scorer.average()), {}
         if unpaired := readings[answers.readers[0]].reasons.get("pooled"):
             reasons["both_readers"] = unpaired
             if not answers.paired:
@@ -63,9 +73,10 @@ class Readings(Agreements, Coverage, Questions):
             "paired": answers.paired,
             "readings": readings,
             "own_rows": own_rows,
-            "span": span_of(list(readings.values())),
+            "span": span_of([readings[reader] for reader in answers.readers]),
             "envelope": envelope_of(answers, scores, ends_of(answers, scores)),
             "both_readers": came_apart(answers, scores),
+            "average": average,
             "reasons": reasons,
         }
 
@@ -78,11 +89,15 @@ class Readings(Agreements, Coverage, Questions):
         for name in inquiry.frames.problems:
             text = f"A pattern could not be run, so there is no {name} table."
             yield Limit("pattern", text, serious=True)
-        if self.own_rows and not inquiry.answers.members:
+        if self.own_rows.keys() - set(self.apart) and not inquiry.answers.members:
             second = self.second_reading
             shared = count(second.by_all, "answer")
             text = f"Readings are compared on the {shared} that all readers marked."
-            yield Limit("shared-rows", text, serious=second.by_all < second.read_again)
+            yield Limit(
+                "shared-rows",
+                text,
+                serious=self.calls == EACH and second.by_all < second.read_again,
+            )
         if unscored := _late_unscored(inquiry.of(Changes), inquiry.items):
             with as_if_scored(inquiry.seen, unscored):
                 scored = Inquiry(
@@ -112,7 +127,7 @@ def _unscored_limit(items: list[str], without: Readings, within: Readings) -> Li
 def _main_figures(results: Readings) -> dict[str, str]:
     """Each as the span between the readers."""
     figures: dict[str, list[float]] = defaultdict(list)
-    for reading in results.readings.values():
+    for reading in results.spanned.values():
         if reading.accuracy is not None:
             figures["Accuracy"].append(reading.accuracy)
         elif reading.marks:

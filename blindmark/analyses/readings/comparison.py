@@ -23,7 +23,7 @@ from blindmark.text import count
 
 
 def comparison(results: Readings) -> Section:
-    readings, paired, apart = results.readings.values(), results.paired, results.both_readers
+    readings, paired, apart = results.spanned.values(), results.paired, results.both_readers
     if not (paired and apart):
         return not_applicable("paired", "Two conditions compared", results.reasons["both_readers"])
     first, second = paired.first, paired.second
@@ -39,7 +39,7 @@ def comparison(results: Readings) -> Section:
     pooled = figures_table(
         "pooled",
         "Over all pairs",
-        by_reader(results, {r: each.pooled for r, each in results.readings.items() if each.pooled}),
+        by_reader(results, {r: each.pooled for r, each in results.spanned.items() if each.pooled}),
         rows[: None if paired.first_has_options else 4],
         " ".join(beyond_pairs(results)),
     )
@@ -47,7 +47,7 @@ def comparison(results: Readings) -> Section:
         "mcnemar",
         "Pairs that came apart",
         by_reader(
-            results, {r: each.mcnemar for r, each in results.readings.items() if each.mcnemar}
+            results, {r: each.mcnemar for r, each in results.spanned.items() if each.mcnemar}
         ),
         [
             (f"Right only in {first}", lambda m: m.choice_only, cell),
@@ -68,7 +68,7 @@ def comparison(results: Readings) -> Section:
 
 
 def _by_question(results: Readings, paired: Paired) -> Block:
-    some = next(iter(results.readings.values()))
+    some = next(iter(results.spanned.values()))
     note = sentence(f"there is no interval: {some.reasons.get('bootstrap')}")
     if some.bootstrap:
         note = (
@@ -79,7 +79,7 @@ def _by_question(results: Readings, paired: Paired) -> Block:
     return figures_table(
         "sign",
         "With the question as the unit",
-        by_reader(results, results.readings),
+        by_reader(results, results.spanned),
         [
             (f"Questions higher in {paired.first}", lambda r: r.sign and r.sign.higher, cell),
             (f"Questions higher in {paired.second}", lambda r: r.sign and r.sign.lower, cell),
@@ -131,9 +131,9 @@ def disputes(results: Readings) -> Section:
 
 def myth_rates(results: Readings) -> Section:
     title, paired = "How often the myth is given", results.paired
-    rates = {reader: each.myth for reader, each in results.readings.items() if each.myth}
+    rates = {reader: each.myth for reader, each in results.spanned.items() if each.myth}
     if not (rates and paired):
-        return not_applicable("myth", title, next(iter(results.readings.values())).reasons["myth"])
+        return not_applicable("myth", title, next(iter(results.spanned.values())).reasons["myth"])
     bound = " (a lower bound)" if results.leaking_items else ""
     first = paired.first + (bound if paired.first_has_options else "")
     second = paired.second + (bound if paired.second_has_options else "")
@@ -153,7 +153,7 @@ def myth_rates(results: Readings) -> Section:
 
 
 def without_some(results: Readings) -> Section:
-    title, readings = "With some rows left out", results.readings
+    title, readings = "With some rows left out", results.spanned
     subsets: dict[str, Mapping[str, Figures]] = {"Nothing": readings}
     for tag in next(iter(readings.values())).without:
         subsets[f"Items tagged {tag}"] = {r: each.without[tag] for r, each in readings.items()}

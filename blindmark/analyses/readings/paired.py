@@ -111,6 +111,11 @@ class Scorer:
             *(np.where(rows, each.of(reader)[: self._size], np.nan) for each in self._values)
         )
 
+    def average(self) -> Scores:
+        return Scores(
+            *(self._answers.averaged(each).average[: self._size] for each in self._values)
+        )
+
     def readings(self) -> dict[str, Scores]:
         correct, myth = map(self._answers.readings, self._values)
         return {

@@ -58,7 +58,7 @@ class QuestionPlot:
 def question_plot(results: Readings) -> QuestionPlot | None:
     gaps = {
         name: {id: each.gap for id, each in reading.questions.items() if each.gap is not None}
-        for name, reading in by_reader(results, results.readings).items()
+        for name, reading in by_reader(results, results.spanned).items()
     }
     spans = {id: sorted(each[id] for each in gaps.values()) for id in next(iter(gaps.values()))}
     if not (spans and results.paired):

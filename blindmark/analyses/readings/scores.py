@@ -25,7 +25,7 @@ _SPAN = "A range runs from one reader's figure to another's."
 
 
 def marks(results: Readings) -> Section:
-    readings = list(results.readings.values())
+    readings = list(results.spanned.values())
     overall = [each.marks for each in readings if each.marks]
     own = _own_rows(results)
     if not overall:
@@ -48,7 +48,7 @@ def marks(results: Readings) -> Section:
 
 
 def _overall(results: Readings, names: list[str]) -> Grid:
-    tallies = {reader: each.marks for reader, each in results.readings.items() if each.marks}
+    tallies = {reader: each.marks for reader, each in results.spanned.items() if each.marks}
     columns, spans = by_reader(results, tallies), results.span["marks"]
     rows = [
         [name, *(each.counts[name] for each in columns.values()), percent(spans["rates"][name])]
@@ -57,7 +57,7 @@ def _overall(results: Readings, names: list[str]) -> Grid:
     if spans["accuracy"]:
         right = (percent(each.accuracy) for each in columns.values())
         rows.append(["Accuracy", *right, percent(spans["accuracy"])])
-    intervals = [at for each in results.readings.values() if (at := each.accuracy_interval)]
+    intervals = [at for each in results.spanned.values() if (at := each.accuracy_interval)]
     if ends := results.span["accuracy_interval"]:
         own = (percent((each.low, each.high)) for each in intervals)
         rows.append(["Its 95% interval", *own, percent((ends["low"][0], ends["high"][1]))])
@@ -68,7 +68,7 @@ def _overall(results: Readings, names: list[str]) -> Grid:
 
 
 def _tallies_under(results: Readings, rubric: str) -> dict[str, list[Tally]]:
-    readings = list(results.readings.values())
+    readings = list(results.spanned.values())
     return {
         name: [each.conditions[name] for each in readings]
         for name in readings[0].conditions
@@ -92,7 +92,7 @@ def _rates(id: str, title: str, kind: str, groups: dict[str, list[Tally]]) -> Gr
 
 
 def _own_rows(results: Readings) -> Grid | None:
-    if not results.own_rows:
+    if not (results.own_rows or results.apart):
         return None
     readings = {**results.readings, **results.own_rows}
     return table(
@@ -131,7 +131,7 @@ def leading(results: Readings) -> Section:
 
 
 def by_question(results: Readings) -> Section:
-    readings = list(results.readings.values())
+    readings = list(results.spanned.values())
     groups: dict[tuple[str, ...], Sequence[Group]] = {
         (id, results.items[id].question): [each.questions[id] for each in readings]
         for id in readings[0].questions
@@ -196,7 +196,7 @@ def _over_pairs(readings: Sequence[Group]) -> list[Cell]:
 
 
 def flagged_items(results: Readings) -> Section:
-    title, readings = "Items worth checking again", results.readings
+    title, readings = "Items worth checking again", results.spanned
     under: dict[str, list[str]] = {}
     for reader, reading in readings.items():
         for id in reading.flagged:
@@ -221,14 +221,12 @@ def flagged_items(results: Readings) -> Section:
 
 def hedges(results: Readings) -> Section:
     title = "Are hedged answers more often wrong?"
-    found = {reader: each.hedge for reader, each in results.readings.items() if each.hedge}
+    found = {reader: each.hedge for reader, each in results.spanned.items() if each.hedge}
     if not found:
-        return not_applicable(
-            "hedge", title, next(iter(results.readings.values())).reasons["hedge"]
-        )
+        return not_applicable("hedge", title, next(iter(results.spanned.values())).reasons["hedge"])
     if not any(each.hedged for each in found.values()):
         return not_applicable("hedge", title, "no answer said that it was unsure")
-    untested = next(iter(results.readings.values())).reasons.get("hedge.p_by_question")
+    untested = next(iter(results.spanned.values())).reasons.get("hedge.p_by_question")
     shown = figures_table(
         "hedge",
         "",
@@ -250,9 +248,9 @@ def hedges(results: Readings) -> Section:
 
 def screen(results: Readings) -> Section:
     title = "The pattern screen against the readers"
-    scores = {reader: each.screen for reader, each in results.readings.items() if each.screen}
+    scores = {reader: each.screen for reader, each in results.spanned.items() if each.screen}
     if not scores:
-        reason = next(iter(results.readings.values())).reasons["screen"]
+        reason = next(iter(results.spanned.values())).reasons["screen"]
         return not_applicable("screen", title, reason)
     shown = figures_table(
         "screen",
@@ -270,7 +268,7 @@ def screen(results: Readings) -> Section:
 
 
 def repetitions(results: Readings) -> Section:
-    title, readings = "Spread over repetitions", list(results.readings.values())
+    title, readings = "Spread over repetitions", list(results.spanned.values())
     rows = []
     for model, group in readings[0].models.items():
         for condition, first in group.repetitions.items():
@@ -293,7 +291,7 @@ def _in_points(size: tuple[float, float] | None) -> Cell:
 
 
 def by_model(results: Readings) -> Section:
-    readings = list(results.readings.values())
+    readings = list(results.spanned.values())
     groups: dict[tuple[str, ...], Sequence[Group]] = {
         (model,): [each.models[model] for each in readings] for model in readings[0].models
     }

@@ -9,12 +9,21 @@ from .basics import ABSENT, UNWORKED, Faults, Row, compact, differences
 from .headline import headline
 from .history import history_figures, misses
 from .judges import judge_figures
-from .measures import Readership, agreement_on, basis_of, criteria_figures, pool_figures
+from .measures import (
+    Readership,
+    agreement_on,
+    among,
+    average_scores,
+    basis_of,
+    criteria_figures,
+    pool_figures,
+)
 from .models import agreement_on_pairs, model_figures, preference
 from .paths import QUOTED, left_out_as
+from .readership import peers
 from .readings import Recount, span
 from .records import Evidence
-from .releases import since
+from .releases import has_changed, since
 from .replies import ask_figures, compared, read_reply
 from .rounds import round_figures
 
@@ -27,17 +36,25 @@ def recomputed(study: Evidence) -> Row:
     recount = Recount(study, replies, main, paired)
     who = Readership(recount)
     marking, readers = who.marking, who.marking or who.everyone
-    more = {r for each in replies if len(each.marks) < len(marking) for r in each.marks}
+    shown = who.active or who.everyone
+    more = {
+        reader
+        for each in replies
+        for reader in shown
+        if each.part
+        and (reader in each.marks) != (bool(marking) and each.marks.keys() >= {*marking})
+    }
     scores = [recount.scores(reader, set(marking)) for reader in readers]
 
-    def agreed(part: str = main, among: list[str] = who.everyone) -> Row:
+    def agreed(part: str = main, readers: list[str] = who.together) -> Row:
         if study.preferences:
-            return agreement_on_pairs(who, among)
-        return agreement_on(who, (r for r in replies if r.part == part), readers=among, part=part)
+            return agreement_on_pairs(who, readers)
+        return agreement_on(who, (r for r in replies if r.part == part), readers=readers, part=part)
 
     overall, liked = agreed(), preference(who) if who.paired else None
-    read = [each.marks for each in replies if each.part]
-    mains = [len(each.marks) for each in who.main.values()]
+    read = [among(each.marks, marking) for each in replies if each.part]
+    mains = [len(among(each.marks, marking)) for each in who.main.values()]
+    asked = [(each.ask.item, among(each.marks, marking)) for each in who.main.values()]
     basis = basis_of(sum(0 < n == len(marking) for n in mains), sum(map(bool, mains)))
     if study.preferences:
         verdicts = (
@@ -46,6 +63,9 @@ def recomputed(study: Evidence) -> Row:
         )
         read = [{r: v for r, v in each.items() if v} for each in verdicts]
         basis = liked["basis"] if liked else basis
+        asked = [(study.attempts[row[0]].item, each) for row, each in zip(study.read_pairs, read)]
+    places = [(q, {r: overall["marks"].index(m) for r, m in each.items()}) for q, each in asked]
+    among_others = peers(places, marking, overall["weights"])
     figures = {
         "basis": basis,
         "rubric": main,
@@ -53,13 +73,13 @@ def recomputed(study: Evidence) -> Row:
         "agreement": overall,
         "other_agreement": {part: agreed(part) for part in parts if part != main},
         "second_reading": second_reading(read, marking),
-        "readings": dict(zip(readers, map(recount.reading, scores))),
+        "readings": {r: recount.reading(recount.scores(r, set(marking))) for r in shown},
         "own_rows": {reader: recount.reading(recount.scores(reader, set())) for reader in more},
         # Each reading is accounted for above, with what takes random draws.
-        "span": span(list(stated["readings"].values())),
+        "span": span([stated["readings"][reader] for reader in readers]),
         "envelope": recount.envelope(scores, recount.ends(scores)),
         "both_readers": recount.came_apart(scores),
-        "misses": misses(recount, marking),
+        "misses": misses(recount, who.active),
         **ask_figures(study, replies),
         **history_figures(study),
     }
@@ -67,13 +87,15 @@ def recomputed(study: Evidence) -> Row:
         return figures
     return {
         **figures,
+        **{"calls": who.calls, "apart": who.apart, "peers": among_others},
+        "average": recount.figures(average_scores(who)) if who.calls == "average" else None,
         "headline": headline(who, scores),
         **round_figures(study),
         **criteria_figures(who, overall),
         **model_figures(who),
         **judge_figures(who),
         "preference": liked,
-        "pool": pool_figures(who, agreed(main, who.members), stated["pool"])
+        "pool": pool_figures(who, agreed(main, who.members), stated["pool"] or {}, among_others)
         if who.members
         else None,
     }
@@ -101,7 +123,7 @@ def is_outdated(study: Evidence, path: str, got: Any) -> bool:
         return False
     if got is ABSENT and since(manifest, "added", path):
         return True
-    return since(manifest, "recorded", path) or since(manifest, "changed", path)
+    return since(manifest, "recorded", path) or has_changed(study, path)
 
 
 def not_checked(study: Evidence, what: str) -> str:

@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from .basics import UNWORKED, Row
-from .measures import Readership, basis_of, settled_scores
+from .measures import Readership, among, average_scores, basis_of, mean_by_row, settled_scores
 from .readings import Scores, span
 
 SPELLINGS = {"&&": " and ", "||": " or ", "!==": "!=", "===": "==", "!": " not "}
@@ -67,6 +67,17 @@ def by_both_tests(figures: Row) -> Row:
     return {**figures, "sign": {**sign, "p": p}}
 
 
+def mirrored(figures: Row) -> Row:
+    """With the second condition first."""
+    pooled, sign, flip = figures["pooled"], figures["sign"], figures["flip"]
+    return {
+        **figures,
+        "pooled": {**pooled, "gap": -pooled["gap"]},
+        "sign": {**sign, "higher": sign["lower"], "lower": sign["higher"]},
+        "flip": {**flip, "mean": -flip["mean"]},
+    }
+
+
 def end_of(spans: Any, end: int) -> Any:
     if isinstance(spans, dict):
         return {name: end_of(inner, end) for name, inner in spans.items()}
@@ -95,19 +106,24 @@ def by_name(results: Row) -> Row:
 def weighed(who: Readership, scores: list[Scores]) -> tuple[Row, list[Scores]]:
     """The readings that the rules go by: on a scale the numbers given, and in a pool its two."""
     study, measure, results = who.study, who.measure, who.study.results
+    by_average = who.calls == "average" and "headline" not in study.manifest["study_file"]
     on_a_scale = measure["kind"] == "mean" and "headline" not in study.manifest["study_file"]
     if on_a_scale and any(first in who.main for first, _ in who.both_ways):
         (low, high), readings = measure["ends"], who.readings(who.own(measure))
+        if by_average:
+            readings = {"average": mean_by_row(who.marks(measure).values())}
         shares = (
             {k: (v - low) / (high - low) for k, v in each.items()} for each in readings.values()
         )
         rows = {name: who.scores(each, {}) for name, each in zip(readings, shares)}
+    elif by_average:
+        rows = {"average": average_scores(who)}
     elif results.get("pool"):
         rows = settled_scores(who)
         if results["pool"]["comparison"]:
             return results["pool"]["comparison"], list(rows.values())
     else:
-        return results["readings"], scores
+        return among(results["readings"], who.together), scores
     return {name: who.recount.figures(each) for name, each in rows.items()}, list(rows.values())
 
 
@@ -124,7 +140,9 @@ def headline(who: Readership, scores: list[Scores]) -> Any:
         return {**none, "rule": "slot-warning", "when": UNWORKED, "sentence": SLOT_SENTENCE}
     basis = basis_of(pool["rows"], pool["rows"] + pool["pending"]) if pool else results.get("basis")
     unread = (who.main and not results["agreement"]["n"]) or (basis and not basis["enough"])
-    if (needs_marks and unread) or not (own or next(iter(readings.values()))["pooled"]):
+    if (needs_marks and unread and "average" not in readings) or not (
+        own or next(iter(readings.values()))["pooled"]
+    ):
         return none
 
     named, ends = by_name(results), who.recount.ends(scores)
@@ -150,11 +168,14 @@ def headline(who: Readership, scores: list[Scores]) -> Any:
     if not rule:
         return {**none, "ends": at_ends}
     sentence = rule["say"]
+    if rule["id"] == "reversed" and not own:
+        mirror = fired({name: mirrored(each) for name, each in readings.items()}) or rule
+        sentence = mirror["say"].replace("higher", "lower")
     if paired:
         first, second = f"in {paired['first']}", f"in {paired['second']}"
         if paired["first_has_options"] != paired["second_has_options"]:
             first, second = f"with options ({first[3:]})", f"without them ({second[3:]})"
-        if not needs_marks:
+        if not needs_marks or "average" in readings:
             sentence = sentence.replace(", whichever reader's marks are used", "")
         sentence = sentence.replace("{first}", first).replace("{second}", second)
     found = {"rule": rule["id"], "when": rule["when"], "sentence": sentence, "ends": at_ends}

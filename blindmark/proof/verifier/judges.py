@@ -144,7 +144,7 @@ def substitution(who: Readership, name: str, people: list[str], values: dict[str
 
 
 def judge_figures(who: Readership) -> Row:
-    by_models = {r: [bool(mark.judge) for mark in who.given[r].values()] for r in who.marking}
+    by_models = {r: [bool(mark.judge) for mark in who.given[r].values()] for r in who.active}
     judges = sorted((r for r in by_models if all(by_models[r])), key=lambda r: -len(by_models[r]))
     people = [reader for reader in by_models if judges and not any(by_models[reader])]
     rows, stated = who.study.read_pairs or who.main, who.study.results["assisted"]

@@ -61,6 +61,14 @@ def among(values: dict[Any, Any], rows: Any) -> dict[Any, Any]:
     return {row: value for row, value in values.items() if row in rows}
 
 
+def mean_by_row(readers: Iterable[Values]) -> Values:
+    given = defaultdict(list)
+    for values in readers:
+        for row, value in values.items():
+            given[row].append(value)
+    return {row: mean(values) for row, values in given.items()}
+
+
 class Readership:
     """Who read the rows, which are pairs in a study that has them, and what each made of them."""
 
@@ -76,18 +84,31 @@ class Readership:
             reader: {row: m for row in rows if (m := study.standing.get((reader, row))) and m.mark}
             for reader in self.everyone
         }
-        self.marking = [reader for reader in self.everyone if self.given[reader]]
+        self.active = [reader for reader in self.everyone if self.given[reader]]
+        self.people = [r for r in self.active if any(not m.judge for m in self.given[r].values())]
+        judges = {*self.active, *study.settings.get("judges", ())} - set(self.people)
+        self.apart = [r for r in self.everyone if r in judges and len(self.people) > 1]
+        self.together = [reader for reader in self.everyone if reader not in self.apart]
+        self.marking = [reader for reader in self.active if reader not in self.apart]
+
+    @cached_property
+    def calls(self) -> str:
+        """What leads: "each" reader's figure, or their "average"."""
+        times = Counter(row for reader in self.marking for row in self.given[reader]).values()
+        same_rows = len(self.marking) == 2 and sum(n == 2 for n in times) >= 0.9 * len(times)
+        sealed_earlier = self.study.happened("seal") and not self.study.happened("start")
+        usual = "each" if same_rows or sealed_earlier or not self.marking else "average"
+        return str(self.study.settings["analysis"].get("calls", usual))
 
     @cached_property
     def members(self) -> list[str]:
         """In a pool: those who were dealt rows, or the people if few rows had them all."""
         if self.study.settings.get("readers_per_row"):
-            return [r for r in self.everyone if r not in self.study.settings.get("sample", ())]
-        people = [r for r in self.marking if any(not m.judge for m in self.given[r].values())]
-        times = Counter(row for reader in people for row in self.given[reader]).values()
-        return (
-            people if 2 * sum(n == len(people) for n in times) < sum(n > 1 for n in times) else []
-        )
+            return [r for r in self.together if r not in self.study.settings.get("sample", ())]
+        times = Counter(row for reader in self.people for row in self.given[reader]).values()
+        by_all = sum(n == len(self.people) for n in times)
+        is_crowd = len(self.people) > 2 and not by_all
+        return self.people if is_crowd or 2 * by_all < sum(n > 1 for n in times) else []
 
     @cached_property
     def counted(self) -> list[str]:
@@ -149,8 +170,9 @@ class Readership:
         if not self.members:
             shared = {row for row, values in given.items() if len(values) == len(own)}
             return {reader: among(values, shared) for reader, values in own.items()}
+        least = 1 if self.calls == "each" else 0
         ends: dict[str, Any] = {"strict": min, "lenient": max}
-        twice = [(row, values) for row, values in given.items() if len(values) > 1]
+        twice = [(row, values) for row, values in given.items() if len(values) > least]
         return {name: {row: end(values) for row, values in twice} for name, end in ends.items()}
 
     def basis(self, own: Mapping[str, Values]) -> Row:
@@ -162,10 +184,20 @@ class Readership:
         own = {reader: among(values, rows) for reader, values in self.own(measure).items()}
         read = {r: among(values, self.study.read_pairs or self.main) for r, values in own.items()}
         readings = self.readings(own)
+        shared = next(iter(readings.values()))
+        apart = {r: among(self.values(measure, r), shared) for r in self.apart if r in self.active}
         if self.basis(read)["enough"]:
-            return readings
+            return {**readings, **apart}
         unsound = self.study.read_pairs or self.main
-        return {name: among(each, each.keys() - unsound) for name, each in readings.items()}
+        kept = {name: among(each, each.keys() - unsound) for name, each in readings.items()}
+        return {**kept, **apart}
+
+    def marks(self, measure: Row) -> dict[str, Values]:
+        """Those that make the average."""
+        return {r: self.values(measure, r) for r in self.people or self.active or self.everyone}
+
+    def average(self, measure: Row, rows: Any) -> Values:
+        return among(mean_by_row(self.marks(measure).values()), rows)
 
     def by_question(self, values: Iterable[tuple[Any, float]]) -> dict[str, list[float]]:
         questions = defaultdict(list)
@@ -179,12 +211,14 @@ class Readership:
     def gap(self, differences: Iterable[tuple[Any, float]]) -> Row:
         return gap_of([mean(each) for each in self.by_question(differences).values()])
 
-    def spanned(self, readings: Mapping[str, Iterable[tuple[Any, float]]]) -> Row:
+    def spanned(self, readings: Mapping[str, Iterable[Any]], average: Iterable[Any]) -> Row:
         found = {name: self.estimate(values) for name, values in readings.items()}
-        return {"span": span([each["value"] for each in found.values()]), "readings": found}
+        ends = span([each["value"] for name, each in found.items() if name not in self.apart])
+        return {"span": ends, "readings": found, "average": self.estimate(average)}
 
     def figure(self, measure: Row) -> Row:
-        return self.spanned({n: each.items() for n, each in self.sound(measure, self.main).items()})
+        readings = {n: each.items() for n, each in self.sound(measure, self.main).items()}
+        return self.spanned(readings, self.average(measure, self.main).items())
 
     @cached_property
     def both_ways(self) -> list[tuple[int, int]]:
@@ -218,7 +252,7 @@ def agreement_on(
     part: str | None = None,
 ) -> Row:
     """On a criterion's answers, each as `said`, or else on the marks of a part."""
-    part, readers = part or who.recount.main, readers or who.everyone
+    part, readers = part or who.recount.main, readers or who.together
     criteria = criteria_in(who.study.settings["rubrics"][part])
 
     def marks(row: ReadReply) -> dict[str, str]:
@@ -254,8 +288,13 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
         main = agreement_on(who, rows, criterion, lambda given: "; ".join(given) or "none")
     opens = who.both_ways and all(pk in who.main for pair in who.both_ways for pk in pair)
     readings = who.readings(who.own(measure)) if measure and opens else {}
+    if measure and readings:
+        shared = next(iter(readings.values()))
+        readings |= {r: among(who.values(measure, r), shared) for r in who.apart if r in who.active}
+        if who.calls == "average":
+            readings["average"] = who.average(measure, who.main)
     return {
-        **(who.figure(measure) if measure else {"span": None, "readings": counts}),
+        **(who.figure(measure) if measure else {"span": None, "readings": counts, "average": None}),
         "kind": "ticks" if ticks else "scale" if criterion.get("scale") else "choice",
         "measure": measure,
         "agreement": main or agreement_on(who, rows, criterion, names=names),
@@ -288,12 +327,17 @@ def settled_scores(who: Readership) -> dict[str, Scores]:
     return {name: who.scores(correct[name], myth[name]) for name in correct}
 
 
-def pool_figures(who: Readership, agreed: Row, stated: Row) -> Row:
+def pool_figures(who: Readership, agreed: Row, stated: Row, peers: Row) -> Row:
     """`agreed` is the agreement among the pool's members."""
-    own = {} if who.study.preferences else who.own(who.measure)
+    own = {r: {} for r in who.members} if who.study.preferences else who.own(who.measure)
     read = {reader: among(values, who.main) for reader, values in own.items()}
-    figure = who.spanned({name: values.items() for name, values in who.readings(read).items()})
-    ps, members = holm([stated["readers"][reader]["p"] for reader in own]), {}
+    ends = {name: values.items() for name, values in who.readings(read).items()}
+    shared = next(iter(who.readings(read).values()))
+    ends |= {
+        r: among(who.values(who.measure, r), shared).items() for r in who.apart if r in who.active
+    }
+    figure = who.spanned(ends, who.average(who.measure, who.main).items())
+    ps, members = holm([stated.get("readers", {}).get(reader, {}).get("p") for reader in own]), {}
     for (reader, values), p_holm in zip(read.items(), ps):
         others = [each for name, each in read.items() if name != reader]
         partners = ((row, [each[row] for each in others if row in each]) for row in values)
@@ -303,17 +347,19 @@ def pool_figures(who: Readership, agreed: Row, stated: Row) -> Row:
             **{key: estimate[key] for key in ("n", "questions", "value")},
             **{"leniency": leniency["mean"], "p": leniency["p"], "p_holm": p_holm},
             "gap": gap if gap["questions"] else None,
+            "agreement": peers.get(reader, {}).get("agreement"),
+            "at_chance": peers.get(reader, {}).get("at_chance", False),
         }
     scores = settled_scores(who)
-    ends = span([each["pooled"] for each in who.recount.ends(list(scores.values()))])
+    gaps = span([each["pooled"] for each in who.recount.ends(list(scores.values()))])
     return {
         **figure,
         **{"measure": who.measure, "envelope": figure["span"], "members": who.members},
         **{"rows": agreed["n"], "pending": agreed["unpaired"], "agreed": agreed["agreed"]},
         "alpha": agreed["alpha"],
         "readers": members,
-        "comparison": {name: who.recount.figures(rows) for name, rows in scores.items() if ends},
-        "gap_envelope": ends and ends["gap"],
+        "comparison": {name: who.recount.figures(rows) for name, rows in scores.items() if gaps},
+        "gap_envelope": gaps and gaps["gap"],
     }
 
 
@@ -324,3 +370,14 @@ def weights_of(study: Evidence, criteria: list[Row], criterion: Row | None) -> A
     if (criterion or criteria[0]) in ordered:
         return weights or "linear"
     return None if criterion or ordered or study.preferences else weights
+
+
+def average_scores(who: Readership) -> Scores:
+    own = [who.recount.scores(r, set()) for r in who.people or who.active or who.everyone]
+    correct, myth = (
+        mean_by_row(
+            {r.ask.pk: getattr(r, by) for r in rows if getattr(r, by) is not None} for rows in own
+        )
+        for by in ("correct", "myth")
+    )
+    return who.scores(correct, myth)

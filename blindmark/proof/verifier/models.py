@@ -9,14 +9,15 @@ from itertools import combinations
 from typing import Any
 
 from .agreement import agreement
-from .basics import Row
+from .basics import UNWORKED, Row
 from .formulas import flip_test, gap_of, holm, mean
 from .grades import WON, grades_of
-from .measures import ACCURACY, Readership, Values, criteria_in, weights_of
+from .measures import ACCURACY, Readership, Values, among, criteria_in, weights_of
+from .readership import Mark, other_readers
 from .readings import span
 from .replies import grouped, in_study_order
 
-MOST_COMPARED = 20
+MOST_COMPARED, MOST_TRIES = 20, 5
 NO_DIFFERENCE = "no difference detected"
 # A side's own name, its rival's, its pair and what it won.
 Game = tuple[str, str, Any, float]
@@ -43,83 +44,162 @@ def model_figures(who: Readership) -> Row:
     if study.preferences:
         measure, condition = who.measure, None
         met = games_in(who, dict.fromkeys(study.read_pairs, 0))
-        models, sound = {game[0] for game in met}, who.sound(measure, {game[2] for game in met})
-        rows = {name: games_in(who, values) for name, values in sound.items()}
-        if who.members:  # to settle a dispute down for one side is to settle it up for the other
-            strict, lenient = rows.values()
-            strict[1::2], lenient[1::2] = lenient[1::2], strict[1::2]
+        asked, within = Counter(game[0] for game in met), {game[2] for game in met}
     else:
         conditions = grouped(who.main.values() or replies, "condition")
         condition = next(iter(in_study_order(study, conditions)), None)
-        asks = {each.ask.pk: each.ask for each in replies if each.ask.condition == condition}
-        measure, models = who.measure if who.main else ACCURACY, {a.model for a in asks.values()}
-        rows = {
-            name: [(asks[pk].model, "", pk, value) for pk, value in values.items()]
-            for name, values in who.sound(measure, asks).items()
-        }
-    # By reading, model and any rival.
+        within = {each.ask.pk for each in replies if each.ask.condition == condition}
+        measure, met = who.measure if who.main else ACCURACY, []
+        asked = Counter(study.attempts[pk].model for pk in within)
+
+    def sides(values: Values) -> list[Game]:
+        if study.preferences:
+            return games_in(who, among(values, within))
+        return [(study.attempts[pk].model, "", pk, v) for pk, v in among(values, within).items()]
+
+    rows = {name: sides(values) for name, values in who.sound(measure, within).items()}
+    if (
+        who.members and study.preferences
+    ):  # to settle down for one side is to settle up for the other
+        strict, lenient = rows["strict"], rows["lenient"]
+        strict[1::2], lenient[1::2] = lenient[1::2], strict[1::2]
+    # By reading, model and any rival. The average is the reading with no name.
     found: dict[tuple[str, str, str], list[tuple[Any, float]]] = defaultdict(list)
-    for name, games in rows.items():
+    for name, games in {**rows, "": sides(who.average(measure, within))}.items():
         for model, rival, row, value in games:
             for key in {rival, ""}:
                 found[name, model, key].append((row, value))
+    models = sorted(sorted(asked), key=naturally)
     about = {"measure": measure, "condition": condition, "readings": list(rows)}
-    cells = [
-        {**who.spanned({name: found[name, model, ""] for name in rows}), "by": {"model": model}}
-        for model in sorted(sorted(models), key=naturally)
-    ]
-    compared = (
-        versus(who, sorted(models), list(rows), found) if 1 < len(cells) <= MOST_COMPARED else None
-    )
+    about |= {"calls": who.calls, "apart": [name for name in rows if name in who.apart]}
+
+    def table(values_of: Any) -> Row:
+        cells = [
+            who.spanned({name: values_of(name, model) for name in rows}, values_of("", model))
+            | {"by": {"model": model}, "asked": asked[model]}
+            for model in models
+        ]
+        alike = are_alike(who, {model: values_of("", model) for model in models}, found)
+        return {**about, "by": ["model"], "cells": cells, "comparable": alike}
+
+    tries = Counter((study.attempts[pk].model, study.attempts[pk].item) for pk in within if not met)
+    most = min(max(tries.values(), default=0), MOST_TRIES) if measure is ACCURACY else 0
+    compared = None
+    if 1 < len(models) <= MOST_COMPARED:
+        marks = {reader: sides(values) for reader, values in who.marks(measure).items()}
+        compared = Comparison(who, about, found, marks, met).figures(sorted(models))
     return {
-        "by_model": {**about, "by": ["model"], "cells": cells} if cells else None,
+        "by_model": table(lambda name, model: found[name, model, ""]) if models else None,
         "versus": compared and {**about, "by": [], **compared},
+        "every": {
+            str(k): table(lambda name, model, k=k: every_time(who, found[name, model, ""], k))
+            for k in range(2, most + 1)
+        },
     }
 
 
-def versus(who: Readership, models: list[str], readings: list[str], found: Any) -> Row:
-    means = {
-        key: {question: mean(each) for question, each in who.by_question(values).items()}
-        for key, values in found.items()
-    }
+def every_time(who: Readership, values: list[tuple[Any, float]], times: int) -> list[Any]:
+    """For each question tried so often, the mean product of each so many of its values."""
+    chances, rows = [], {who.study.attempts[row].item: row for row, _ in values}
+    for question, tries in who.by_question(values).items():
+        sums = [1.0] + [0.0] * times
+        for value in tries:
+            sums = [1.0, *(sums[k + 1] + value * sums[k] for k in range(times))]
+        if len(tries) >= times:
+            chances.append((rows[question], sums[-1] / math.comb(len(tries), times)))
+    return chances
 
-    def gaps(first: str, second: str, reading: str, other: str) -> list[float]:
-        a, b = (
-            means.get((name, model, rival if who.paired else ""), {})
-            for name, model, rival in ((reading, first, second), (other, second, first))
-        )
+
+def are_alike(who: Readership, values: dict[str, list[Any]], found: Any) -> bool:
+    """Whether models share nearly all their questions, or each two met about as often."""
+    scored = [model for model in values if values[model]]
+    if len(scored) < 2:
+        return True
+    if who.study.preferences:
+        times = [len(found["", a, b]) for a, b in combinations(scored, 2)]
+        return min(times) >= 0.95 * max(times)
+    own = [set(who.by_question(values[model])) for model in scored]
+    return len(set.intersection(*own)) >= 0.95 * max(map(len, own))
+
+
+class Comparison:
+    """Each two models. `marks` has each reader's games, and `met` all that there are to mark."""
+
+    def __init__(
+        self, who: Readership, about: Row, found: Any, marks: dict[str, list[Game]], met: list[Game]
+    ) -> None:
+        self.who, self.about, self.marks, self.met = who, about, marks, met
+        self.means = {
+            key: {question: mean(each) for question, each in who.by_question(values).items()}
+            for key, values in found.items()
+        }
+
+    def rivals(self, first: str, second: str) -> tuple[str, str]:
+        """Whom each is measured against: the other, a baseline that is all they met, or nobody."""
+        met = {rival for model, rival, *_ in self.met if model in (first, second)}
+        if len(met) == 1:
+            return min(met), min(met)
+        return (second, first) if met else ("", "")
+
+    def gaps(self, models: tuple[str, str], *readings: str) -> list[float]:
+        a, b = (self.means.get(key, {}) for key in zip(readings, models, self.rivals(*models)))
         return [value - b[question] for question, value in a.items() if question in b]
 
-    # Each p is compared with the records where that can be done. Holm's follows from them.
-    stated = [pair["readings"] for pair in who.study.results["versus"]["pairs"]]
-    corrected = {name: holm([each[name]["p"] for each in stated]) for name in readings}
-    pairs, won, lost = [], Counter[str](), Counter[str]()
-    for at, (first, second) in enumerate(combinations(models, 2)):
-        margins, calls = {}, set()
-        for name in readings:
-            gap, p = gap_of(gaps(first, second, name, name)), corrected[name][at]
+    def read_by(self, model: str, rival: str) -> list[Mark]:
+        who = self.who
+        return [
+            (who.study.attempts[row[0] if rival else row].item, row, reader, value)
+            for reader, games in self.marks.items()
+            for own, other, row, value in games
+            if (own, other) == (model, rival) and row in who.given[reader]
+        ]
+
+    def figures(self, models: list[str]) -> Row:
+        # Each p is compared with the records where that can be done. Holm's follows from them.
+        stated, names = self.who.study.results["versus"]["pairs"], self.about["readings"]
+        margins = [{**pair["readings"], "": pair.get("average") or {}} for pair in stated]
+        corrected = {n: holm([each.get(n, {}).get("p") for each in margins]) for n in (*names, "")}
+        pairs = [
+            self.match(two, {name: ps[at] for name, ps in corrected.items()})
+            for at, two in enumerate(combinations(models, 2))
+        ]
+        beats = {m: {o for p in pairs if p["winner"] == m for o in p["models"]} for m in models}
+        for through in models:
+            beats = {m: own | beats[through] if through in own else own for m, own in beats.items()}
+        below = {m: [other for other in beats[m] if m not in beats[other]] for m in models}
+        above = Counter(other for each in below.values() for other in each)
+        ranks = {m: [1 + above[m], len(models) - len(below[m])] for m in models}
+        return {"pairs": pairs, "ranks": ranks}
+
+    def match(self, models: tuple[str, str], corrected: Row) -> Row:
+        who, margins, calls, rivals = self.who, {}, {}, self.rivals(*models)
+        for name, p in corrected.items():
+            gap = gap_of(self.gaps(models, name, name))
             margins[name] = {key: gap[key] for key in ("questions", "se", "p")}
             margins[name] |= {"gap": gap["mean"], "p_holm": p}
             side = "higher" if (gap["mean"] or 0) > 0 else "lower"
-            calls.add("untested" if p is None else side if p < 0.05 else NO_DIFFERENCE)
+            calls[name] = "untested" if p is None else side if p < 0.05 else NO_DIFFERENCE
+        spanned = [name for name in self.about["readings"] if name not in who.apart]
+        made = {calls[name] for name in ([""] if who.calls == "average" else spanned)}
         call = (
             "untested"
-            if "untested" in calls
+            if "untested" in made
             else "readers split"
-            if len(calls) > 1
-            else calls.pop()
+            if made - {min(made)}
+            else min(made)
         )
-        winner = {"higher": first, "lower": second}.get(call)
-        if winner:
-            won[winner] += 1
-            lost[second if winner == first else first] += 1
-        ends = [gaps(first, second, *each) for each in (readings, readings[::-1]) if who.members]
-        pairs.append({
-            "models": [first, second], "by": {}, "call": call, "winner": winner,
-            "span": span([each["gap"] for each in margins.values()]), "readings": margins,
+        others, confounded = other_readers(*map(self.read_by, models, rivals))
+        call = "different readers" if confounded and call != "untested" else call
+        better = models[::-1] if self.about["measure"].get("lower_is_better") else models
+        ends = [self.gaps(models, *each) for each in (spanned, spanned[::-1]) if who.members]
+        return {
+            **{"models": list(models), "by": {}, "call": call},
+            "winner": dict(zip(("higher", "lower"), better)).get(call),
+            "average": margins.pop("") | others,
+            **{"span": span([margins[name]["gap"] for name in spanned]), "readings": margins},
             "envelope": list(map(mean, ends)) if ends and ends[0] else None,
-        })  # fmt: skip
-    return {"pairs": pairs, "ranks": {m: [1 + lost[m], len(models) - won[m]] for m in models}}
+            "baseline": rivals[0] if rivals[0] and rivals[0] == rivals[1] else None,
+        }
 
 
 def strengths(games: list[Game]) -> dict[str, float]:
@@ -160,6 +240,23 @@ def position(who: Readership, reader: str, won: Values) -> Row | None:
     return {**found, "share": share, "p": p} if firsts else None
 
 
+def longer(who: Readership, won: Values) -> Any:
+    """Wins by the longer response, in the pairs that leant either way."""
+    if who.study.sealed and not who.study.source.exported:
+        return UNWORKED
+    lengths = {
+        row: [len(who.study.attempts[pk].text) for pk in who.study.pairs[row]] for row in won
+    }
+    firsts = [
+        (row, won[row] if a > b else 1 - won[row])
+        for row, (a, b) in lengths.items()
+        if a != b and won[row] != 0.5
+    ]
+    leads = [2 * sum(each) - len(each) for each in who.by_question(firsts).values()]
+    p = flip_test(leads) if len(leads) > 1 else None
+    return {"n": len(firsts), "share": who.estimate(firsts)["value"], "p": p} if firsts else None
+
+
 def ids_of(who: Readership, row: Any) -> list[str]:
     return [who.study.attempts[pk].id for pk in who.study.pairs[row]]
 
@@ -190,18 +287,31 @@ def preference(who: Readership) -> Row:
     study, own = who.study, who.own(who.measure)
     asks = [[study.attempts[pk] for pk in pair] for pair in study.read_pairs]
     by_condition = any(a.model == b.model and a.condition != b.condition for a, b in asks)
-    shared, agreed = who.readings(own), agreement_on_pairs(who, who.everyone)
+    shared, agreed = who.readings(own), agreement_on_pairs(who, who.together)
     readings = {}
-    for reader, values in (own if who.members else shared).items():
+    judged = {r: who.values(who.measure, r) for r in who.apart if r in who.active}
+    rows = study.read_pairs if who.members else next(iter(shared.values()))
+    read = {**(own if who.members else shared), **{r: among(v, rows) for r, v in judged.items()}}
+    for reader, values in read.items():
         games = games_in(who, values, by_condition)
-        found = {"models": standings(games), "position": position(who, reader, own[reader])}
+        found = {
+            "models": standings(games),
+            "position": position(who, reader, {**own, **judged}[reader]),
+        }
         readings[reader] = {"n": len(games) // 2, **found}
     bounds: dict[str, list[list[float]]] = defaultdict(list)
     in_order = ({row: each[row] for row in sorted(each)} for each in shared.values())
     for sides in zip(*(games_in(who, values, by_condition) for values in in_order)):
         bounds[sides[0][0]].append([side[3] for side in sides])
     stated, disputed = study.results["preference"], {e["id"] for e in agreed["disagreements"]}
+    average = who.average(who.measure, study.read_pairs)
+    games = games_in(who, average, by_condition)
+    rates = {m: among(at, ("win_rate", "strength")) for m, at in standings(games).items()}
+    spanned = list(among(stated["readings"], who.together).values())
+    by_average = who.calls == "average" and "average" in stated
     return {
+        "average": {"n": len(games) // 2, "models": rates},
+        "longer": longer(who, average),
         "pairs": len(study.read_pairs),
         "basis": who.basis(own),
         "agreement": agreed,
@@ -210,18 +320,22 @@ def preference(who: Readership) -> Row:
             for ids in (ids_of(who, row) for row in study.read_pairs)
             if " vs ".join(ids) in disputed
         },
-        "models": best_first(stated),
+        "models": best_first(
+            [stated["average"]] if by_average else spanned,
+            None if by_average else stated["envelope"],
+        ),
         "readings": readings,
-        "span": None if who.members else span(list(stated["readings"].values())),
+        "span": None if who.members else span(spanned),
         "envelope": {m: [mean(map(min, won)), mean(map(max, won))] for m, won in bounds.items()},
     }
 
 
-def best_first(stated: Row) -> list[str]:
-    """By strength if every reading has it, or else by the envelope of the win rate."""
-    readings = [each["models"] for each in stated["readings"].values()]
+def best_first(stated: list[Row], envelope: Row | None) -> list[str]:
+    """By strength if every reading has it, or else by the win rate or its envelope."""
+    readings = [each["models"] for each in stated]
     names = sorted({name for each in readings for name in each})
     figures = {name: [each.get(name, {}).get("strength") for each in readings] for name in names}
     if any(None in each for each in figures.values()):
-        figures = {name: stated["envelope"].get(name, [0]) for name in names}
+        rates = {name: [at["win_rate"]] for name, at in readings[0].items()}
+        figures = {name: (rates if envelope is None else envelope).get(name, [0]) for name in names}
     return sorted(names, key=lambda name: -sum(figures[name]))

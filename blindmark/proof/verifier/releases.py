@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from fnmatch import fnmatchcase
+from typing import Any
 
 from .basics import Row
 
@@ -11,6 +12,7 @@ from .basics import Row
 # all that is under it, and a star is any text. In an export from before that release, a figure
 # whose method `changed` (or that was dropped) may differ, and one that was `added` may be absent.
 # One that rests on what that release first `recorded` is checked only where no text is withheld.
+# A method that changed only `for` some studies is still checked in the rest: see `has_changed`.
 RELEASES = {
     "0.2.0": {
         "changed": """
@@ -26,9 +28,26 @@ RELEASES = {
         """,
     },
     "0.3.0": {
-        "changed": "scanned.choice pilots.*.agreement pilots.*.criteria",
+        "changed": """
+            scanned.choice pilots.*.agreement pilots.*.criteria headline.sentence versus.ranks
+        """,
         "added": """
-            *.lower_is_better quoted_pairs.*.answers
+            *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
+            *.calls *.apart *.asked *.comparable *.baseline preference.longer
+            pool.readers.*.agreement pool.readers.*.at_chance
+        """,
+        "for pairs": """
+            preference.*.interval versus.pairs pool.readers
+        """,
+        "for the average": """
+            headline pool versus.pairs.*.call versus.pairs.*.winner versus.pairs.*.envelope
+            preference.models preference.envelope *.basis *.strict *.lenient *.gaps criteria.*.span
+            criteria.*.interval rates by_model.cells.*.span by_model.cells.*.interval
+            versus.pairs.*.span versus.pairs.*.interval
+        """,
+        "for judges": """
+            *agreement second_reading basis readings own_rows span envelope both_readers headline
+            pool by_model versus criteria rates preference
         """,
     },
 }
@@ -54,3 +73,18 @@ def version_fault(manifest: Row) -> str | None:
     if (made < (0, 2)) != (manifest["format"] == 1):
         return "the version that it names did not write this format"
     return None
+
+
+def has_changed(study: Any, path: str) -> bool:
+    """Whether a later release has another method for this path, in a study such as this."""
+    people = {mark.reader for mark in study.marks if not mark.judge}
+    readers = {*(mark.reader for mark in study.marks), *study.settings.get("judges", ())}
+    second = study.results["second_reading"]
+    is_plain = len(readers) == 2 and second["read_again"] >= 9 * second["pending"]
+    applies = {
+        "changed": True,
+        "for pairs": study.read_pairs,
+        "for the average": readers and not is_plain,
+        "for judges": len(people) > 1 and readers > people,
+    }
+    return any(since(study.manifest, how, path) for how in applies if applies[how])
