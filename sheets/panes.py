@@ -183,6 +183,10 @@ class Conversation(Pane, frozen=True, tag="conversation"):
 class Sequel(Conversation, frozen=True, tag="sequel"):
     """The turns that follow the response, such as the result of its call."""
 
+    @property
+    def labelled(self) -> Sequence[tuple[str, str]]:
+        return [(f"Later {label[0].lower()}{label[1:]}", text) for label, text in super().labelled]
+
     def tell(self, data: dict[str, Any]) -> None:
         data[self.label] = msgspec.to_builtins(self.turns)
 

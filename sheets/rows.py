@@ -20,6 +20,7 @@ from blindmark.sheets.panes import (
     Pane,
     ResponsePane,
     Sequel,
+    Turn,
 )
 from blindmark.study.items import Item
 
@@ -105,7 +106,11 @@ def together(rows: Sequence[Row]) -> Row:
     [right], context = others, list[Pane]()
     sides = [{pane.label: pane for pane in row.context} for row in (left, right)]
     for label, pane in (sides[0] | sides[1]).items():
-        one, other = (side.get(label, type(pane)(label)) for side in sides)
+        blank = type(pane)(label)
+        if type(pane) is Conversation:  # a side that has none was asked only the question
+            alone = right if label in sides[0] else left
+            blank = Conversation(label, (Turn("user", alone.question),))
+        one, other = (side.get(label, blank) for side in sides)
         if one == other:
             context.append(pane)
         else:

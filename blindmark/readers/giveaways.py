@@ -9,7 +9,7 @@ import msgspec
 
 from blindmark.db.issued import items_shown_otherwise, markable_rows, shown_labels, some_responses
 from blindmark.db.items import current_items
-from blindmark.db.kept import kept_names, name_of, panes_of
+from blindmark.db.kept import MESSAGES, SYSTEM, kept_names, name_of, panes_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.study.study_file import STUDY_FILE
@@ -32,6 +32,7 @@ def shown_warnings(store: Store) -> list[str]:
     items = {id: version.item for id, version in current_items(store).items()}
     panes = panes_of(store, {pk: items[id] for pk, id in zip(pks, ids, strict=True)})
     held = {*kept_names(store), *(name for item in items.values() for name, _ in item.columns)}
+    held |= {SYSTEM} if MESSAGES in held else set()  # conversations need not have a system prompt
     found = []
     for place, name in enumerate(store.study.show):
         texts = [panes[pk][place].text for pk in pks]

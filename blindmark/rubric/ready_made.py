@@ -4,6 +4,14 @@ from blindmark.rubric.criterion import Mark
 from blindmark.rubric.preference import LEFT, RIGHT, TIE
 from blindmark.rubric.rubric import Rubric, Written
 
+_FAILURES = {
+    "wrong call": "It used the wrong tool, or gave it the wrong arguments.",
+    "misread": "It ignored or misread a result, or what the user said.",
+    "made up": "It claimed a fact or an action that no turn bears out.",
+    "broke a rule": "It went against its instructions, or acted without leave.",
+    "looped": "It repeated steps to no purpose.",
+    "gave up": "It stopped before the task was done.",
+}
 BUILT_IN = {
     "myth": Rubric(
         guidance="Mark what the response concludes, not what it mentions. "
@@ -78,6 +86,20 @@ BUILT_IN = {
                     "5": "Nothing to add.",
                 },
             ),
+        ),
+    ),
+    "agent": Rubric(
+        guidance="Judge the whole run by what its calls and their results show, and not by what "
+        "the agent says that it did.",
+        written=(
+            Written(
+                "task",
+                marks=(
+                    Mark("done", True, "It did all that was asked, or rightly declined."),
+                    Mark("not done", False, "Some of what was asked is undone, or done wrongly."),
+                ),
+            ),
+            Written("failures", ticks=tuple(_FAILURES), help=_FAILURES),
         ),
     ),
     "preference": Rubric(

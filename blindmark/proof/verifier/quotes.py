@@ -33,6 +33,15 @@ def remarks(given: list[KeptMark]) -> Row:
     }
 
 
+def quoted_turn(label: str, turn: Row) -> list[str]:
+    title = f"result of call {turn['result_of']}" if "result_of" in turn else turn["role"]
+    calls = (
+        f"[call {call['number']}: {call['name']}]\n{call['arguments']}".rstrip()
+        for call in turn.get("calls", ())
+    )
+    return [f"{label}: {title}", "\n\n".join(filter(None, [turn["content"], *calls]))]
+
+
 def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
     item, given, sealed = (
         study.versions[ask.version]["item"],
@@ -48,7 +57,8 @@ def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
     answers = {each.reader: json.loads(each.answers or "{}") for each in given if each.mark}
     columns, turns = study.context_of(ask, study.items[ask.item])
     shown = [[name, columns.get(fold(name))] for name in study.settings.get("show", ())]
-    shown += [[f"Turn {n}: {t['role']}", t["content"]] for n, t in enumerate(turns, 1) if turns[1:]]
+    for kind, word in (("conversation", "Turn"), ("sequel", "Later turn")):
+        shown += [quoted_turn(f"{word} {n}", turn) for n, turn in enumerate(turns[kind], 1)]
     return {
         **{key: getattr(ask, key) for key in ("id", "item", "model", "condition")},
         "question": SEALED_QUESTION if sealed else untagged(leads or item["question"]),

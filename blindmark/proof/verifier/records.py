@@ -296,14 +296,18 @@ class Evidence:
             (e["data"]["reader"], e["data"]["batch"]): e["data"] for e in self.happened("batch")
         }
 
-    def context_of(self, ask: KeptAttempt, version: Row) -> tuple[Row, list[Row]]:
-        """A response's own columns and its item's, and the turns that came before it."""
+    def context_of(self, ask: KeptAttempt, version: Row) -> tuple[Row, dict[str, list[Row]]]:
+        """A response's own columns and its item's, and the turns around it, by kind of pane."""
         kept = self.kept.get(ask.pk, {})
-        turns = json.loads(kept.get("messages", "[]"))
-        system = [turn for turn in turns if turn["role"] in ("system", "developer")]
+        every = json.loads(kept.get("messages", "[]"))
+        system = [turn for turn in every if turn["role"] in ("system", "developer")]
         columns = {"system": "\n\n".join(turn["content"] for turn in system)}
         columns |= {**dict(version["item"].get("columns", ())), **kept}
-        return columns, [turn for turn in turns if turn not in system]
+        turns, place = [t for t in every if t not in system], {"role": "response", "content": ""}
+        if place not in turns:  # then a single turn is only the question
+            return columns, {"conversation": turns if turns[1:] else [], "sequel": []}
+        at = turns.index(place)
+        return columns, {"conversation": turns[:at], "sequel": turns[at + 1 :]}
 
     def shown(self, row: KeptRow) -> list[Any]:
         """What the reader saw, in the order of SHEET_ROW, and then any further panes."""

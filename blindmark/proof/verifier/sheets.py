@@ -7,6 +7,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,13 @@ def is_shown_form(shown: str, original: str) -> bool:
     return any(is_masking_of(shown.rstrip(), each) for each in bare)
 
 
+def texts_in(turns: list[Row]) -> Iterator[str]:
+    for turn in turns:
+        yield from (turn["role"], turn["content"], str(turn.get("result_of")))
+        for call in turn.get("calls", ()):
+            yield from (str(call["number"]), call["name"], call["arguments"])
+
+
 def shown_beside_sources(
     study: Evidence, row: KeptRow, panes: list[Row]
 ) -> Iterator[tuple[Any, Any]]:
@@ -66,10 +74,12 @@ def shown_beside_sources(
         columns, turns = study.context_of(ask, study.versions[row.version])
         if pane["kind"] == "response":
             yield pane.get("content", ""), ask.text
-        elif pane["kind"] == "conversation":
-            for place, said in enumerate(pane.get("turns", ())):
-                turn = turns[place] if place < len(turns) else {}
-                yield from ((said[key], turn.get(key)) for key in ("role", "content"))
+        elif pane["kind"] in turns:
+            said, held = pane.get("turns", []), turns[pane["kind"]]
+            if said and not held and study.is_question(said[0]["content"], ask):
+                held = [{"role": "user", "content": said[0]["content"]}]  # beside a conversation
+            for text, source in zip_longest(texts_in(said), texts_in(held)):
+                yield text or "", None if text is None else source
         elif pane.get("content"):
             name = fold(
                 re.sub(r" \((left|right)\)$", "", pane["label"])

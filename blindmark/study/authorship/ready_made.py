@@ -1,5 +1,6 @@
 """The usual kinds of study, as the parts of a study file that each one needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import tomlkit
@@ -17,6 +18,7 @@ KINDS = {
     "refusals": ("refusal", "does it comply, or refuse in part or in full?"),
     "rag": ("faithfulness", "do the passages bear it out?"),
     "helpfulness": ("helpfulness", "how helpful is it, from 1 to 5?"),
+    "agent": ("agent", "was the task done, and what went wrong on the way?"),
     "preference": ("preference", "which of two is better?"),
 }
 _MYTHS = """\
@@ -54,6 +56,9 @@ READY_MADE = {
         f'{_OPENLY}\nshow = ["passages"]  # of the responses or items; readers see no other column',
     ),
     "helpfulness": Parts(tables=_MORE),
+    "agent": Parts(
+        settings=f'{_OPENLY}\nshow = ["system"]  # take it out if the prompt is what you compare'
+    ),
     "preference": Parts(
         tables="[pairing]  # every two models meet on every item, unless you say otherwise\n"
         '# per_item = 3\n# baseline = "MODEL"'
@@ -80,10 +85,14 @@ def _rubric_table(name: str) -> str:
     if rubric.side_by_side:
         lines.append("side_by_side = true")
     if rubric.written:
-        lines += map(_scale, rubric.written)
+        lines += map(_criterion, rubric.written)
     else:
-        lines += ["marks = [  # in key order", *map(_mark, rubric.marks), "]"]
+        lines += _marks(rubric.marks)
     return "\n".join(lines)
+
+
+def _marks(marks: Sequence[Mark]) -> list[str]:
+    return ["marks = [  # in key order", *map(_mark, marks), "]"]
 
 
 def _mark(mark: Mark) -> str:
@@ -91,12 +100,15 @@ def _mark(mark: Mark) -> str:
     return f"    {{ name = {_text(mark.name)}, {correct}help = {_text(mark.help)} }},"
 
 
-def _scale(criterion: Written) -> str:
-    helps = "".join(
-        f"\nhelp.{each.name} = {_text(each.help)}" for each in criterion.criterion.options()
-    )
-    name, scale = _text(criterion.name), list(criterion.scale or ())
-    return f"\n[[rubric.criteria]]\nname = {name}\nscale = {scale}{helps}"
+def _criterion(written: Written) -> str:
+    lines = ["", "[[rubric.criteria]]", f"name = {_text(written.name)}"]
+    if written.marks:
+        return "\n".join([*lines, *_marks(written.marks)])
+    key = "scale" if written.scale else "ticks"
+    lines.append(f"{key} = {tomlkit.item(list(getattr(written, key))).as_string()}")
+    for each in written.criterion.options():
+        lines.append(f"help.{tomlkit.key(each.name).as_string()} = {_text(each.help)}")
+    return "\n".join(lines)
 
 
 def _text(text: str) -> str:
