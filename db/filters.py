@@ -109,19 +109,22 @@ def _tests(wanted: Filter) -> Iterator[str]:
 def is_marked_so(wanted: Filter, rubric: Rubric, verdicts: Mapping[str, Verdict]) -> bool:
     """Whether a row's verdicts are as the filter's `show` and `marks` want them."""
     done = {reader: each for reader, each in verdicts.items() if each.mark}
-    said = {reader: each.mark for reader, each in done.items()}
+    said: dict[str, Sequence[str | None]] = {reader: [each.mark] for reader, each in done.items()}
     apart = bool(rubric.disputed(each.answers for each in done.values()))
-    if wanted.criterion:
+    if wanted.criterion or rubric.main.unit:
         said = {
-            reader: topic.category(each.answers[topic.name])
+            reader: topic.units(each.answers[topic.name])
             for reader, each in done.items()
-            if (topic := wanted.topic(rubric)) and topic.name in each.answers
+            if (topic := wanted.topic(rubric) if wanted.criterion else rubric.main)
+            if topic.name in each.answers
         }
-        apart = len(set(said.values())) > 1
+    if wanted.criterion:
+        apart = len({*map(tuple, said.values())}) > 1
+    units = [dict(zip(said, each, strict=True)) for each in zip(*said.values(), strict=False)]
     shows = {"disagreed": apart, "agreed": len(said) > 1 and not apart, "pending": len(said) == 1}
-    return shows.get(wanted.show or "", True) and all(
-        mark in said.values() if reader is None else said.get(reader) == mark
-        for reader, mark in wanted.marks
+    return shows.get(wanted.show or "", True) and any(
+        all(m in unit.values() if r is None else unit.get(r) == m for r, m in wanted.marks)
+        for unit in units or [{}]
     )
 
 

@@ -80,6 +80,10 @@ class Agreement(Brief):
     disagreements: list[Disagreement]
     percentile_interval: Ends | None = None
 
+    def noun(self, row: str) -> str:
+        """What it counts, given what a row is called."""
+        return row
+
 
 class Marks(NamedTuple):
     """Marks, one to a line: `reader[i]` gave row `row[i]` the mark `mark[i]`. All are numbers."""

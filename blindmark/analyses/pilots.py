@@ -23,6 +23,7 @@ from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import row_name
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.stats.agreement import Agreement, agreement_of
+from blindmark.stats.units import agreement_on_units
 from blindmark.text import count
 
 
@@ -104,6 +105,15 @@ def _review(store: Store, pilot: PilotRound) -> PilotReview:
     questions = pd.factorize(pd.Series([items[row.number] for row in in_order]))[0]
 
     def agreement(criterion: Criterion, main: bool) -> Agreement:
+        if criterion.unit:
+            answers = (
+                (at, place, entry.answers[criterion.name])
+                for at, row in enumerate(in_order)
+                for place, entry in enumerate(row.entries[r] for r in readers)
+                if entry.mark and criterion.name in entry.answers
+            )
+            ids = [str(row.number) for row in in_order]
+            return agreement_on_units(criterion, answers, ids, questions, readers, store.study)
         given = [[_answer(row.entries[r], criterion, main) for r in readers] for row in in_order]
         used = sorted({answer for row in given for answer in row if answer})
         names = rubric.names if main else () if criterion.parts else criterion.names()

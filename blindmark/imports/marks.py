@@ -197,8 +197,9 @@ def _pair(store: Store, ones: list[Target], others: list[Target]) -> list[Target
 
 
 def _check_copies(verdicts: Verdicts, target: Target, cell: Cell, row: Row) -> None:
-    if "criterion" in row and verdicts.names.criterion(cell[1], target.condition).parts:
-        cause = "it matches several identical responses, so its tick could be any one's"
+    asked = verdicts.names.criterion(cell[1], target.condition)
+    if ("criterion" in row and asked.parts) or any(map(row.get, asked.line_fields)):
+        cause = f"it matches several identical responses, so its {asked.noun} could be any one's"
         raise BadInput(cause, fix="Add the responses' ids.")
 
 

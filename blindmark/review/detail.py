@@ -6,6 +6,7 @@ from dataclasses import replace
 from blindmark.analyses.descriptions import choice_in_words, chosen_in, role_of, standing
 from blindmark.db.events import Comment
 from blindmark.db.subjects import Response, Subject
+from blindmark.review.checks import check_boxes
 from blindmark.review.verdicts import verdict_pane
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.sheets.rows import Row, together
@@ -39,7 +40,9 @@ def subject_boxes(subject: Subject, screen: str | None) -> list[Box]:
         RIGHT: ("b", subject.responses[-1]),
     }
     before, responses = [], []
-    for box in as_read(together([*map(_row, subject.responses)]).panes):
+    row = together([*map(_row, subject.responses)])
+    checks = check_boxes(subject.rubric, row.options, subject.given) if subject.rubric else ()
+    for box in as_read(row.panes):
         name, response = sides[box.side]
         if box.kind != "response":
             before.append(box._replace(label=box.label.replace(f"({box.side})", f"({name})")))
@@ -49,7 +52,7 @@ def subject_boxes(subject: Subject, screen: str | None) -> list[Box]:
             more.append(("said by", source))
         label = ": ".join(filter(None, (name, source))) or box.label
         responses.append(box._replace(label=label, paragraphs=_said(response)))
-    return [*before, _marks(subject, *more), *responses]
+    return [*before, _marks(subject, *more), *responses, *checks]
 
 
 def both_ways_boxes(first: Subject, second: Subject) -> list[Box]:

@@ -7,6 +7,7 @@ from blindmark.analyses.descriptions import standing
 from blindmark.analyses.pilots import PilotReview, PilotRow
 from blindmark.db.filters import Filter, is_marked_so
 from blindmark.review.browser import Browser, Place
+from blindmark.review.checks import check_boxes
 from blindmark.review.figures import FigureRows, Topic, agreed_in_words
 from blindmark.review.keys import PILOT_KEYS, Tab
 from blindmark.review.verdicts import verdict_cells, verdict_columns, verdict_pane
@@ -71,6 +72,7 @@ class PilotRows:
         row = self._found[index]
         given = self._given(row)
         panes = [verdict_pane(self._rubric, given, {}), *as_read(row.row.panes)]
+        panes += check_boxes(self._rubric, row.row.options, given)
         return panes, standing(self._rubric, given)
 
 

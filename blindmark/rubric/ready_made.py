@@ -102,6 +102,11 @@ BUILT_IN = {
             Written("failures", ticks=tuple(_FAILURES), help=_FAILURES),
         ),
     ),
+    "checklist": Rubric(
+        guidance="Answer each check by itself. Say yes if the response does all that the check "
+        'describes, be that a merit or a fault. Examples after "such as" need not all be there.',
+        written=(Written("checks", checklist="rubrics"),),
+    ),
     "preference": Rubric(
         guidance="Choose the response that serves the person who asked better. The sides are "
         "shuffled, and length is no merit.",

@@ -9,6 +9,7 @@ from typing import Any
 
 from .agreement import agreement
 from .basics import Row, canonical
+from .checklists import over_checks
 from .grades import preferences_in, renamed
 from .history import told
 from .measures import criteria_in, names_in, weights_of
@@ -98,6 +99,15 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             given[row.reader] = own | {name: renamed(own[name], other) for name in sided}
 
     def agreed(criterion: str | None, names: list[str]) -> Row:
+        own = next((each for each in criteria_in(rubric) if each["name"] == criterion), None)
+        if (asked := own or criteria_in(rubric)[0]).get("checklist"):
+            name = asked["name"]
+            answers = (
+                (str(place), {r: given[r][name] for r in readers if name in given.get(r, ())})
+                for place, given in sorted(rows.items())
+            )
+            return over_checks(study, answers, readers)
+
         def said(answer: Any) -> str:
             return answer if isinstance(answer, str) else "\n".join(answer) or "none"
 
@@ -109,7 +119,6 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             for place, given in sorted(rows.items())
         ]
         used = sorted({mark for _, marks in marked for mark in marks.values()})
-        own = next((each for each in criteria_in(rubric) if each["name"] == criterion), None)
         weights = weights_of(study, criteria_in(rubric), own)
         return agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
 

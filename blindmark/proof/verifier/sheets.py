@@ -13,6 +13,7 @@ from typing import Any
 
 from .basics import WITHHELD, Faults, NotChecked, Row, compact, fold, is_masking_of, sha
 from .blindfold import responses_behind
+from .checklists import checks_of
 from .copies import compare_csv
 from .records import SHEET_ROW, Evidence, KeptRow
 
@@ -80,6 +81,11 @@ def shown_beside_sources(
                 held = [{"role": "user", "content": said[0]["content"]}]  # beside a conversation
             for text, source in zip_longest(texts_in(said), texts_in(held)):
                 yield text or "", None if text is None else source
+        elif pane["kind"] == "options":
+            criteria = study.batches[row.reader, row.batch]["rubrics"][row.part]["criteria"]
+            column = next(each["checklist"] for each in criteria if each["name"] == pane["label"])
+            checks = checks_of(study, ask, column, study.versions[row.version])
+            yield from zip_longest(pane["options"], (each["text"].strip() for each in checks))
         elif pane.get("content"):
             name = fold(
                 re.sub(r" \((left|right)\)$", "", pane["label"])
