@@ -13,9 +13,11 @@ from blindmark.db.blindfold import Unblinded
 from blindmark.db.events import Kind, event_salt
 from blindmark.db.items import all_versions
 from blindmark.db.kept import MESSAGES
+from blindmark.db.pictures import pictures_of
 from blindmark.sheets.codec import Key
 from blindmark.study.items import Item
 from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD, Secrets
+from blindmark.text import pictures_in
 
 Record = dict[str, Any]
 TABLES = ("items", "attempts", "marks", "kept", "pairs", "events", "issued")
@@ -95,6 +97,16 @@ class Records:
         for row in make() if make else self._chained(name):
             yield {column: value for column, value in row.items() if value is not None}
 
+    def pictures(self) -> Iterator[Record]:
+        """Those that the records name, as they may be published."""
+        if not self.fills("pictures", "hash"):
+            return
+        places = {"items": "body", "attempts": "text", "kept": "value"}
+        texts = (row.get(column, "") for name, column in places.items() for row in self.table(name))
+        for name in sorted({name for text in texts for name in pictures_in(text)}):
+            if data := pictures_of(self.store)(name):
+                yield {"hash": name, "data": data}
+
     def item(self, item: Item) -> Item:
         """The item as it may be published. Its key stays, because results are scored by it."""
         if not self.secrets:
@@ -155,7 +167,7 @@ class Records:
         ):
             nested = json.loads(row[column])
             if (public := self.secrets.withhold_within(nested, item)) != nested:
-                shown[column] = json.dumps(public)
+                shown[column] = json.dumps(public, ensure_ascii=False)
         if item in self.secrets and "question" in row:
             shown["question"] = SEALED_QUESTION
         return shown

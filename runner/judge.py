@@ -16,7 +16,7 @@ from blindmark.study.conditions import parameters, request_body
 from blindmark.study.judges import Judge, instructions, promised, response_format
 from blindmark.study.models import Model, Run
 from blindmark.study.statuses import Status
-from blindmark.text import count, now
+from blindmark.text import MARK, count, now, pictures_in, worded
 
 NO_MARK = "no_mark"
 MARKED = "marked"
@@ -49,13 +49,16 @@ class Pass:
 
 
 def request_about(row: Row, rubric: Rubric, model: Judge) -> str:
-    """The row goes as JSON, which no response can break out of."""
+    """The row goes as JSON, which no response can break out of. Its pictures follow, by name."""
     data = {"question": row.question, **promised(rubric, row.options)}
     for pane in row.panes:
         pane.tell(data)
+    told = json.dumps(data, ensure_ascii=False)
+    markers = (MARK + name for name in dict.fromkeys(pictures_in(told)))
+    content = "\n\n".join([worded(told), *(f"{worded(each)}:\n{each}" for each in markers)])
     messages = [
         {"role": "system", "content": instructions(rubric, model.prompt)},
-        {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
+        {"role": "user", "content": content},
     ]
     shape = {"response_format": response_format(rubric, row.options)} if model.structured else {}
     return request_body(model, messages, parameters(model, shape))
@@ -85,7 +88,9 @@ def read_rows(
 
     rows = map(sheet.row, sheet.positions("unmarked"))
     bodies = ((row, request_about(row, sheet.rubrics[row.part], model)) for row in rows)
-    done.stop = send_each(model, bodies, save, run, wait=wait, on_pause=on_pause)
+    done.stop = send_each(
+        model, bodies, save, run, wait=wait, on_pause=on_pause, pictures=sheet.picture
+    )
     return done
 
 

@@ -12,9 +12,9 @@ from blindmark.rubric.criterion import Criterion, Mark, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import NO_TICK
 from blindmark.sheets import cells
-from blindmark.sheets.panes import Offered
+from blindmark.sheets.panes import Offered, Pane
 from blindmark.sheets.rows import Row, Verdict
-from blindmark.text import count, first_few, inert, now
+from blindmark.text import MARK, PICTURE, count, first_few, inert, now, pictures_in, worded
 
 ID, NUMBER, PART, NOTE = "id", "no.", "rubric", "note"
 RESPONSE, SIDE_FACTS = "response", "side facts"
@@ -148,14 +148,21 @@ def encoding_of(criterion: Criterion) -> Encoding:
 
 def shown_cells(row: Row) -> dict[str, str]:
     """What the reader sees of a row, by header."""
-    # A shown column's own name may end in a number.
-    return {
-        header: piece
-        for pane in row.panes
-        for header, piece in _run_on(
-            pane.label, pane.text, "{} (part {})" if pane.kind == "shown" else "{} {}"
-        )
-    }
+    shown: dict[str, str] = {}
+    for pane in row.panes:
+        # A shown column's own name may end in a number.
+        further = "{} (part {})" if pane.kind == "shown" else "{} {}"
+        shown.update(_run_on(pane.label, pane.text, further))
+        shown |= {header: worded(MARK + name) for header, name in picture_cells(pane).items()}
+    return shown
+
+
+def picture_cells(pane: Pane) -> dict[str, str]:
+    """The hash of each picture, by the header of its cell. Beside text, it needs its own."""
+    if alone := PICTURE.fullmatch(pane.text):
+        return {pane.label: alone[1]}
+    names = dict.fromkeys(pictures_in(pane.text))
+    return {f"{pane.label} (picture {number})": name for number, name in enumerate(names, 1)}
 
 
 def cells_beside(criterion: Criterion, row: Row) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,6 +12,7 @@ import msgspec
 
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
+from blindmark.files.pictures import Pictures, no_pictures
 from blindmark.files.sqlite import insert, plain_errors, transaction
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import (
@@ -24,9 +26,9 @@ from blindmark.sheets.codec import (
     verdict_values,
 )
 from blindmark.sheets.rows import Row, Verdict
-from blindmark.text import now
+from blindmark.text import MARK, now, pictures_in
 
-FORMAT = 2
+FORMAT = 3
 _APPLICATION_ID = 0x424D5348  # "BMSH"
 _SCHEMA = f"""
 PRAGMA application_id = {_APPLICATION_ID};
@@ -54,6 +56,10 @@ _FORMAT_2 = (
     "ALTER TABLE rows ADD COLUMN more TEXT",
     "ALTER TABLE entries ADD COLUMN answers TEXT",
     "PRAGMA user_version = 2",
+)
+_FORMAT_3 = (
+    "CREATE TABLE IF NOT EXISTS pictures (hash TEXT NOT NULL UNIQUE, data BLOB NOT NULL) STRICT",
+    "PRAGMA user_version = 3",
 )
 _STANDS = "seq = (SELECT max(seq) FROM entries WHERE token = rows.token)"
 
@@ -114,6 +120,7 @@ class Sheet:
         rubrics: Mapping[str, Rubric],
         rows: Iterable[Row],
         entries: Iterable[Verdict] = (),
+        pictures: Pictures = no_pictures,
     ) -> None:
         """Write a fresh sheet, with the reader's own earlier entries if they have any."""
         with (
@@ -125,7 +132,9 @@ class Sheet:
             conn.execute("UPDATE about SET study = ?, reader = ?", (study, reader))
             with cls(scratch) as sheet:
                 sheet.path = path
-                sheet.update(batch=batch, rubrics=rubrics, rows=rows, entries=entries)
+                sheet.update(
+                    batch=batch, rubrics=rubrics, rows=rows, entries=entries, pictures=pictures
+                )
 
     def update(
         self,
@@ -134,6 +143,7 @@ class Sheet:
         rubrics: Mapping[str, Rubric],
         rows: Iterable[Row],
         entries: Iterable[Verdict] = (),
+        pictures: Pictures = no_pictures,
     ) -> None:
         """Set the rows in place, and merge in `entries`. None that the sheet holds is lost.
 
@@ -153,6 +163,7 @@ class Sheet:
                 if rich:
                     self._upgrade()
                 self._insert("rows", ROW, map(row_values, run))
+            self._carry(pictures)
             self._conn.execute("INSERT INTO unmarked SELECT position FROM rows")
             entries = list(entries)
             given = {id_of(entry) for entry in entries} if held else set()
@@ -164,6 +175,28 @@ class Sheet:
             for statement in _FORMAT_2:
                 self._conn.execute(statement)
             self._read_about()
+
+    def _carry(self, pictures: Pictures) -> None:
+        """Hold the pictures that the rows name, and no other."""
+        if self._one("PRAGMA user_version") >= 3:
+            self._conn.execute("DELETE FROM pictures")
+        text = "question || response" if self._plain else "question || response || ifnull(more, '')"
+        marked = self._conn.execute(f"SELECT {text} FROM rows WHERE instr({text}, ?)", (MARK,))
+        names = dict.fromkeys(name for (each,) in marked for name in pictures_in(each))
+        if names:
+            self._upgrade()
+            for statement in _FORMAT_3:
+                self._conn.execute(statement)
+            found = ((name, data) for name in names if (data := pictures(name)))
+            self._conn.executemany("INSERT INTO pictures VALUES (?, ?)", found)
+
+    def picture(self, name: str) -> bytes | None:
+        if self._one("PRAGMA user_version") < 3:
+            return None
+        data: bytes | None = self._one("SELECT (SELECT data FROM pictures WHERE hash = ?)", name)
+        if data and sha256(data).hexdigest() != name:
+            raise self._damaged()
+        return data
 
     def _insert(
         self, table: str, columns: Sequence[str], rows: Iterable[tuple[object, ...]]

@@ -8,15 +8,17 @@ from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Border, Font, NamedStyle, PatternFill, Side
+from openpyxl.styles import Alignment, Border, Font, NamedStyle, PatternFill, Protection, Side
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 from rich.cells import cell_len
 
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
+from blindmark.files.pictures import Pictures, no_pictures
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets import cells
+from blindmark.sheets.floats import FRAME_POINTS, add_pictures
 from blindmark.sheets.rows import Row, Verdict
 
 _MOST_ROWS = 2**20 - 1
@@ -35,14 +37,18 @@ _WIDTHS = {
 _PANE_WIDTH = 64
 _HOW_TO = (
     'On the "Marks" tab, choose a mark for each row from its drop-down. A note is optional.',
-    "Change only the yellow cells. You may sort and filter whole rows, but keep every row.",
+    "Change only the yellow cells. Keep every row. You may sort, unless there are pictures.",
     "Mark alone, and save as xlsx or CSV (UTF-8). The sheet is handed in once every row is marked.",
 )
 _HOW_TO_ANSWER = "Fill every yellow cell of a row but its note. Each criterion has a column."
 
 
 def write_spreadsheet(
-    path: Path, rubrics: Mapping[str, Rubric], rows: Sequence[Row], standing: Mapping[str, Verdict]
+    path: Path,
+    rubrics: Mapping[str, Rubric],
+    rows: Sequence[Row],
+    standing: Mapping[str, Verdict],
+    pictures: Pictures = no_pictures,
 ) -> None:
     """Write the rows, with whatever the reader has already entered for them."""
     if len(rows) > _MOST_ROWS:
@@ -59,7 +65,8 @@ def write_spreadsheet(
         marks = book.create_sheet("Marks")
         lists = _write_rubrics(book.create_sheet("Rubric"), rubrics)
         columns = _columns(rows, rubrics)
-        _write_rows(marks, columns, rubrics, rows, standing)
+        pictured = add_pictures(marks, list(columns), rows, pictures)
+        _write_rows(marks, columns, rubrics, rows, standing, pictured)
         _add_drop_downs(marks, list(columns), rubrics, rows, lists)
         book.save(file)
 
@@ -81,6 +88,7 @@ def _styles() -> Iterable[NamedStyle]:
             border=Border(line, line, line, line),
             alignment=Alignment("left" if name == "faint" else None, "top", wrap_text=True),
             number_format=number_format,
+            protection=Protection(locked=name != "entered"),
         )
 
 
@@ -137,7 +145,9 @@ def _columns(rows: Sequence[Row], rubrics: Mapping[str, Rubric]) -> dict[str, in
             columns |= dict.fromkeys(beside, _PANE_WIDTH)
             columns[criterion.name] = cells.encoding_of(criterion).width
     columns |= {cells.NOTE: 0, cells.ID: 0}
-    return {header: _WIDTHS.get(header, width) for header, width in columns.items()}
+    framed = (header for row in rows for pane in row.panes for header in cells.picture_cells(pane))
+    widths = _WIDTHS | dict.fromkeys(framed, _PANE_WIDTH)
+    return {header: widths.get(header, width) for header, width in columns.items()}
 
 
 def _write_rows(
@@ -146,11 +156,13 @@ def _write_rows(
     rubrics: Mapping[str, Rubric],
     rows: Sequence[Row],
     standing: Mapping[str, Verdict],
+    pictured: set[int],
 ) -> None:
     for place, width in enumerate(columns.values(), 1):
         worksheet.column_dimensions[get_column_letter(place)].width = width
     worksheet.freeze_panes = "A2"
-    worksheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(rows) + 1}"
+    if not pictured:
+        worksheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{len(rows) + 1}"
     worksheet.append([_cell(worksheet, header, "heading") for header in columns])
     for number, row in enumerate(rows, 1):
         entry = standing.get(row.token, Verdict(row.token))
@@ -165,7 +177,8 @@ def _write_rows(
         if row.part != rows[0].part:
             styles[cells.PART] = "other rubric"
         texts = ((str(values.get(header, "")), width) for header, width in columns.items())
-        worksheet.row_dimensions[number + 1].height = _height(texts)
+        least = FRAME_POINTS if number in pictured else 0
+        worksheet.row_dimensions[number + 1].height = max(least, _height(texts))
         worksheet.append(
             [_cell(worksheet, values.get(h, ""), styles.get(h, "shown")) for h in columns]
         )

@@ -12,6 +12,7 @@ from blindmark.db.issued import count_markable
 from blindmark.db.pairs import make_pairs
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
+from blindmark.files.limits import MB
 from blindmark.readers import pilots
 from blindmark.readers.batches import check_person, check_reader, next_for_readers
 from blindmark.readers.collection import Collected
@@ -23,6 +24,8 @@ from blindmark.readers.spreadsheets import collect_file, collect_together, deliv
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import count
 
+# Mail takes 25 MB, and makes a file a third larger.
+_MAILABLE = 18 * MB
 _OTHER_FORMATS = {".xlsx": deliver_spreadsheet, ".html": deliver_page, ".htm": deliver_page}
 
 
@@ -68,6 +71,11 @@ def issue_sheet(
         if outdated := outdated_show(store, reader):
             context.warn(outdated)
     path, rows, batch = str(delivered.path), delivered.rows, delivered.batch
+    if out and (size := delivered.path.stat().st_size) > _MAILABLE:
+        context.warn(
+            f"{out.name} is {size / MB:,.0f} MB, which is too large for most mail. Send it by a "
+            "shared folder or a link."
+        )
     if batch.warning:
         context.warn(batch.warning)
     if batch.named:

@@ -54,7 +54,7 @@ class Reanalysis:
         try:
             study = load_study(export.source.folder)
             held = (name for name in TABLES if f"records/{name}.jsonl" in export.manifest["files"])
-            tables = {name: self._rows(name) for name in held}
+            tables = {name: self._rows(name) for name in (*held, "pictures")}
             store = restored(study, export.manifest["secret"], tables)
             return Rebuilt(self._stack.enter_context(store), self._frames)
         except BlindmarkError as error:

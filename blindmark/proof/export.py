@@ -20,6 +20,8 @@ from blindmark.db.sealed import secrets_of
 from blindmark.db.seals import file_name, file_text, fixings
 from blindmark.db.store import Store
 from blindmark.files.atomic import new_folder, replacing, write_text
+from blindmark.files.picture_cells import EXPORTED
+from blindmark.files.pictures import format_of
 from blindmark.files.safe_csv import write_csv
 from blindmark.progress import OnProgress
 from blindmark.proof import verifier
@@ -86,6 +88,9 @@ def _write_records(folder: Path, records: Records) -> None:
     for table in TABLES:
         with replacing(folder / "records" / f"{table}.jsonl") as path, path.open("wb") as file:
             file.writelines(encode(row) + b"\n" for row in records.table(table))
+    for each in records.pictures():
+        with replacing(folder / EXPORTED / f"{each['hash']}.{format_of(each['data'])}") as path:
+            path.write_bytes(each["data"])
     for number, fixing in enumerate(fixings(records.store)):
         shown = replace(fixing, data=records.secrets.withhold_within(fixing.data))
         write_text(folder / file_name(number), file_text(shown))

@@ -74,6 +74,8 @@ def _study(folder: Path, report: Path | None) -> Record:
             return frames_of(seen)
 
         def rows(table: str) -> Iterable[Record]:
+            if table == "pictures":
+                return records.pictures()
             return scanned_rows(frames()) if table == "scanned" else records.table(table)
 
         def results() -> Record | None:

@@ -17,6 +17,7 @@ from blindmark.db.issued import (
     unsent_batches,
 )
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
+from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
@@ -93,6 +94,7 @@ def deliver_sheet(
                     rubrics=issued_rubrics(store, reader),
                     rows=issued_rows(store, reader),
                     entries=own_entries(store, reader),
+                    pictures=pictures_of(store),
                 )
             return Delivered(path, len(sheet), batch)
 
@@ -132,6 +134,7 @@ def _write(write: Callable[..., None], store: Store, reader: str, batch: Batch, 
         rubrics=issued_rubrics(store, reader),
         rows=issued_rows(store, reader),
         entries=own_entries(store, reader),
+        pictures=pictures_of(store),
     )
 
 

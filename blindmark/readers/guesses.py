@@ -19,6 +19,7 @@ from blindmark.db.guesses import (
     guess_sheets,
 )
 from blindmark.db.issued import Markable
+from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, rows_marked
 from blindmark.errors import BadInput, HeldBack
@@ -103,7 +104,9 @@ def write_guesses(store: Store, sheet: GuessSheet, path: Path) -> None:
     if path.suffix.lower() == ".xlsx":
         from blindmark.sheets.spreadsheet import write_spreadsheet
 
-        write_spreadsheet(path, rubrics, rows, {entry.token: entry for entry in entries})
+        write_spreadsheet(
+            path, rubrics, rows, {entry.token: entry for entry in entries}, pictures_of(store)
+        )
         store.see(_version(path), sheet.reader)
     else:
         write = partial(write_page, aside=ASIDE) if page else Sheet.write
@@ -115,6 +118,7 @@ def write_guesses(store: Store, sheet: GuessSheet, path: Path) -> None:
             rubrics=rubrics,
             rows=rows,
             entries=entries,
+            pictures=pictures_of(store),
         )
 
 

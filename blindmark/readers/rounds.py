@@ -8,6 +8,7 @@ from pathlib import Path
 from blindmark.db.events import Kind, history
 from blindmark.db.issued import Markable, markable_rows
 from blindmark.db.items import current_items
+from blindmark.db.pictures import pictures_of
 from blindmark.db.qualification import Qualification, basis, record_qualification
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
@@ -151,13 +152,19 @@ def write_round(store: Store, round_: Round, path: Path | None = None) -> Path:
     elif ending == ".xlsx":
         from blindmark.sheets.spreadsheet import write_spreadsheet
 
-        write_spreadsheet(path, rubrics, round_.rows, {})
+        write_spreadsheet(path, rubrics, round_.rows, {}, pictures_of(store))
     else:
         # Its file of marks has a name of its own, which does not say that it is a test.
         page = partial(write_page, aside=round_.id[:6])
         write = page if ending in ENDINGS else Sheet.write
         write(
-            path, study=round_.id, reader=round_.reader, batch=1, rubrics=rubrics, rows=round_.rows
+            path,
+            study=round_.id,
+            reader=round_.reader,
+            batch=1,
+            rubrics=rubrics,
+            rows=round_.rows,
+            pictures=pictures_of(store),
         )
     return path
 

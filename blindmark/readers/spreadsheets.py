@@ -13,6 +13,7 @@ from pathlib import Path
 from blindmark.db.changes import rubrics_in, rubrics_of
 from blindmark.db.events import Kind, history
 from blindmark.db.issued import IssuedRow, key_for, own_entries, reader_of
+from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import Table
@@ -69,7 +70,7 @@ def deliver_spreadsheet(
                 id += f"-e{len(entries)}"
                 entered[id] = entries[-1]
             rows[place] = replace(row, token=id)
-        write_spreadsheet(path, issued_rubrics(store, reader), rows, entered)
+        write_spreadsheet(path, issued_rubrics(store, reader), rows, entered, pictures_of(store))
         _note_as_seen(store, path)
     return Delivered(path, len(rows), batch)
 

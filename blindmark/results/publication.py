@@ -5,11 +5,13 @@ from pathlib import Path
 from blindmark.analyses.inquiry import frames_of
 from blindmark.analyses.readings.plot import question_plot
 from blindmark.db.blindfold import Unblinded
+from blindmark.db.pictures import pictures_of
 from blindmark.files.atomic import write_text
 from blindmark.progress import OnProgress, unheard
 from blindmark.report.document import Section
 from blindmark.report.render.markdown import render_markdown
 from blindmark.report.render.page import render, render_page
+from blindmark.report.render.pictures import illustrated
 from blindmark.results.methods import design, methods
 from blindmark.results.outline import worth_reading
 from blindmark.results.panels import Panels
@@ -27,7 +29,8 @@ def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard)
     if path.suffix.lower() in (".md", ".markdown"):
         write_text(path, _markdown(results, sections))
     else:
-        write_text(path, _page(results, sections, Panels(seen, frames, results)))
+        page = _page(results, sections, Panels(seen, frames, results))
+        write_text(path, illustrated(page, pictures_of(seen.store)))
 
 
 def _markdown(results: Results, sections: list[Section]) -> str:

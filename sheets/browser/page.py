@@ -10,6 +10,7 @@ from string import Template
 import msgspec
 
 from blindmark.files.atomic import write_text
+from blindmark.files.pictures import Pictures, data_address, held, no_pictures
 from blindmark.files.web import policy_source
 from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.rubric import Rubric
@@ -23,9 +24,10 @@ from blindmark.sheets.rows import Row, Verdict
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
 _SCRIPTS = """
-    text markdown marks_file codec highlights kinds checks history log session view dialogs keys
-    main
+    text pictures markdown marks_file codec highlights kinds checks history log session view
+    dialogs keys main
 """
+_PICTURE = '<script id="picture-{}" type="text/plain">{}</script>\n'
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
 
 
@@ -38,6 +40,7 @@ def write_page(
     rubrics: Mapping[str, Rubric],
     rows: Iterable[Row],
     entries: Iterable[Verdict] = (),
+    pictures: Pictures = no_pictures,
     aside: str = "",
     issue: str = "",
 ) -> None:
@@ -58,6 +61,7 @@ def write_page(
     }
     # With no "<" in it, no response can end the element that holds the data.
     data = msgspec.json.encode(sheet).replace(b"<", rb"\u003c")
+    shown = held([msgspec.json.encode(sheet["rows"]).decode()], pictures)
     style, scripts = _template("sheet.css"), [_template(f"{name}.js") for name in _SCRIPTS.split()]
     page = Template(_template("sheet.html")).substitute(
         store=hashlib.sha256(msgspec.json.encode([study, reader])).hexdigest()[:32],
@@ -67,6 +71,7 @@ def write_page(
         script_hashes=" ".join(map(policy_source, scripts)),
         check=zlib.crc32(data),
         data=data.decode(),
+        pictures="".join(_PICTURE.format(name, data_address(shown[name])) for name in shown),
     )
     write_text(path, page)
 

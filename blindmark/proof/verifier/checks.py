@@ -14,6 +14,7 @@ from .basics import FORMAT, MOST_NAMED, Faults, NotChecked, Row, file_digest
 from .blindfold import check_blindness, check_option_order, check_sheet_order
 from .copies import check_data_files, check_files, check_tables, read_csv
 from .figures import check_figures
+from .pictures import check_pictures, exported_pictures
 from .plan import check_fingerprints, check_git, check_seal_files
 from .quotes import check_quotes
 from .records import Evidence, Exhibits, chain_check
@@ -34,6 +35,7 @@ RECORD_CHECKS = (
     ("pairs", "Pairs", chain_check("pairs", "pair")),
 )
 CHECKS = (
+    ("pictures", "Pictures", check_pictures),
     ("fingerprints", "Fingerprints", check_fingerprints),
     ("seal", "Seal", check_seal_files),
     ("git", "Seal in git", check_git),
@@ -90,6 +92,9 @@ def verify_export(folder: Path, *more: tuple[str, str, Checker], **given: Any) -
     """`given` is the rest of the Exhibits."""
 
     def rows(table: str) -> Iterator[Row]:
+        if table == "pictures":
+            yield from exported_pictures(folder)
+            return
         if table == "scanned":
             yield from read_csv(folder / "scanned.csv")
             return

@@ -20,7 +20,7 @@ def check_files(study: Evidence, found: Faults) -> str:
     folder, listed = study.source.folder, study.manifest["files"]
     present = {
         unicodedata.normalize("NFC", path.relative_to(folder).as_posix()): path
-        for pattern in ("*", "records/*", "sheets/*", "tables/*")
+        for pattern in ("*", "pictures/*", "records/*", "sheets/*", "tables/*")
         for path in folder.glob(pattern)
         if path.is_file() and not is_litter(path.name)
     }

@@ -13,6 +13,7 @@ from blindmark import __version__
 from blindmark.files.web import policy_source
 from blindmark.report.document import Cell, Grid, Paragraph, Section, rest_in_export
 from blindmark.report.render.axis import Axis
+from blindmark.report.render.pictures import marked
 from blindmark.text import inert
 
 MOST_ROWS = 500
@@ -59,6 +60,7 @@ def _templates() -> Environment:
     )
     templates.globals |= {"most_rows": MOST_ROWS, "rest_in_export": rest_in_export}
     templates.globals |= {"opening": opening, "shade": _shade, "axis_of": Axis.of}
+    templates.filters["marked"] = marked
     templates.filters["kind"] = lambda block: type(block).__name__
     return templates
 

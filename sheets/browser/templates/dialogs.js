@@ -105,7 +105,7 @@ function openList(session, go) {
       ["question", "conversation", "response"].includes(each.kind),
     );
     const start = said
-      .map((each) => (each.turns?.at(-1)?.content ?? each.content ?? "").slice(0, 100))
+      .map((each) => worded(each.turns?.at(-1)?.content ?? each.content ?? "").slice(0, 100))
       .join(" → ");
     const given = answersAs("inWords", session.sheet.rubrics[session.rows[at].part].criteria, entry) || "no mark";
     const signs = `${entry.flagged ? " ⚑ flagged" : ""}${entry.note ? " ✎ noted" : ""}`;

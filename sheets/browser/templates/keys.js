@@ -57,6 +57,12 @@ const KEYS = [
     keys: { j: ["scroll", 1], k: ["scroll", -1] },
   },
   {
+    sign: "z",
+    help: "enlarge the row's pictures; so does +",
+    where: "pictures",
+    keys: { z: ["enlarge"], "+": ["enlarge"] },
+  },
+  {
     sign: "m",
     help: "verbatim text, or rendered Markdown",
     hints: ["Markdown"],
@@ -101,6 +107,7 @@ function keysFor({ criteria }, sheet) {
     slips: sheet.rows.some((row) => lettered(row, sheet.rubrics[row.part]).length),
     ticks: criteria.some((each) => each.kind === "ticks"),
     highlights: criteria.some((each) => kindOf(each).selects),
+    pictures: document.querySelector("[id^=picture-]"),
     criteria: criteria.length > 1 || criteria[0]?.kind === "checklist",
   };
   return KEYS.filter(({ where }) => !where || has[where]);

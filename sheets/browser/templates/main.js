@@ -248,6 +248,11 @@ class Marking {
     this.view.show(this.view.markdown ? said : "Verbatim text.", true);
   }
 
+  enlarge() {
+    if (byId("row").querySelector(".picture")) enlarge();
+    else this.#warn("This row shows no picture.");
+  }
+
   theme() {
     setTheme(document.documentElement.dataset.theme !== "dark");
   }

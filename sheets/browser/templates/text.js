@@ -22,7 +22,7 @@ function make(name, ...parts) {
   const element = document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));
   for (const part of parts.flat().filter(Boolean)) {
-    if (typeof part === "string") element.append(inert(part));
+    if (typeof part === "string") element.append(...illustrated(inert(part)));
     else if (part instanceof Node) element.append(part);
     else {
       for (const [key, value] of Object.entries(part)) {
