@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from blindmark.db.kept import MESSAGES
+from blindmark.db.kept import MESSAGES, brought_to
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import read_table
 from blindmark.files.tools.messages import messages_in
-from blindmark.rubric.criterion import MARK, Criterion, Value
+from blindmark.rubric.criterion import MARK, Criterion, Options, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
-from blindmark.sheets.panes import Pane, Shown
+from blindmark.sheets.panes import Offered, Pane, Shown
 from blindmark.sheets.plants import Plant, tells_right
 from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.items import Item, id_for
@@ -21,7 +21,7 @@ def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Pla
     """A row has what a reader sees, and a column of intended answers for each criterion."""
     rubric = study.main_rubric
     said = rubric.labels
-    names = ["item", "question", "checked", MESSAGES, *said, *study.show, "kind", "note", SLIPS]
+    names = ["item", "question", "checked", MESSAGES, *said, *study.columns, "kind", "note", SLIPS]
     names += [each.name for each in rubric.criteria]
     table = read_table(path, expect=names)
     columns = {name: table.find(name) for name in names}
@@ -41,6 +41,11 @@ def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Pla
             if not all(row[name].strip() for name in said):
                 raise BadInput("a response is empty", fix="Fill it in, or delete the row.")
             item = _item(row, items, by_wording)
+            for each in (each for each in rubric.criteria if each.column):
+                if not (options := brought_to(each, row, item)):
+                    fix = f'Give them in a column "{each.column}".'
+                    raise BadInput(f'it has no checks for "{each.name}"', fix=fix)
+                more.append(Offered(each.name, options))
             plants.append(_plant(row, item, rubric, tuple(more)))
         except BadInput as error:
             raise table.blame(error, number) from None
@@ -74,7 +79,8 @@ def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[st
 
 def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ...]) -> Plant:
     given = [each for each in rubric.required if row[each.name].strip() or each == rubric.main]
-    answers = {each.name: _answer(each, row[each.name]) for each in given}
+    brought = {pane.label: pane.options for pane in more if isinstance(pane, Offered)}
+    answers = {each.name: _answer(each, row[each.name], brought) for each in given}
     ticks = [tick for value in answers.values() if isinstance(value, tuple) for tick in value]
     slips = tuple(line.strip() for line in row[SLIPS].splitlines() if line.strip())
     if slips and SLIPS not in answers:
@@ -92,8 +98,10 @@ def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ..
     return Plant(item, responses, kind and (row["kind"].strip() or kind), answers, reason, more)
 
 
-def _answer(criterion: Criterion, text: str) -> Value:
+def _answer(criterion: Criterion, text: str, brought: Options) -> Value:
     try:
-        return criterion.read(text)
+        if not criterion.is_whole(value := criterion.read(text, brought)):
+            raise ValueError(f"it has nothing under {criterion.lacking(value)}")
     except ValueError as error:
         raise BadInput(str(error)) from None
+    return value

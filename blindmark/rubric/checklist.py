@@ -241,6 +241,10 @@ class Checklist(Criterion):
         answer = tuple(_said(str(each)) for each in given)
         return answer if self.is_whole(answer) else None
 
+    def is_near(self, intended: Value, given: Value) -> bool:
+        """The same answers. One word stands for itself on every check."""
+        return intended == given or {intended} == {*given}
+
     @property
     def summaries(self) -> tuple[Mark, ...]:
         return (Mark(ANSWERED),)

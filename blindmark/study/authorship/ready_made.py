@@ -19,6 +19,7 @@ KINDS = {
     "rag": ("faithfulness", "do the passages bear it out?"),
     "helpfulness": ("helpfulness", "how helpful is it, from 1 to 5?"),
     "agent": ("agent", "was the task done, and what went wrong on the way?"),
+    "checklist": ("checklist", "which of its own question's checks does it meet?"),
     "preference": ("preference", "which of two is better?"),
 }
 _MYTHS = """\
@@ -59,6 +60,7 @@ READY_MADE = {
     "agent": Parts(
         settings=f'{_OPENLY}\nshow = ["system"]  # take it out if the prompt is what you compare'
     ),
+    "checklist": Parts("id, question and rubrics"),
     "preference": Parts(
         tables="[pairing]  # every two models meet on every item, unless you say otherwise\n"
         '# per_item = 3\n# baseline = "MODEL"'
@@ -102,6 +104,9 @@ def _mark(mark: Mark) -> str:
 
 def _criterion(written: Written) -> str:
     lines = ["", "[[rubric.criteria]]", f"name = {_text(written.name)}"]
+    if written.checklist:
+        holds = "a column with a check to a line, or a JSON list of {text, points, tags}"
+        return "\n".join([*lines, f"checklist = {_text(written.checklist)}  # {holds}"])
     if written.marks:
         return "\n".join([*lines, *_marks(written.marks)])
     key = "scale" if written.scale else "ticks"
