@@ -15,6 +15,7 @@ from .basics import WITHHELD, Faults, NotChecked, Row, compact, fold, is_masking
 from .blindfold import responses_behind
 from .checklists import checks_of
 from .copies import compare_csv
+from .pictures import check_sheet_pictures
 from .records import SHEET_ROW, Evidence, KeptRow
 
 TOKEN = (
@@ -32,6 +33,7 @@ SHEET_TABLES = {
     "hand_ins": "batch at",
     "bookmark": "position",
     "unmarked": "position",
+    "pictures": "hash data",
 }
 
 
@@ -202,5 +204,6 @@ def check_sheet_file(study: Evidence, path: Path, found: Faults) -> None:
             shown = [*map(cells.get, SHEET_ROW[:-1]), json.loads(cells["side_facts"])]
             if row_digest(shown + json.loads(cells.get("more") or "[]")) != digests.get(shown[0]):
                 found.fail(f"{name}, row {len(tokens)}: it is not as it was issued")
+        check_sheet_pictures(conn, name, found)
     if sha(" ".join(tokens))[:16] != order:
         found.fail(f"{name}: a row was deleted, added or moved")

@@ -1,0 +1,153 @@
+import json
+import os
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from blindmark.files import limits
+from blindmark.sheets.sheet import Sheet
+from blindmark.text import MARK, pictures_in
+from tests.conftest import write_csv
+from tests.support.fake_server import FakeServer
+from tests.support.pictures import (
+    BLUE,
+    GREEN,
+    RED,
+    address,
+    colour_of,
+    colours_sent,
+    picture,
+    saved,
+)
+
+
+def stored(query):
+    with closing(sqlite3.connect("study.db")) as conn:
+        return [each for (each,) in conn.execute(query)]
+
+
+def on_sheet(cli):
+    """The colours of each row's pictures, by its response's words."""
+    cli("sheet", "--reader", "a")
+    with Sheet(Path("sheets/a.sheet")) as sheet:
+        texts = (" ".join(pane.text for pane in row.panes) for row in sheet.rows())
+        return {
+            re.search(r"R\d", text)[0]: [colour_of(sheet.picture(n)) for n in pictures_in(text)]
+            for text in texts
+        }
+
+
+@pytest.fixture
+def study(folder):
+    Path("study.toml").write_text('rubric = "correctness"\nshow = ["image"]\n')
+
+
+def bring(cli, *responses, options=(), code=0):
+    rows = [{"question": f"Q{n}?", "response": each} for n, each in enumerate(responses)]
+    return cli("import", "responses", write_csv("rows.csv", rows), *options, code=code)
+
+
+def test_one_question_about_three_pictures_is_three_items(cli, study):
+    saved("in/a b.PNG", RED)
+    saved("in/deep/b.webp", GREEN)
+    cells = ["a b.PNG", "deep\\b.webp", address(BLUE), json.dumps(["a b.PNG", address(RED)])]
+    rows = [{"question": "What?", "image": c, "response": f"R{n}"} for n, c in enumerate(cells)]
+    assert cli("import", "responses", write_csv("in/rows.csv", rows), "--json").json["items"] == 4
+    assert on_sheet(cli) == {"R0": [RED], "R1": [GREEN], "R2": [BLUE], "R3": [RED, RED]}
+    assert len(stored("SELECT hash FROM pictures")) == 3
+    assert "Added nothing" in cli("import", "responses", "in/rows.csv").out
+
+
+def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):
+    Path("study.toml").write_text('rubric = "correctness"\n')
+    source = {"type": "base64", "media_type": "image/png", "data": address(GREEN).split(",")[1]}
+    parts = [
+        {"type": "image_url", "image_url": {"url": address(RED)}},
+        {"type": "image", "source": source},
+        {"type": "image", "image": saved("é.png", BLUE)},
+    ]
+    with Path("rows.jsonl").open("w") as file:
+        for number, part in enumerate(parts):
+            asked = {"role": "user", "content": [{"type": "text", "text": "What?"}, part]}
+            said = {"role": "assistant", "content": f"R{number}"}
+            print(json.dumps({"messages": [asked, said]}), file=file)
+    assert cli("import", "responses", "rows.jsonl", "--json").json["items"] == 3
+    assert on_sheet(cli) == {"R0": [RED], "R1": [GREEN], "R2": [BLUE]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("gone.png", "is missing"),
+        ("../outside.png", "is outside this file's folder"),
+        ("link.png", "is outside this file's folder"),
+        ("http://127.0.0.1/a.png", "is not fetched"),
+        ("words.png", "is not a PNG, JPEG, GIF or WebP picture"),
+        ("cut.png", "or is damaged"),
+        ("data:image/png;base64,%%%", "is not a PNG"),
+        ("wide.png", "is over the limit of 5,000 pixels"),
+        ("heavy.png", "is over the limit of 1 MB"),
+    ],
+)
+def test_a_picture_that_cannot_be_shown_refuses_the_import(cli, study, monkeypatch, cell, cause):
+    monkeypatch.setattr(limits, "PICTURE_PIXELS", 5000)
+    monkeypatch.setattr(limits, "PICTURE_BYTES", limits.MB)
+    Path("link.png").symlink_to(saved("../outside.png", RED))
+    Path("words.png").write_text("<svg/>")
+    Path("cut.png").write_bytes(picture(RED, exif=b"")[:50])
+    Path("wide.png").write_bytes(picture(RED, size=(5001, 1)))
+    Path("heavy.png").write_bytes(picture(RED) + bytes(limits.MB))
+    error = " ".join(bring(cli, saved("fine.png", RED), cell, code=2).err.split())
+    assert "rows.csv, row 3" in error
+    assert cause in error
+    assert stored("SELECT hash FROM pictures") == stored("SELECT id FROM attempts") == []
+
+
+def test_the_name_of_a_file_may_be_an_answer(cli, study):
+    said = ["plot.png", "Save it as plot.png", "It is plot.svg"]
+    bring(cli, *said)
+    assert stored("SELECT text FROM attempts") == said
+
+
+def test_literal_takes_as_text_what_names_no_picture(cli, study):
+    bring(cli, "plot.png", saved("a.png", RED), options=["--literal"])
+    assert [text[0] for text in stored("SELECT text FROM attempts")] == ["p", MARK]
+
+
+def test_text_cannot_borrow_another_rows_picture(cli, study):
+    bring(cli, saved("a.png", RED))
+    [name] = stored("SELECT hash FROM pictures")
+    bring(cli, "a.png", f"See {MARK}{name}")
+    assert stored("SELECT text FROM attempts")[-1] == f"See <U+FFFC>{name}"
+
+
+def test_pictures_that_readers_would_not_see_are_named(cli, folder):
+    Path("study.toml").write_text('rubric = "correctness"\n')
+    rows = [{"question": "What?", "photo": saved("a.png", RED), "response": "Red."}]
+    assert 'show = ["photo"]' in cli("import", "responses", write_csv("rows.csv", rows)).err
+
+
+def test_an_items_picture_is_sent_stored_once_and_sealed(cli, folder):
+    cells = saved("a.png", RED), saved("b.gif", BLUE)
+    write_csv("items.csv", [{"question": "What colour?", "image": cell} for cell in cells])
+    names = {RED: "R1", BLUE: "R2"}
+    with FakeServer(lambda seen: names[colours_sent(seen.body["messages"])[0]]) as server:
+        Path("study.toml").write_text(
+            'rubric = "correctness"\nshow = ["image"]\nask = ["OPEN"]\n'
+            f'[[models]]\nname = "seer"\nbase_url = "{server.url}"\n'
+        )
+        cli("seal")
+        cli("batch", "write", "batch.jsonl")
+        cli("run")
+    assert server.seen[0].prompt[1] == {"type": "text", "text": "What colour?"}
+    lines = map(json.loads, Path("batch.jsonl").read_text().splitlines())
+    assert sorted(colours_sent(line["body"]["messages"]) for line in lines) == [[BLUE], [RED]]
+    assert not any("base64" in request for request in stored("SELECT request FROM attempts"))
+    assert on_sheet(cli) == {"R1": [RED], "R2": [BLUE]}
+    os.utime("a.png", (0, 0))
+    cli("sheet", "--reader", "b")
+    saved("a.png", GREEN)
+    assert "changed since it was sealed" in cli("sheet", "--reader", "b", code=1).err
