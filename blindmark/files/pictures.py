@@ -3,6 +3,7 @@
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +66,7 @@ def cleaned(data: bytes) -> bytes:
 
 def _frames(data: bytes) -> tuple[list["Image"], list[float]]:
     """Each frame, and the milliseconds for which it is shown."""
-    from PIL import Image, ImageCms
+    from PIL import Image
 
     too_large = BadInput(f"is over the limit of {limits.PICTURE_PIXELS:,} pixels", fix=_SMALLER)
     frames, timing = [], []
@@ -84,7 +85,7 @@ def _frames(data: bytes) -> tuple[list["Image"], list[float]]:
                 timing.append(image.info.get("duration") or 100)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError, ImageCms.PyCMSError):
+    except (OSError, ValueError, SyntaxError, EOFError):
         cause = "is not a PNG, JPEG, GIF or WebP picture, or is damaged"
         raise BadInput(cause, fix="Save it again as one of those.") from None
     return frames, timing
@@ -97,8 +98,9 @@ def _pixels(image: "Image") -> "Image":
     if frame.mode.startswith("I"):  # 16 bits, which a plain conversion would clip to white
         frame = frame.point(lambda value: value / 257).convert("L")
     shown = frame.convert("RGBA")
-    if profile := image.info.get("icc_profile"):
-        theirs = ImageCms.getOpenProfile(BytesIO(profile))
+    # With no profile, or a garbled one, a browser takes the colours as they are.
+    with suppress(ImageCms.PyCMSError):
+        theirs = ImageCms.getOpenProfile(BytesIO(image.info.get("icc_profile") or b""))
         mode = {"GRAY": "L", "CMYK": "CMYK"}.get(theirs.profile.xcolor_space.strip(), "RGB")
         ours = ImageCms.buildTransform(theirs, ImageCms.createProfile("sRGB"), mode, "RGB")
         colours = ours.apply(frame.convert(mode))

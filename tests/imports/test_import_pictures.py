@@ -42,7 +42,7 @@ def on_sheet(cli):
 
 @pytest.fixture
 def study(folder):
-    Path("study.toml").write_text('rubric = "correctness"\nshow = ["image"]\n')
+    Path("study.toml").write_text('rubric = "correct"\nshow = ["image"]\n')
 
 
 def bring(cli, *responses, options=(), code=0):
@@ -62,7 +62,7 @@ def test_one_question_about_three_pictures_is_three_items(cli, study):
 
 
 def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):
-    Path("study.toml").write_text('rubric = "correctness"\n')
+    Path("study.toml").write_text('rubric = "correct"\n')
     source = {"type": "base64", "media_type": "image/png", "data": address(GREEN).split(",")[1]}
     parts = [
         {"type": "image_url", "image_url": {"url": address(RED)}},
@@ -125,7 +125,7 @@ def test_text_cannot_borrow_another_rows_picture(cli, study):
 
 
 def test_pictures_that_readers_would_not_see_are_named(cli, folder):
-    Path("study.toml").write_text('rubric = "correctness"\n')
+    Path("study.toml").write_text('rubric = "correct"\n')
     rows = [{"question": "What?", "photo": saved("a.png", RED), "response": "Red."}]
     assert 'show = ["photo"]' in cli("import", "responses", write_csv("rows.csv", rows)).err
 
@@ -136,7 +136,7 @@ def test_an_items_picture_is_sent_stored_once_and_sealed(cli, folder):
     names = {RED: "R1", BLUE: "R2"}
     with FakeServer(lambda seen: names[colours_sent(seen.body["messages"])[0]]) as server:
         Path("study.toml").write_text(
-            'rubric = "correctness"\nshow = ["image"]\nask = ["OPEN"]\n'
+            'rubric = "correct"\nshow = ["image"]\nask = ["OPEN"]\n'
             f'[[models]]\nname = "seer"\nbase_url = "{server.url}"\n'
         )
         cli("seal")

@@ -61,7 +61,9 @@ def test_a_judge_and_a_spreadsheet_have_each_picture_on_its_own_side(cli, folder
     cli("sheet", "--reader", "a", "--out", "a.xlsx")
     marks = (book := load_workbook("a.xlsx"))["Marks"]
     headers = [cell.value for cell in marks[1]]
-    shown = {(each.anchor._from.row, headers[each.anchor._from.col]): each for each in marks._images}
+    shown = {
+        (each.anchor._from.row, headers[each.anchor._from.col]): each for each in marks._images
+    }
     for number in (1, 2):
         sides = (colour_of(shown[number, side].ref.getvalue()) for side in ("left", "right"))
         cell = marks.cell(number + 1, headers.index("mark") + 1, reddest(*sides))
@@ -102,7 +104,7 @@ def test_the_export_and_verify_cover_them(cli, folder, monkeypatch):
     prefer_red(cli, folder, "a")
     read_sheet(folder, "b", lambda row: "tie")
     assert b"pixelsmith" not in Path("sheets/a.sheet").read_bytes()
-    cli("report", "--out", "report.html")
+    cli("report", "report.html")
     assert '<img class="picture"' in Path("report.html").read_text()
     cli("export", "out")
     files = sorted(Path("out/pictures").iterdir())
@@ -125,9 +127,14 @@ def test_the_export_and_verify_cover_them(cli, folder, monkeypatch):
 
 
 def test_a_sealed_questions_pictures_are_never_published(cli, folder):
-    Path("study.toml").write_text('rubric = "correctness"\nshow = ["image"]\n')
+    Path("study.toml").write_text('rubric = "correct"\nshow = ["image"]\n')
     items = [
-        {"id": "q1", "question": "Which ward is it?", "image": saved("a.png", RED), "tags": "sealed"},
+        {
+            "id": "q1",
+            "question": "Which ward is it?",
+            "image": saved("a.png", RED),
+            "tags": "sealed",
+        },
         {"id": "q2", "question": "What colour?", "image": saved("b.png", BLUE)},
     ]
     write_csv("items.csv", items)
@@ -138,6 +145,6 @@ def test_a_sealed_questions_pictures_are_never_published(cli, folder):
     cli("export", "out")
     assert [colour_of(each.read_bytes()) for each in Path("out/pictures").iterdir()] == [BLUE]
     cli("verify", "out")
-    cli("report", "--out", "report.html")
+    cli("report", "report.html")
     sources = Path("report.html").read_text().split('src="')[1:]
     assert {colour_of(each.split('"')[0]) for each in sources} == {BLUE}
