@@ -11,7 +11,7 @@ from typing import Annotated, Any, Self
 
 import msgspec
 
-from blindmark.files.tables.cells import entries, label, mark_key
+from blindmark.files.tables.cells import entries, label, lines, mark_key
 from blindmark.rubric.criterion import NO_OPTIONS, Criterion, Mark, Options, Value
 from blindmark.rubric.measures import Measure
 from blindmark.text import count, first_few, fold, storable
@@ -24,6 +24,7 @@ _WORDS = {
 }
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 _ANSWER = re.compile(rf"(?:(\d{{1,3}}) ?[-.:)=]? ?)?({_WORD})[ ,;./]*")
+_WITH_OBJECTS = re.compile(r"""\s*(?:\[.*?)?\{\s*['"]""", re.DOTALL)
 _SHAPE = 'Write a list of texts, or of {"text": "…", "points": 5, "tags": ["…"]}.'
 
 
@@ -44,9 +45,12 @@ def checks_in(cell: str) -> tuple[Check, ...]:
     """
     if len(cell) > _LONGEST_CELL:
         raise ValueError(f"it has over {_LONGEST_CELL:,} characters. Shorten it.")
-    listed = _listed(cell) if re.match(r"\s*(\{|\[(?s:.*)\{\s*['\"])|\s*\[\s*\{", cell) else None
-    if listed is None and re.match(r"\s*\[\s*['\"]", cell) and not cell.rstrip().endswith("]"):
+    if re.match(r"\s*\[\s*['\"]", cell) and not cell.rstrip().endswith("]"):
         raise ValueError(f"its list is cut short. {_SHAPE}")
+    listed = _listed(cell) if _WITH_OBJECTS.match(cell) else None
+    # This is how `--keep` runs a list's parts together, and readers would be shown them all.
+    if not listed and re.search(r"\n\n-?[\d.]+(\n\n|$)", cell):
+        raise ValueError(f"points stand among the texts. {_SHAPE}")
     checks = tuple(_check(n, each) for n, each in enumerate(listed or entries(cell), 1))
     if len(checks) > _MOST_CHECKS:
         raise ValueError(f"it has {len(checks):,} checks. A row takes at most {_MOST_CHECKS}.")
@@ -56,6 +60,8 @@ def checks_in(cell: str) -> tuple[Check, ...]:
 
 
 def _listed(cell: str) -> list[object]:
+    if cell.lstrip().startswith("{"):  # one to a line, as from a DataFrame
+        cell = f"[{','.join(lines(cell))}]"
     try:
         listed = msgspec.json.decode(cell)
     except (msgspec.DecodeError, RecursionError):
@@ -76,7 +82,7 @@ def _check(number: int, given: object) -> Check:
         if "points" not in fields and (other := fields.keys() & {"weight", "score", "point"}):
             raise ValueError(f'check {number} has "{min(other)}". Name that "points".')
         if isinstance(tags := fields.get("tags") or (), str):
-            tags = [tags]
+            tags = lines(tags)
         fields["tags"] = tags
     try:
         check = msgspec.convert(
