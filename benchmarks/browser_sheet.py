@@ -5,6 +5,8 @@ of navigation to the frame that follows its first row. The yardstick is a blank 
 same data, parses it, and shows a word. The pages take turns, and medians are compared. The sheet is
 timed on a first visit, which makes its storage, and again with half of its rows marked.
 
+With --pictures, each row is a picture of about 200 kB, and the blank page holds those too.
+
 A key is timed from its event until the next row is built and laid out, which a frame must cover.
 The processor time of the page's main thread is given too, since other load hardly moves it.
 """
@@ -12,16 +14,21 @@ The processor time of the page's main thread is given too, since other load hard
 import argparse
 import re
 import shutil
+from hashlib import sha256
+from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
+from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from PIL import Image
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.page import write_page
 from blindmark.sheets.rows import Row
+from blindmark.text import MARK
 
 PROSE = "Many people say so, yet the evidence points the other way in nearly every case. "
 KEYS = 30
@@ -33,7 +40,8 @@ WATCH = """
 window.opened = new Promise((done) => new MutationObserver((_, watcher) => {
   if (!document.querySelector(".pane")) return;
   watcher.disconnect();
-  requestAnimationFrame(() => { document.body.offsetHeight; done(performance.now()) });
+  Promise.all([...document.images].map((each) => each.decode())).then(() =>
+    requestAnimationFrame(() => { document.body.offsetHeight; done(performance.now()) }));
 }).observe(document, { childList: true, subtree: true }));
 window.keys = [];
 addEventListener("keydown", (event) => {
@@ -75,22 +83,42 @@ def time_keys(page: Page, marked: int) -> None:
     print(f"main thread, for each key {work:6.1f} ms")
 
 
+def photograph(seed: int) -> bytes:
+    noise = Image.frombytes("RGB", (128, 128), Random(seed).randbytes(3 * 128 * 128))
+    noise.resize((768, 768)).save(file := BytesIO(), "JPEG", quality=85)
+    return file.getvalue()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5000)
     parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--pictures", action="store_true")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
+        made = map(photograph, range(options.rows if options.pictures else 0))
+        pictures = {sha256(each).hexdigest(): each for each in made}
+        said = [MARK + name for name in pictures] or [
+            f"R{n} {PROSE * 6}" for n in range(options.rows)
+        ]
         rows = [
-            Row.of(f"{n:020x}", "myth", f"Is claim {n} true?", "No.", "Yes.", f"R{n} {PROSE * 6}")
-            for n in range(options.rows)
+            Row.of(f"{n:020x}", "myth", f"Is claim {n} true?", "No.", "Yes.", response)
+            for n, response in enumerate(said)
         ]
         # Each study has storage of its own.
         used, *fresh = (folder / f"{n}.html" for n in range(options.repeats + 1))
         for path in (used, *fresh):
-            write_page(path, study=path.stem, reader="a", batch=1, rubrics=BUILT_IN, rows=rows)
-        data = re.findall(r'<script id="sheet".*', used.read_text(encoding="utf-8"))[0]
+            write_page(
+                path,
+                study=path.stem,
+                reader="a",
+                batch=1,
+                rubrics=BUILT_IN,
+                rows=rows,
+                pictures=pictures.get,
+            )
+        data = "".join(re.findall(r'<script id="(?:sheet"|picture-).*', used.read_text("utf-8")))
         (blank := folder / "blank.html").write_text(BLANK.format(data), encoding="utf-8")
         context = playwright.chromium.launch_persistent_context(
             folder / "profile", executable_path=shutil.which("chromium"), args=QUIET

@@ -38,9 +38,7 @@ def may_hold_picture(cell: str) -> bool:
 
 def _sources(cell: str) -> tuple[str, ...]:
     """The paths or addresses of pictures, if the cell holds nothing else: one, or a list."""
-    if not (
-        cell[:40].lstrip("[\"' \n").startswith(_DATA) or _is_path(cell[-40:].rstrip("]\"' \r\n"))
-    ):
+    if _DATA not in cell and not _is_path(cell[-40:].rstrip("]\"' \r\n")):
         return ()
     listed = entries(cell)
     return listed if all(each.startswith(_DATA) or _is_path(each) for each in listed) else ()
@@ -68,7 +66,7 @@ class PictureCells:
         self._otherwise = "" if literal is None else " If it is only text, add --literal."
         self._folder = mapping.table.path.parent.resolve()
         self._markers: dict[Path, str] = {}
-        shown = (field for name in show for field in mapping.kept.get(fold(name), ()))
+        shown = (field for name in show for field in mapping.kept.get(fold(name), [name]))
         self._whole = {*_WHOLE, *shown}
         columns = {name: at for name, at in mapping.columns.items() if name in self._whole}
         self._of_pictures = {name for name, at in columns.items() if self._holds_pictures(at)}
@@ -100,12 +98,16 @@ class PictureCells:
         """Put markers in the row, and spell out any that its text only imitates."""
         for name, cell in row.items():
             if MARK in cell:
-                row[name] = _WITHIN.sub(self._within, cell)
+                row[name] = self.within(cell)
             elif name in self._whole and (sources := _sources(cell)):
                 is_meant = name in self._of_pictures and not self._literal
                 if is_meant or all(map(self._is_there, sources)):
                     self._of_pictures.add(name)
                     row[name] = "\n".join(map(self._marker, sources))
+
+    def within(self, text: str) -> str:
+        """The same for the pictures inside a text, such as a turn's."""
+        return _WITHIN.sub(self._within, text)
 
     def _within(self, found: re.Match[str]) -> str:
         if found[1] is not None:

@@ -1,5 +1,6 @@
 """A picture as it is stored and sent: its pixels, and nothing of the file that it came in."""
 
+import re
 import warnings
 from base64 import b64encode
 from collections.abc import Callable, Iterable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # Gives the picture that has this SHA-256, if it is held.
 Pictures = Callable[[str], bytes | None]
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP", re.DOTALL)
 _EXACT_BYTES = limits.MB // 2
 _SMALLER = "Save it smaller."
 
@@ -37,6 +39,12 @@ def format_of(data: bytes) -> str:
 
 def data_address(data: bytes) -> str:
     return f"data:image/{format_of(data)};base64,{b64encode(data).decode()}"
+
+
+def address_in(value: object) -> str | None:
+    """That of a picture which a table holds as bytes, alone or as Hugging Face's data sets do."""
+    data = value.get("bytes") if isinstance(value, dict) else value
+    return data_address(data) if isinstance(data, bytes) and _START.match(data) else None
 
 
 def check_bytes(size: int) -> None:

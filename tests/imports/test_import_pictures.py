@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from blindmark.files import limits
@@ -78,6 +79,14 @@ def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):
     assert on_sheet(cli) == {"R0": [RED], "R1": [GREEN], "R2": [BLUE]}
 
 
+def test_a_data_set_may_hold_its_pictures_as_bytes(cli, study):
+    images = [{"bytes": picture(colour), "path": "gone.png"} for colour in (RED, BLUE)]
+    rows = pd.DataFrame({"question": "What?", "image": images, "response": ["R0", "R1"]})
+    rows.to_parquet("rows.parquet")
+    cli("import", "responses", "rows.parquet")
+    assert on_sheet(cli) == {"R0": [RED], "R1": [BLUE]}
+
+
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
@@ -140,7 +149,7 @@ def test_an_items_picture_is_sent_stored_once_and_sealed(cli, folder):
             f'[[models]]\nname = "seer"\nbase_url = "{server.url}"\n'
         )
         cli("seal")
-        cli("batch", "write", "batch.jsonl")
+        cli("run", "--batch", "batch.jsonl")
         cli("run")
     assert server.seen[0].prompt[1] == {"type": "text", "text": "What colour?"}
     lines = map(json.loads, Path("batch.jsonl").read_text().splitlines())

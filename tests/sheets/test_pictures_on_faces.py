@@ -140,7 +140,7 @@ def test_a_sealed_questions_pictures_are_never_published(cli, folder):
     write_csv("items.csv", items)
     rows = [{"item": "q1", "response": saved("c.png", BLACK)}, {"item": "q2", "response": "Blue."}]
     cli("import", "responses", write_csv("rows.csv", rows))
-    for reader, mark in (("a", "right"), ("b", "wrong")):
+    for reader, mark in (("a", "correct"), ("b", "incorrect")):
         read_sheet(folder, reader, lambda row, mark=mark: mark)
     cli("export", "out")
     assert [colour_of(each.read_bytes()) for each in Path("out/pictures").iterdir()] == [BLUE]

@@ -12,6 +12,7 @@ from typing import Any
 
 from blindmark.errors import BadInput
 from blindmark.files import limits
+from blindmark.files.pictures import address_in
 from blindmark.files.tables.cells import header_key
 from blindmark.files.tables.encodings import ending, open_bytes, open_text
 from blindmark.text import storable
@@ -158,6 +159,8 @@ def _flatten(
         raise ValueError(f"its nesting is over the limit of {limits.NESTING} levels")
     for key, value in record.items():
         name = storable(f"{prefix}{key}")
+        if isinstance(value, dict):
+            value = address_in(value) or value
         if isinstance(value, list) and value:
             is_talk = header_key(name) in talks or _CONVERSATION.fullmatch(name)
             is_nested = any(isinstance(each, dict | list) for each in value)
@@ -201,6 +204,8 @@ def as_text(value: Any) -> str:
     if isinstance(value, list) and not are_turns(value):
         texts = [as_text(each) for each in value]
         return "\n".join(texts if len(texts) == 1 else (t.replace("\n", " ") for t in texts))
+    if address := address_in(value):
+        return address
     if not isinstance(value, int | float | list | dict):
         return storable(str(value))
     return _as_json(value)
