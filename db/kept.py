@@ -15,6 +15,8 @@ from blindmark.text import fold, shell_word
 
 # The turns around a response, as a `Transcript` in JSON.
 MESSAGES = "messages"
+# A metric's scores are kept under its name, after this.
+METRIC = "metric:"
 name_of = fold
 # A system prompt is often the condition itself, so it is shown only as a column of this name.
 SYSTEM = "system"
@@ -33,6 +35,10 @@ def add_kept(store: Store, cells: Iterable[KeptCell]) -> None:
 
 def kept_names(store: Store) -> list[str]:
     return [name for (name,) in store.conn.execute("SELECT DISTINCT name FROM kept ORDER BY 1")]
+
+
+def metric_names(store: Store) -> list[str]:
+    return [name.removeprefix(METRIC) for name in kept_names(store) if name.startswith(METRIC)]
 
 
 def kept_value(store: Store, attempt: int, name: str) -> str | None:

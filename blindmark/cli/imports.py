@@ -90,6 +90,9 @@ def responses(
     rename_marks: RenameMark = None,
     judges: Judge = None,
     keep: Keep = None,
+    metrics: Annotated[
+        Texts, _repeatable("--metric", "[NAME=]HEADER", "A column of automatic scores.", "Columns")
+    ] = None,
     models: Annotated[
         Texts, _repeatable("--models", "HEADER...", "A column for each model.", "Columns")
     ] = None,

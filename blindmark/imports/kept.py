@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from blindmark.db.kept import MESSAGES, SYSTEM, KeptCell, add_kept, kept_value, name_of
+from blindmark.db.kept import MESSAGES, METRIC, SYSTEM, KeptCell, add_kept, kept_value, name_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
+from blindmark.files.tables.cells import as_score
 from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.files.tables.records import are_turns
 from blindmark.files.tools import inspect_logs
@@ -96,11 +98,18 @@ class Keeper:
     def __init__(self, store: Store, mapping: Mapping, *, is_again: bool) -> None:
         self._store, self._mapping, self._is_again = store, mapping, is_again
         self._waiting: dict[tuple[int, str], KeptCell] = {}
+        self._metrics = [name for name in mapping.kept if name.startswith(METRIC)]
+        self._as_score = partial(as_score, decimal=".," if mapping.table.decimal_comma else ".")
         self.added = Counter[str]()
 
     def add(self, attempt: int, item: str, row: Row, *, is_new: bool) -> None:
         turns = {MESSAGES: row[KEPT + MESSAGES]} if KEPT + MESSAGES in row else {}
-        for name, value in (tidied(self._mapping.kept_in(row), self._store.study) | turns).items():
+        cells = tidied(self._mapping.kept_in(row), self._store.study) | turns
+        for name in self._metrics:
+            cells.pop(name, None)
+            score = self._mapping.read(row, KEPT + name, self._as_score)
+            cells |= {} if score is None else {name: repr(score)}
+        for name, value in cells.items():
             waiting = self._waiting.get((attempt, name))
             held = (
                 waiting.value if waiting else not is_new and kept_value(self._store, attempt, name)
@@ -112,7 +121,8 @@ class Keeper:
                 raise BadInput(
                     f'its response is already kept with a different "{name}"',
                     fix="Nothing is overwritten. Keep the column under another name, with "
-                    "--keep NAME=HEADER. If this is another response, give it an id of its own.",
+                    f"{'--metric' if name in self._metrics else '--keep'} NAME=HEADER. "
+                    "If this is another response, give it an id of its own.",
                 )
 
     def save(self) -> None:

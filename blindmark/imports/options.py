@@ -11,9 +11,10 @@ class Options:
 
     `columns` gives a field its header ("" for none), and `fixed` its value in every row. `marks`
     are columns of one reader's marks, as HEADER, READER=HEADER or READER:CRITERION=HEADER, and
-    `keep` those to keep, as HEADER or NAME=HEADER. `models` are columns of one model's responses,
-    and `questions` is the file that `--with` names. Reasoning is split from a response
-    unless `split_reasoning` is False, or is None and the table is from an export.
+    `keep` and `metrics` those to keep and those of scores, as HEADER or NAME=HEADER. `models` are
+    columns of one model's responses, and `questions` is the file that `--with` names. Reasoning
+    is split from a response unless `split_reasoning` is False, or is None and the table is from an
+    export.
     `new_run` is True for `--new-run`, and False for `--same-run`.
     """
 
@@ -26,6 +27,7 @@ class Options:
     encoding: str | None = None
     worksheet: str | None = None
     keep: Sequence[str] = ()
+    metrics: Sequence[str] = ()
     models: Sequence[str] = ()
     questions: Path | str | None = None
     random_sample: bool = False

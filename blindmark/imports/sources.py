@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from blindmark.db.kept import MESSAGES
+from blindmark.db.kept import MESSAGES, METRIC
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import header_key
 from blindmark.files.tables.columns import KEPT, Fields, Mapping, map_columns
@@ -26,7 +26,7 @@ from blindmark.study.spellings import (
     SIDES,
     with_whole_questions,
 )
-from blindmark.text import fold
+from blindmark.text import fold, some
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -67,11 +67,14 @@ class Opened:
 
 def open_responses(source: Source, options: Options, study: Study) -> Opened:
     options = _with_shown_kept(options, study)
-    table = _open(source, RESPONSES, options, [*options.keep, *options.models])
+    table = _open(source, RESPONSES, options, [*options.keep, *options.metrics, *options.models])
+    if options.models and options.metrics:
+        cause = "a column of scores cannot be about several models' responses"
+        raise BadInput(cause, where="--metric", fix="Give each response a row of its own.")
     if options.models:
         table, options = row_for_each_model(table, options)
     scores = [header for header in table.headers if header.startswith(SCORE)]
-    if table.tool and scores and not options.marks:
+    if table.tool and scores and not (options.marks or options.metrics):
         table.notes.append(
             "Its scores were left out. To take them as a model reader's marks, add "
             f'--marks "READER={scores[0]}"'
@@ -247,6 +250,7 @@ def _keeping(opened: Opened, study: Study) -> Opened:
     """An export's `kept:NAME` columns, and those that readers are shown, are kept unasked."""
     mapping, table = opened.mapping, opened.mapping.table
     asked = table.named(opened.options.keep, "--keep")
+    asked |= {METRIC + n: h for n, h in table.named(opened.options.metrics, "--metric").items()}
     exported = {h.removeprefix(KEPT): h for h in table.headers if h.startswith(KEPT)}
     for name, header in ({name: name for name in study.columns} | exported | asked).items():
         if fold(name) != MESSAGES and not mapping.keep(name, header) and name in asked:
@@ -254,6 +258,9 @@ def _keeping(opened: Opened, study: Study) -> Opened:
     marks = {mapping.columns[column.field] for column in opened.mark_columns}
     marks.add(mapping.columns.get("mark", -1))
     for name, fields in mapping.kept.items():
+        if name.startswith(METRIC) and fields[1:]:
+            inside = some([table.headers[mapping.columns[each]] for each in fields])
+            raise BadInput(f"--metric takes one column, and this has {inside}", where=table.path)
         if marks & {mapping.columns[each] for each in fields}:
             cause = f'"{name}" holds a reader\'s marks, so it cannot be kept or shown'
             raise BadInput(cause, where=table.path, fix="Import it with --marks alone.")

@@ -107,6 +107,21 @@ def as_count(cell: str) -> int:
     return int(text)
 
 
+def as_score(cell: str, decimal: str = ".") -> float:
+    """Any number, a percentage, or true or false.
+
+    >>> [as_score(cell) for cell in ("\N{MINUS SIGN}1.5e-3", "0,25", "-1,200.5", "80%", "TRUE")]
+    [-0.0015, 0.25, -1200.5, 0.8, 1.0]
+    """
+    text = fold(cell).replace("\N{MINUS SIGN}", "-").lstrip("'")
+    if text in ("true", "false"):
+        return float(text == "true")
+    size = as_amount(text.removeprefix("-").removesuffix("%"), decimal)
+    if size > 1e100:
+        raise ValueError("a number of under 100 digits")
+    return (-size if text.startswith("-") else size) / (100 if text.endswith("%") else 1) + 0.0
+
+
 def as_amount(cell: str, decimal: str = ".") -> float:
     """A number that is not negative. 1,200 is a thousand and more, unless `decimal` has a comma."""
     text = _ungrouped(cell, decimal).replace(",", ".")

@@ -159,7 +159,8 @@ class Mapping:
                 return None  # in a column of numbers, times or flags these are not words
             raise BadInput(
                 f'"{self.used.get(name, name)}" holds "{cell[:60]}"',
-                fix=f"Make it {wanted}, or leave the column out with --col {name}=",
+                fix=f"Make it {wanted}, or "
+                + ("empty it." if KEPT in name else f"leave the column out with --col {name}="),
             ) from None
 
 
