@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from blindmark.errors import BadInput, suggest
 from blindmark.rubric.criterion import Criterion, Value
-from blindmark.rubric.measures import ACCURACY, WIN_RATE, Measure
+from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.rubric.rubric import Rubric
 from blindmark.stats.agreement import Agreement, Marks, agreement_among
 from blindmark.stats.arrays import Counts, Floats, Mask, Names, mask
@@ -179,6 +179,11 @@ class Answers:
         """The sides that readers mark under the main rubric."""
         return np.flatnonzero((self.sides.subject >= 0) & self.main[self.sides.response])
 
+    @property
+    def main_rows(self) -> Counts:
+        """One of those for each row: what is asked of a pair as a whole counts once."""
+        return self.main_sides[: len(self.main_sides) // self.rubric.responses]
+
     @cached_property
     def scored_sides(self) -> Counts:
         """The sides that a table is made of: those of pairs, or else the responses."""
@@ -295,8 +300,8 @@ class Answers:
     @cached_property
     def basis(self) -> Basis:
         """Of the readers' own readings."""
-        if self.rubric.responses > 1:
-            return self.measured(WIN_RATE, self.main_sides).basis
+        if (measure := self.rubric.main.measure) and measure.head_to_head:
+            return self.measured(measure, self.main_sides).basis
         times = self.times_marked(self.marking)[mask(self.subjects["part"] == self.part)]
         return Basis.of(int((times == max(1, len(self.marking))).sum()), int((times > 0).sum()))
 

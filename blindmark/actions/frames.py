@@ -22,7 +22,6 @@ from blindmark.errors import BadInput
 from blindmark.results.outline import build_document
 from blindmark.results.view import results_of
 from blindmark.rubric.measures import ACCURACY
-from blindmark.rubric.preference import WON
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts
 
@@ -86,7 +85,7 @@ def _by_criterion(answers: Answers, at: Counts, reader: str) -> Iterator[tuple[s
 
 def _shown_first(verdicts: pd.DataFrame) -> "pd.Categorical[str]":
     first = verdicts["turned"].map({False: "a", True: "b"}).where(verdicts["mark"].notna())
-    return pd.Categorical(first, list(WON))
+    return pd.Categorical(first, ["a", "b", "tie"])
 
 
 def responses(context: Context, *, text: bool = True, early: bool = False) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from blindmark.analyses.readings.rule import rule_in_words
 from blindmark.analyses.readings.spans import ends_of
 from blindmark.report.document import Section, section
 from blindmark.report.wording import not_applicable
-from blindmark.rubric.measures import WIN_RATE, Ends
+from blindmark.rubric.measures import Ends
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.estimates import Gap, evidence_p
@@ -85,7 +85,7 @@ def headline_of(
         )
     some = next(iter(readings.values()))
     if not answers.study.headline and some.pooled is None:
-        if answers.rubric.main.measure == WIN_RATE:
+        if (main := answers.rubric.main.measure) and main.head_to_head:
             return Headline(reason="side by side, the result is each model's win rate")
         return Headline(reason=some.reasons["pooled"])
     if _needs_marks(answers) and AVERAGE not in readings:

@@ -18,7 +18,7 @@ from blindmark.analyses.readings.spans import ends_of
 from blindmark.display import Brief
 from blindmark.report.document import Grid, Section, cell, p_value, percent, points, section, table
 from blindmark.report.wording import figures_table, gap_unit_of, not_applicable, unit_of
-from blindmark.rubric.measures import WIN_RATE, Ends, Measure
+from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.estimates import Gap
@@ -97,7 +97,7 @@ class Pools(Readings):
 def _pool(answers: Answers, agreement: Agreement) -> Pool:
     """`agreement` is among the members alone."""
     measure = measure_of(answers.study, answers.part)
-    lacking = _PAIRS if measure == WIN_RATE else _UNREAD
+    lacking = _PAIRS if measure.head_to_head else _UNREAD
     [figure] = estimate(
         replace(answers.measured(measure, np.flatnonzero(answers.main)), lacking=lacking)
     )
@@ -127,7 +127,7 @@ def _pool(answers: Answers, agreement: Agreement) -> Pool:
 
 def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
     values, main = answers.values(measure).among(answers.members), answers.main_sides
-    if measure == WIN_RATE:  # a pair's two sides always average a half
+    if measure.head_to_head:  # a pair's two sides always average a half
         main = main[:0]
     totals, partners = np.bincount(values.side, values.value, len(values.fixed)), values.counts - 1
     found = {}

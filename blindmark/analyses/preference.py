@@ -21,13 +21,14 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import not_applicable, span
-from blindmark.rubric.measures import WIN_RATE, Ends
+from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats
 from blindmark.stats.figures import AVERAGE, Basis, Ranges, envelope, span_of
 from blindmark.stats.significance import ALPHA
 from blindmark.stats.strengths import Games, ModelStanding, Position, position_of, standings_of
+from blindmark.study.figures import measure_of
 from blindmark.text import count, some
 
 _MOST_REASONS = 3
@@ -111,18 +112,19 @@ class Preferences(Agreements):
         answers = inquiry.answers
         if not (answers.sides.rival >= 0).any():
             return {"preference": None, "reasons": {"preference": _NO_PAIRS}}
-        return {"preference": _preference(inquiry)}
+        measure = measure_of(inquiry.study, answers.part)
+        return {"preference": preference_on(inquiry, measure, inquiry.of(Agreements).agreement)}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
         return _of_pairs(self.preference, self.calls) if self.preference else ()
 
 
-def _preference(inquiry: Inquiry) -> Preference:
-    answers, agreement = inquiry.answers, inquiry.of(Agreements).agreement
+def preference_on(inquiry: Inquiry, measure: Measure, agreement: Agreement) -> Preference:
+    answers = inquiry.answers
     subjects, sides = answers.subjects, answers.main_sides
     a, b = np.split(answers.sides.response[sides], 2)
     questions, (codes, names) = answers.items.codes[a], _contestants(answers, a, b)
-    values, shared, readings = answers.values(WIN_RATE), answers.measured(WIN_RATE, sides), {}
+    values, shared, readings = answers.values(measure), answers.measured(measure, sides), {}
 
     def standings(won: Floats) -> tuple[int, dict[str, ModelStanding], dict[str, str]]:
         kept = np.flatnonzero(~np.isnan(won[: len(a)]) & (codes[a] != codes[b]))
@@ -228,9 +230,13 @@ def preference(results: Preferences) -> Section:
     title = "Side by side"
     if not (found := results.preference):
         return not_applicable("preference", title, _NO_PAIRS)
+    return section("preference", title, *preference_blocks(results, found))
+
+
+def preference_blocks(results: Agreements, found: Preference) -> list[Grid | Plot | str | None]:
     blocks = _standings(results, found), _strengths(results, found), _positions(results, found)
     average = _average(found) if results.calls == AVERAGE else None
-    return section("preference", title, average, *blocks, longer_in_words(found))
+    return [average, *blocks, longer_in_words(found)]
 
 
 def _average(found: Preference) -> Grid:
@@ -260,7 +266,7 @@ def longer_in_words(found: Preference) -> str | None:
     )
 
 
-def _standings(results: Preferences, found: Preference) -> Grid | str:
+def _standings(results: Agreements, found: Preference) -> Grid | str:
     rows = [
         [
             *(model, reader_name(results, reader), at.wins, at.ties, at.losses),
@@ -284,7 +290,7 @@ def _standings(results: Preferences, found: Preference) -> Grid | str:
     return table("preference", "", columns, rows, " ".join([*notes, lacking])) if rows else lacking
 
 
-def lacking_in_words(results: Preferences, found: Preference, figure: str) -> Iterator[str]:
+def lacking_in_words(results: Agreements, found: Preference, figure: str) -> Iterator[str]:
     readers: dict[str, list[str]] = {}
     for reader, reading in found.readings.items():
         if why := reading.reasons.get(figure):
@@ -294,7 +300,7 @@ def lacking_in_words(results: Preferences, found: Preference, figure: str) -> It
     return (f"{_LACKING[figure]} for {some(who)}: {why}." for why, who in readers.items())
 
 
-def _strengths(results: Preferences, found: Preference) -> Plot | None:
+def _strengths(results: Agreements, found: Preference) -> Plot | None:
     rows = tuple(
         Whisker(reader_name(results, reader), span([at.strength]), at.interval, group=model)
         for model in found.models
@@ -312,7 +318,7 @@ def _strengths(results: Preferences, found: Preference) -> Plot | None:
     return Plot("strengths", title, "Strength", STRENGTH, rows, note) if rows else None
 
 
-def _positions(results: Preferences, found: Preference) -> Grid | str:
+def _positions(results: Agreements, found: Preference) -> Grid | str:
     rows = [
         [
             *(reader_name(results, reader), at.first, at.second, at.ties),

@@ -26,7 +26,7 @@ from blindmark.errors import BadInput
 from blindmark.progress import OnProgress
 from blindmark.report.document import Grid, Paragraph, Plot, Section, percent, section, table
 from blindmark.report.wording import not_applicable
-from blindmark.rubric.measures import ACCURACY, WIN_RATE
+from blindmark.rubric.measures import ACCURACY
 from blindmark.stats.arrays import Counts
 from blindmark.stats.estimates import Gap
 from blindmark.stats.figures import EACH, NOT_GIVEN, Figure, Groups, Labels, Measured, contrast
@@ -233,7 +233,9 @@ def models_in_brief(results: Models) -> Section | None:
     if not (shown := model_blocks(results)) or not isinstance(grid := shown[0], Grid):
         return None
     claim = (
-        claims(results.versus) if results.versus and results.versus.measure != WIN_RATE else None
+        claims(results.versus)
+        if results.versus and not results.versus.measure.head_to_head
+        else None
     )
     return section("models", grid.title, replace(grid, title=""), claim)
 

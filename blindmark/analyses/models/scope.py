@@ -12,7 +12,7 @@ from blindmark.analyses.selection import Selection
 from blindmark.errors import BadInput, suggest
 from blindmark.rubric.measures import Measure
 from blindmark.stats.answers import LENIENT, STRICT, Answers, in_study_order
-from blindmark.stats.arrays import Counts, Names, mask
+from blindmark.stats.arrays import Counts, Mask, Names, mask
 from blindmark.stats.figures import AVERAGE, Basis, Groups, Labels, Measured, every_time
 from blindmark.study.figures import measure_of
 from blindmark.study.items import Item
@@ -73,8 +73,14 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
     if not len(sides):
         raise BadInput("this study has no pairs yet", fix="Issue a sheet, or import pairs, first.")
     if (answers.sides.rival[sides] >= 0).any():
-        sides = _contested(answers, sides, by)
-        notes.append("A tie is half a win. A win rate depends on which models were met.")
+        if measure_of(answers.study, part, which.rate, which.criterion).head_to_head:
+            sides = _contested(answers, sides, by)
+            notes.append("A tie is half a win. A win rate depends on which models were met.")
+        else:
+            sides = sides[np.isin(sides, answers.main_rows) | _is_apart(answers, sides, by)]
+            notes.append(
+                "It was asked of whole pairs: each counts once in any group that it is in."
+            )
     else:
         if condition is None and "condition" not in by:
             condition = next((name for name in parts if parts[name] == part), next(iter(parts)))
@@ -110,12 +116,16 @@ def all_of(scope: Scope, times: int) -> Scope:
     return replace(scope, measured=measured, notes=[note, *scope.notes])
 
 
-def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
-    """The sides whose rival falls in another group."""
+def _is_apart(answers: Answers, sides: Counts, by: Sequence[str]) -> Mask:
+    """Whether each side's rival falls in another group."""
     kept = np.zeros(len(sides), np.bool_)
     for codes in (column_of(answers, name).codes for name in by if name != "tag"):
         kept |= codes[answers.sides.response[sides]] != codes[answers.sides.rival[sides]]
-    if not kept.any():
+    return kept
+
+
+def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
+    if not (kept := _is_apart(answers, sides, by)).any():
         cause = "both sides of every pair are in one group, whose win rate must be a half"
         raise BadInput(cause, fix="Break down by something that they differ in, such as model.")
     return sides[kept]

@@ -27,7 +27,7 @@ from blindmark.analyses.models.wording import (
 )
 from blindmark.report.document import Cell, Grid, Plot, Whisker, table
 from blindmark.report.wording import unit_of
-from blindmark.rubric.measures import WIN_RATE, Ends, Measure
+from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.estimates import ONE_QUESTION
 from blindmark.stats.figures import AVERAGE, Figure, Groups, Labels, estimate
 from blindmark.text import capital
@@ -139,7 +139,7 @@ def breakdown_grid(
         for c in cells
         if not c.leading(found.calls)[1]
     ]
-    counted = f"Here n counts {'pairs' if found.measure == WIN_RATE else 'answers'}."
+    counted = f"Here n counts {'pairs' if found.measure.head_to_head else 'answers'}."
     notes = [
         counted,
         *notes_on(found, labelled),

@@ -99,6 +99,11 @@ def versus_of(
     If they are set `against` one model, those are the only pairs.
     """
     names, measured = scope.answers.models.names, scope.measured
+    if (scope.rivals >= 0).any() and not measured.measure.head_to_head:
+        cause = (
+            f'"{measured.measure.criterion}" was asked of whole pairs, so it favours neither side'
+        )
+        raise BadInput(cause, fix="Name a preference with --criterion, or use `blindmark table`.")
     numbers = _numbers(scope, [*named, against] if named and against else named)
     matched = list(combinations(numbers, 2))
     if against:

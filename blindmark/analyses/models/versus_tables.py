@@ -20,7 +20,7 @@ from blindmark.analyses.models.wording import (
 )
 from blindmark.report.document import Cell, Grid, Plot, Whisker, p_value, points, table
 from blindmark.report.wording import gap_unit_of
-from blindmark.rubric.measures import WIN_RATE, Ends, Measure
+from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.figures import AVERAGE, span_of
 from blindmark.text import capital, some
 
@@ -93,7 +93,7 @@ def versus_grid(found: Versus, labelled: Collection[str]) -> Grid:
 
 
 def _notes(found: Versus, bounded: bool) -> Iterator[str]:
-    if found.measure == WIN_RATE:
+    if found.measure.head_to_head:
         yield "Each figure is the first model's, in the pairs where it met the second."
     else:
         yield "Each gap is the first model less the second, on the questions that they share."
@@ -149,6 +149,6 @@ def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
 
 def _gaps(measure: Measure) -> str:
     name = figure_name(measure)
-    if measure == WIN_RATE:
+    if measure.head_to_head:
         return "Share of wins less losses"
     return f"Gap in {name[0].lower()}{name[1:]}"

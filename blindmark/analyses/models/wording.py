@@ -94,6 +94,8 @@ def why_dashes(lacking: Iterable[tuple[str, str]]) -> list[str]:
 
 
 def figure_name(measure: Measure) -> str:
+    if measure.head_to_head and measure.criterion:
+        return f"Win rate on “{measure.name}”"
     if measure.kind != "rate":
         return f"Mean “{measure.name}”"
     return f"Rate of “{measure.name}”" if measure.criterion else capital(measure.name)
