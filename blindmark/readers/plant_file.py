@@ -5,6 +5,8 @@ from pathlib import Path
 
 from blindmark.db.kept import MESSAGES, brought_to
 from blindmark.errors import BadInput
+from blindmark.files.picture_cells import Keep, PictureCells
+from blindmark.files.tables import columns as mapped
 from blindmark.files.tables.table import read_table
 from blindmark.files.tools.messages import messages_in
 from blindmark.rubric.criterion import MARK, Criterion, Options, Value
@@ -17,7 +19,7 @@ from blindmark.study.items import Item, id_for
 from blindmark.study.settings import Study
 
 
-def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Plant]:
+def read_plants(path: Path, items: Mapping[str, Item], study: Study, keep: Keep) -> list[Plant]:
     """A row has what a reader sees, and a column of intended answers for each criterion."""
     rubric = study.main_rubric
     said = rubric.labels
@@ -32,12 +34,16 @@ def read_plants(path: Path, items: Mapping[str, Item], study: Study) -> list[Pla
     ):
         table.column(needed)
     by_wording = {id_for(item.question): item for item in items.values()}
+    found = {name: at for name, at in columns.items() if at is not None}
+    pictures = PictureCells(mapped.Mapping(table, found, {}), [*said, *study.show], keep)
     plants = []
     for number, cells in table.rows:
         row = {name: "" if at is None else cells[at] for name, at in columns.items()}
         try:
+            talk = _conversation(row, said[0])
+            pictures.place(row)
             more: list[Pane] = [Shown(name, row[name]) for name in study.show if row[name].strip()]
-            more += _conversation(row, said[0])
+            more += (pane.mapped(lambda text, _: pictures.within(text)) for pane in talk)
             if not all(row[name].strip() for name in said):
                 raise BadInput("a response is empty", fix="Fill it in, or delete the row.")
             item = _item(row, items, by_wording)

@@ -8,7 +8,7 @@ from pathlib import Path
 from blindmark.db.events import Kind, history
 from blindmark.db.issued import Markable, markable_rows
 from blindmark.db.items import current_items
-from blindmark.db.pictures import pictures_of
+from blindmark.db.pictures import add_picture, pictures_of
 from blindmark.db.qualification import Qualification, basis, record_qualification
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
@@ -88,7 +88,8 @@ def _plants(store: Store, seed: str, path: Path | None, rows: int) -> list[Plant
     items = {id: version.item for id, version in current_items(store).items()}
     if path is None:
         return built_plants(items.values(), rubric, seed, rows)
-    plants = read_plants(path, items, store.study)
+    with store.writing():
+        plants = read_plants(path, items, store.study, partial(add_picture, store))
     if not tells_right(rubric):
         if is_passed_blindly(plants, rubric):
             fix = "Add rows whose intended answers differ: on a scale, by three points or more."
