@@ -1,0 +1,70 @@
+"""Highlights: their places in the original response, their weights, and how far they overlap."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+from itertools import combinations
+from typing import Any
+
+from .basics import Row
+
+
+def weighed(criterion: Row) -> dict[str, float]:
+    kinds = criterion.get("highlights", ())
+    return kinds if isinstance(kinds, dict) else dict.fromkeys(kinds, 1.0)
+
+
+def stretch_of(stored: str) -> tuple[str, int, int]:
+    """Its kind, start and end. An omission is from 0 to 0."""
+    kind, _, place = stored.partition("@")
+    start, end = map(int, (place or "0-0").split("-"))
+    return kind, start, end
+
+
+def total_weight(criterion: Row, answer: list[str]) -> float:
+    return round(sum(weighed(criterion)[stretch_of(each)[0]] for each in answer), 9)
+
+
+def in_the_original(answer: list[str], shown: str, original: str) -> list[str]:
+    """Highlights on a masked text. One that touches a mask has all that the mask hid."""
+    ours, theirs = (re.findall(r"(?s)\[name hidden\]|[A-Za-z0-9]+|.", t) for t in (shown, original))
+    sources: list[tuple[int, int]] = []
+    at = 0
+    for change, a, b, c, d in SequenceMatcher(None, ours, theirs).get_opcodes():
+        size, end = len("".join(ours[a:b])), at + len("".join(theirs[c:d]))
+        sources += [(n, n + 1) for n in range(at, end)] if change == "equal" else [(at, end)] * size
+        at = end
+    moved = []
+    for kind, start, end in map(stretch_of, answer):
+        within = sources[start:end] or [(0, 0)]
+        start, end = within[0][0], within[-1][1]
+        moved.append((False, start, end, kind) if start < end else (True, 0, 0, kind))
+    return [kind if gone else f"{kind}@{start}-{end}" for gone, start, end, kind in sorted(moved)]
+
+
+def highlight_lines(answer: list[str]) -> list[Row]:
+    """As marks.csv has them."""
+    stretches = map(stretch_of, answer or ["none"])
+    return [{"mark": k, "start": s, "end": e} if e else {"mark": k} for k, s, e in stretches]
+
+
+def overlap(rows: Iterable[tuple[str, dict[str, Any]]]) -> Row:
+    """From each row's id, and its answers by reader."""
+    twice = [(id, given) for id, given in rows if len(given) > 1]
+    said = ((id, {r: "; ".join(a) or "none" for r, a in given.items()}) for id, given in twice)
+    found: Row = {
+        "disagreements": [{"id": id, "marks": m} for id, m in said if len(set(m.values())) > 1]
+    }
+    for name, typed in (("f1", False), ("f1_typed", True)):
+        both = either = 0
+        for _, given in twice:
+            covered = [
+                {(typed and k, at) for k, s, e in map(stretch_of, answer) for at in range(s, e)}
+                for answer in given.values()
+            ]
+            for one, other in combinations(covered, 2):
+                both, either = both + len(one & other), either + len(one) + len(other)
+        found[name] = 2 * both / either if either else None
+    return found
