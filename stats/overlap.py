@@ -1,16 +1,16 @@
 """How far readers' highlights cover the same characters."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
 
-from blindmark.rubric.criterion import Value
+from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.highlights import highlights_in
 from blindmark.rubric.measures import Ends
-from blindmark.stats.agreement import Agreement
+from blindmark.stats.agreement import Agreement, Disagreement
 from blindmark.stats.arrays import Floats
 from blindmark.stats.estimates import ONE_QUESTION, Estimator, ratio
 from blindmark.stats.resampling import settled
@@ -23,7 +23,7 @@ class HighlightAgreement(Agreement):
     """`f1` is twice the characters that both readers highlighted, over one's and the other's.
 
     It is summed over all rows and pairs of readers. In `f1_typed`, kinds must match too. Kappa and
-    its like are of whether a row is clean.
+    its like are of whether a row is clean, but `disagreements` has each row that differs at all.
     """
 
     f1: float | None
@@ -33,11 +33,16 @@ class HighlightAgreement(Agreement):
 
 
 def with_overlap(
-    agreement: Agreement, rows: Iterable[tuple[int, Sequence[Value]]], estimator: Estimator
+    agreement: Agreement,
+    criterion: Criterion,
+    rows: Iterable[tuple[str, int, Mapping[str, Value]]],
+    estimator: Estimator,
 ) -> HighlightAgreement:
-    """Each row is its question's number, and its readers' answers."""
-    counts = defaultdict[int, Floats](lambda: np.zeros((2, 2)))
-    for question, answers in rows:
+    """Each row is its id, its question's number, and its answers by reader."""
+    counts, apart = defaultdict[int, Floats](lambda: np.zeros((2, 2))), []
+    for id, question, given in rows:
+        if len({*(answers := given.values())}) > 1:
+            apart.append(Disagreement(id, {r: criterion.in_words(a) for r, a in given.items()}))
         for typed in (0, 1):
             for one, other in combinations([_covered(each, typed) for each in answers], 2):
                 counts[question][typed] += 2 * len(one & other), len(one) + len(other)
@@ -47,7 +52,7 @@ def with_overlap(
     lacking[1] = lacking[0][2:]
     reasons = dict.fromkeys(lacking.get(len(units), ()), ONE_QUESTION if len(units) else _NOTHING)
     return HighlightAgreement(
-        **vars(replace(agreement, reasons=agreement.reasons | reasons)),
+        **vars(replace(agreement, disagreements=apart, reasons=agreement.reasons | reasons)),
         f1=plain[0],
         f1_interval=plain[1],
         f1_typed=by_kind[0],
