@@ -39,9 +39,7 @@ _QUERIES = {
 }
 # Of a pair, the id of the earlier response.
 _OTHER = f"(SELECT id FROM attempts WHERE pk = {Key().earlier}) AS other"
-_WITH_ASK = (
-    f"SELECT marks.*, id, item, {_OTHER} FROM marks CROSS JOIN {{}} AS ask ON ask.pk = attempt"
-)
+_WITH_ASK = f"SELECT marks.*, id, item, {_OTHER} FROM {{}} AS marks CROSS JOIN {{}} AS ask ON ask.pk = attempt"
 _ISSUED = "FROM issued CROSS JOIN attempts ON attempts.pk = attempt"
 # What an export's spreadsheets are made from. Each has an `item` column.
 _LISTS = {
@@ -50,7 +48,7 @@ _LISTS = {
     " FROM asks ORDER BY pk",
     "attempts": f"SELECT {chain.COLUMNS['attempts'][0].replace(' ', ', ')}, detail FROM attempts"
     " ORDER BY pk",
-    "marks": f"""{_WITH_ASK.format("asks")}
+    "marks": f"""{_WITH_ASK.format("unmasked", "asks")}
         WHERE reader IN (SELECT value FROM json_each(?)) AND NOT {Key().is_pair}
             AND CAST(attempt AS TEXT) NOT IN (SELECT name FROM piloted)
             AND CASE WHEN late THEN key = (SELECT key FROM items WHERE id = item ORDER BY pk DESC)
@@ -58,7 +56,7 @@ _LISTS = {
                     AND (mark IS NOT NULL OR note IS NOT NULL OR flagged
                         OR answers IS NOT NULL AND entry IS NULL) END
         ORDER BY marks.pk""",
-    "mark_history": f"{_WITH_ASK.format('attempts')} ORDER BY marks.pk",
+    "mark_history": f"{_WITH_ASK.format('marks', 'attempts')} ORDER BY marks.pk",
     "key": "SELECT reader, batch, token, id, item, model, condition, repetition, masked, swapped,"
     f" {_OTHER} {_ISSUED} ORDER BY issued.pk",
     "sheet": "SELECT batch, token, part, question, coalesce(response, text) AS response, item,"

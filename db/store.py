@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from blindmark.db.migrate import migrate
 from blindmark.files.sqlite import plain_errors, transaction
-from blindmark.sheets.codec import Key
+from blindmark.sheets.codec import Key, unmasked_answers
 from blindmark.study.settings import Study
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ _MOST_SALTS = 20_000  # kept in memory
 _KEY = Key()
 _IS_EARLIER = """(coalesce((SELECT kind <> 'start' FROM events WHERE pk = 1),
     EXISTS (SELECT 1 FROM attempts)))"""
-# `heeded` is the marks, less those of a judge's versions other than its present one.
+# `unmasked` is the marks, with any offsets from a sheet turned into those of the original text.
+# `heeded` is those, less those of a judge's versions other than its present one.
 # `unshuffled` gives each verdict its row's serial as `subject`, and says of a pair from a sheet
 # whether it was `turned`, with b on the left.
 # `blind` has each reader's last verdict on a row that was not late, under each key. It stands if
@@ -33,7 +34,16 @@ _WHICH_MARK_STANDS = f"""
         SELECT pk, json_extract(data, '$.reader') AS reader, json_extract(data, '$.after') AS after,
             json_extract(data, '$.version') AS version
         FROM events WHERE kind = 'version';
-    CREATE TEMP VIEW heeded AS SELECT * FROM marks WHERE judge IS NULL OR (
+    CREATE TEMP VIEW unmasked AS
+        SELECT pk, attempt, reader, key, mark, flagged, late, judge, entry, at, seconds, note,
+            slips, detail, CASE WHEN answers IS NOT NULL AND entry IS NOT NULL THEN coalesce((
+                SELECT unmasked_answers(condition, marks.answers, response, text)
+                FROM issued CROSS JOIN attempts ON attempts.pk = issued.attempt
+                WHERE (reader, attempt, key) = (marks.reader, marks.attempt, marks.key)
+                    AND response IS NOT NULL
+            ), answers) ELSE answers END AS answers
+        FROM marks;
+    CREATE TEMP VIEW heeded AS SELECT * FROM unmasked AS marks WHERE judge IS NULL OR (
         SELECT version FROM taken_up WHERE reader = marks.reader AND after < marks.pk
         ORDER BY pk DESC) IS (
         SELECT version FROM taken_up WHERE reader = marks.reader ORDER BY pk DESC);
@@ -121,7 +131,16 @@ class Store:
         self._pepper = bytes.fromhex(identity[2])
         # What counts as a response depends on the study file, so these views are not stored.
         statuses = ", ".join(f"'{status}'" for status in self.study.scored_statuses)
-        in_pairs = self.study.side_by_side
+        in_pairs, rubric_of, part_of = (
+            self.study.side_by_side,
+            self.study.rubric_of,
+            self.study.part_of,
+        )
+        self.conn.create_function(
+            "unmasked_answers",
+            4,
+            lambda name, *said: unmasked_answers(rubric_of(part_of(name)), *said),
+        )
         self.conn.executescript(f"""
             CREATE TEMP VIEW responses AS
                 SELECT * FROM asks WHERE status IN ({statuses}) AND text IS NOT NULL;

@@ -10,6 +10,7 @@ Records are chained by their hashes and sheets by their digests, so these shapes
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self, cast
 
 import msgspec
@@ -18,6 +19,7 @@ from msgspec.structs import astuple
 from blindmark.rubric.criterion import MARK, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
+from blindmark.sheets.offsets import traced
 from blindmark.sheets.panes import AnyPane, Checked, Myth, Offered, ResponsePane
 from blindmark.sheets.rows import Row, Verdict
 
@@ -97,6 +99,14 @@ def verdict_under(
         if each.name in given
     }
     return Verdict("", answers, mark and str(main.unshuffled(mark, bool(turned))))
+
+
+def unmasked_answers(rubric: Rubric, stored: str, shown: str, original: str) -> str | None:
+    """Stored answers as they are about the original response, and not the text that was shown."""
+    given = answers_from(stored)
+    for each in (each for each in rubric.criteria if each.name in given):
+        given[each.name] = each.unmasked(given[each.name], partial(traced, shown, original))
+    return packed(given)
 
 
 def answers_from(stored: str | None) -> dict[str, Value]:

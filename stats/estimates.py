@@ -67,6 +67,11 @@ def held(value: float, draws: Floats) -> Ends:
     return min(low, value), max(high, value)
 
 
+def stretched(ends: Ends, values: Floats) -> Ends:
+    """A total has no top, so its ends must reach as far as its values do."""
+    return min(ends[0], settled(np.nanmin(values))), max(ends[1], settled(np.nanmax(values)))
+
+
 def ratio(sums: Floats) -> Floats:
     return sums[:, 0] / sums[:, 1]
 
@@ -91,7 +96,7 @@ class Estimator:
         if len(sizes) < 2:
             reasons = _too_few(len(sizes), "value", "interval", "se")
             return Estimate(n, len(sizes), total, total / n if n else None, None, None, reasons)
-        value, size = total / n, n / len(sizes)
+        value, size, ends = total / n, n / len(sizes), stretched(ends, totals / sizes)
         made_up = np.array([[end * size, size] for end in ends])
         if (sizes == size).all() and np.isin(totals, made_up[:, 0]).all():
             interval = _jeffreys(value, int((totals == made_up[1, 0]).sum()), len(sizes), ends)
@@ -102,7 +107,7 @@ class Estimator:
         return Estimate(n, len(sizes), total, value, interval, se, {})
 
     def gap(self, differences: Floats, questions: Counts | None = None, reach: float = 1) -> Gap:
-        """With no `questions`, each difference is one question's. None can be beyond `reach`."""
+        """With no `questions`, each difference is one question's. `reach` is the widest."""
         if questions is not None:
             differences = question_means(differences, questions)
         gaps = np.sort(differences[~np.isnan(differences)].round(14))
@@ -112,6 +117,7 @@ class Estimator:
             reasons = _too_few(len(gaps), "mean", "interval", "se", "p")
             return Gap(*counts, mean, None, None, None, reasons)
         units = np.column_stack([gaps, np.ones(len(gaps))])
+        reach = stretched((0, reach), abs(gaps))[1]
         made_up = np.array([[-reach, 1], [0, 1], [reach, 1]], dtype=np.float64)
         interval = self.interval(mean, ratio, units, made_up, np.full(3, 1 / 3))
         se = settled(gaps.std(ddof=1) / np.sqrt(len(gaps)))

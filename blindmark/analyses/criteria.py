@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from blindmark.analyses.agreement import Agreements, agreement, agreement_blocks, chance_corrected
+from blindmark.analyses.highlights import overlap_blocks, overlap_on
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import reader_name, reading_names
 from blindmark.analyses.readings.analysis import Readings
@@ -20,14 +21,16 @@ from blindmark.report.document import (
     section,
     table,
 )
-from blindmark.report.wording import gap_unit_of, not_applicable, sentence, unit_of
+from blindmark.report.wording import ends_in_words, gap_unit_of, not_applicable, sentence, unit_of
 from blindmark.rubric.criterion import MARK, Criterion
+from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.measures import Measure
 from blindmark.rubric.rubric import KINDS
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import STRICT, Answers
 from blindmark.stats.estimates import Estimate, Gap
 from blindmark.stats.figures import AVERAGE, Figure, contrast, estimate
+from blindmark.stats.overlap import HighlightAgreement
 from blindmark.stats.significance import sign_test
 from blindmark.study.figures import named_rates, share_of
 from blindmark.text import capital
@@ -102,11 +105,14 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
         measured = answers.measured(measure)
         for each in (measured, measured.averaged) if answers.calls == AVERAGE else (measured,):
             gaps |= contrast(each, first, second, matched=True)
+    agreement = main if is_the_mark else answers.agreement(answers.part, criterion)
+    if isinstance(criterion, Highlights):
+        agreement = overlap_on(answers, criterion, agreement)
     return CriterionResult(
         **vars(figure),
         kind=criterion.kind,
         measure=measure,
-        agreement=main if is_the_mark else answers.agreement(answers.part, criterion),
+        agreement=agreement,
         marks=shares,
         ticks=ticks,
         gaps=gaps,
@@ -144,7 +150,7 @@ def _rows(name: str, found: CriterionResult, calls: str) -> Iterator[list[str | 
     if measure := found.measure:
         label = f"{name}: {named_figure(found)}"
         if measure.kind == "mean":
-            label += ", {:g} to {:g}".format(*measure.ends)
+            label += f", {ends_in_words(measure)}"
         unit = unit_of(measure)
         yield [label, *map(unit, found.leading(calls)), *_agreed(found.agreement)]
     else:
@@ -222,7 +228,9 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
             ),
             f"Higher and lower count questions, of {next(iter(found.gaps.values())).questions:,}.",
         )
-    if found.agreement.n and found.agreement != results.agreement:
+    if isinstance(found.agreement, HighlightAgreement):
+        yield from overlap_blocks(found.agreement, f"{id}-overlap") if found.agreement.n else ()
+    elif found.agreement.n and found.agreement != results.agreement:
         names = {reader: reader_name(results, reader) for reader in results.readers}
         same = ": here that is giving the very same ticks" if found.ticks else ""
         yield Paragraph(f"How far the readers agreed on “{name}”{same}.")

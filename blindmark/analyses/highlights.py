@@ -1,4 +1,4 @@
-"""What highlights add to the results: their overlap, and a response with every reader's on it."""
+"""How far the readers' highlights overlap."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,8 @@ def overlap_on(answers: Answers, criterion: Criterion, agreement: Agreement) -> 
     lines, said = answers.said(answers.part, criterion)
     given = defaultdict[int, dict[str, Value]](dict)
     for at in np.lexsort((lines.reader, lines.row)):
-        given[lines.row[at]][answers.study.readers[lines.reader[at]]] = said[lines.mark[at]]
+        if (reader := answers.study.readers[lines.reader[at]]) in agreement.readers:
+            given[lines.row[at]][reader] = said[lines.mark[at]]
     ids, questions = answers.subjects["id"].array, answers.items.codes[answers.subjects["a"]]
     rows = ((ids[row], questions[row], each) for row, each in given.items())
     return with_overlap(agreement, criterion, rows, answers.estimator)
@@ -31,7 +32,9 @@ def overlap_blocks(found: HighlightAgreement, id: str) -> Iterator[Block]:
     why = found.reasons.get("f1_interval")
     note = f"{sentence(why) if why else 'F1 is 1 for the very same highlights.'} "
     note += "The other figures of agreement are of whether a row is clean."
-    yield table(id, "How far the highlights overlap", ["Figure", "Value", "95% interval"], rows, note)
+    yield table(
+        id, "How far the highlights overlap", ["Figure", "Value", "95% interval"], rows, note
+    )
 
 
 def overlap_in_words(agreement: Agreement) -> str:
@@ -39,4 +42,7 @@ def overlap_in_words(agreement: Agreement) -> str:
     if not isinstance(agreement, HighlightAgreement) or agreement.f1 is None:
         return ""
     f1, typed = decimal(agreement.f1).text, decimal(agreement.f1_typed).text
-    return f" Their highlights overlap with an F1 of {f1}, or {typed} where kinds must match."
+    return (
+        f" That is on whether it is clean. Their highlights overlap with an F1 of {f1}, or "
+        f"{typed} where kinds must match."
+    )

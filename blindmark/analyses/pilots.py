@@ -9,6 +9,7 @@ import pandas as pd
 
 from blindmark.analyses.agreement import in_plain_words
 from blindmark.analyses.changes import wording_table
+from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import Analysis, Found, Inquiry
 from blindmark.db.changes import rubrics_in
 from blindmark.db.issued import key_for, own_entries
@@ -19,10 +20,13 @@ from blindmark.readers.batches import issued_rows
 from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
 from blindmark.report.wording import not_applicable
 from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import row_name
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.stats.agreement import Agreement, agreement_of
+from blindmark.stats.estimates import Estimator
+from blindmark.stats.overlap import with_overlap
 from blindmark.stats.units import agreement_on_units
 from blindmark.text import count
 
@@ -116,12 +120,28 @@ def _review(store: Store, pilot: PilotRound) -> PilotReview:
             return agreement_on_units(criterion, answers, ids, questions, readers, store.study)
         given = [[_answer(row.entries[r], criterion, main) for r in readers] for row in in_order]
         used = sorted({answer for row in given for answer in row if answer})
-        names = rubric.names if main else () if criterion.parts else criterion.names()
+        names = (
+            rubric.names
+            if main
+            else ()
+            if criterion.parts
+            else criterion.outcomes
+            if isinstance(criterion, Highlights)
+            else criterion.names()
+        )
         table = pd.DataFrame(given, [str(row.number) for row in in_order], readers, dtype="str")
         marks = list(dict.fromkeys([*names, *used]))
         weights = rubric.weights(criterion, store.study.analysis.weights)
         analysis = msgspec.structs.replace(store.study.analysis, weights=weights)
-        return agreement_of(table, marks, analysis, store.study.seed, questions)
+        found = agreement_of(table, marks, analysis, store.study.seed, questions)
+        if not isinstance(criterion, Highlights):
+            return found
+        done = (
+            {r: row.entries[r].answers[criterion.name] for r in readers if row.entries[r].mark}
+            for row in in_order
+        )
+        each = zip(table.index, questions, done, strict=True)
+        return with_overlap(found, criterion, each, Estimator.of(store.study))
 
     summary = Pilot(
         pilot.number,
@@ -141,7 +161,8 @@ def _review(store: Store, pilot: PilotRound) -> PilotReview:
 def _answer(entry: Verdict, criterion: Criterion, main: bool) -> str | None:
     if main or entry.mark is None or criterion.name not in entry.answers:
         return entry.mark if main else None
-    return criterion.write(entry.answers[criterion.name])
+    said = criterion.summary if isinstance(criterion, Highlights) else criterion.write
+    return said(entry.answers[criterion.name])
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -173,7 +194,8 @@ def pilots(results: Pilots) -> Section:
 
 def pilot_blocks(pilot: Pilot) -> Iterator[Block]:
     text = f"Round {pilot.round}: {count(pilot.rows, 'row')}. "
-    yield Paragraph(text + in_plain_words(pilot.agreement, "row"), "lead")
+    text += in_plain_words(pilot.agreement, "row") + overlap_in_words(pilot.agreement)
+    yield Paragraph(text, "lead")
     if late := [reader for reader in pilot.agreement.readers if reader not in pilot.handed_in]:
         yield Paragraph(f"It was not handed in by {', '.join(late)}.", "warning")
     if pilot.criteria:
@@ -182,4 +204,7 @@ def pilot_blocks(pilot: Pilot) -> Iterator[Block]:
             for name, each in pilot.criteria.items()
         )
         columns = ["Other criterion", "Rows", "Agreed", "Agreement", "Krippendorff's alpha"]
-        yield table(f"pilot-{pilot.round}", "", columns, rows)
+        notes = (
+            f"{name}:{text}" for name, c in pilot.criteria.items() if (text := overlap_in_words(c))
+        )
+        yield table(f"pilot-{pilot.round}", "", columns, rows, " ".join(notes))

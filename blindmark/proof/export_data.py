@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from blindmark.db import chain
 from blindmark.db.attempts import distinct, most_options
+from blindmark.db.changes import rubrics_of
 from blindmark.db.events import Kind, history
 from blindmark.db.frames import Frames
 from blindmark.db.items import all_versions, current_items
@@ -18,7 +19,8 @@ from blindmark.files.safe_csv import write_csv
 from blindmark.report.document import Grid
 from blindmark.results.outline import build_document
 from blindmark.results.view import Results
-from blindmark.rubric.ticks import NO_TICK
+from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.ticks import Ticks
 from blindmark.sheets.codec import answers_from
 from blindmark.study.secrecy import Secrets
 
@@ -43,10 +45,12 @@ def write_data(folder: Path, records: Records, frames: Frames) -> None:
     write("responses.csv", *_responses(records))
     listed, paired = records.fills("marks", "answers"), records.fills("pairs", "pk")
     standing = select("marks", json.dumps(store.study.readers))
+    criteria = {c.name: c for rubric in rubrics_of(store.study).values() for c in rubric.criteria}
+    further = {name: None for each in criteria.values() for name in each.line_fields}
     write(
         "marks.csv",
-        (*_MARK, *(["criterion"] if listed else [])),
-        (line for row in standing for line in _lines(row)),
+        (*_MARK, *(["criterion", *further] if listed else [])),
+        (line for row in standing for line in _lines(row, criteria)),
     )
     entered = (
         *_MARK,
@@ -81,13 +85,14 @@ def _numbered(name: str, values: Sequence[object]) -> Record:
     return {f"{name}_{number}": value for number, value in enumerate(values, 1)}
 
 
-def _lines(mark: Record) -> Iterator[Record]:
+def _lines(mark: Record, criteria: Mapping[str, Criterion]) -> Iterator[Record]:
     """As `import marks` takes them: a line for each criterion, and for each tick."""
     done = mark["mark"] is not None or mark["entry"] is None
     named = answers_from(mark["answers"]) if done else {}
     for criterion, value in named.items() or [(None, mark["mark"])]:
-        for each in (value or [NO_TICK]) if isinstance(value, tuple) else [value]:
-            yield mark | {"criterion": criterion, "mark": each}
+        dropped = (Ticks if isinstance(value, tuple) else Criterion)("")
+        for line in criteria.get(criterion or "", dropped).lines(value):
+            yield mark | {"criterion": criterion, **line}
 
 
 def _pairs(records: Records, frames: Frames) -> tuple[Sequence[str], Iterable[Record]]:

@@ -51,4 +51,6 @@ def gap_unit_of(measure: Measure) -> Unit:
 
 
 def ends_in_words(measure: Measure) -> str:
+    if measure.lower_is_better:
+        return "lower is better"
     return "0 to 100%" if measure.kind == "rate" else "{:g} to {:g}".format(*measure.ends)

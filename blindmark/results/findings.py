@@ -97,6 +97,10 @@ def main_figure(results: Results) -> MainFigure | None:
         if main.measure and ends:
             unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
             shown = unit(ends).text
+            if main.kind == "highlights":
+                what = f"mean weight of a response's highlights for “{name}”"
+                clause = f"the {what} was {shown}, where lower is better"
+                return MainFigure(ends, interval, unit, f"{what}: lower is better", clause)
             if main.kind == "scale":
                 clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
                 return MainFigure(ends, interval, unit, f"mean for “{name}”, from {scale}", clause)

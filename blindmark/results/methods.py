@@ -16,6 +16,7 @@ from blindmark.report.document import Grid, Section, section, table
 from blindmark.results.findings import over_pairs
 from blindmark.results.view import Results
 from blindmark.stats.agreement import Agreement
+from blindmark.stats.overlap import HighlightAgreement
 from blindmark.study.conditions import instruction_of
 from blindmark.study.settings import Study
 from blindmark.text import capital, count, some
@@ -89,7 +90,8 @@ def _on_reading(results: Results) -> Iterator[str]:
             each = "; ".join(f"for “{name}” by {way}" for name, way in ways.items())
             yield f"Agreement was measured {each}."
         else:
-            yield f"Agreement was measured by {_coefficients(agreement)}."
+            way = next(iter(ways.values()), None) or _coefficients(agreement)
+            yield f"Agreement was measured by {way}."
     if results.pilots:
         rows = count(sum(each.rows for each in results.pilots), "row")
         yield f"{count(len(results.pilots), 'pilot round')} used {rows}, which are in no result."
@@ -98,11 +100,15 @@ def _on_reading(results: Results) -> Iterator[str]:
 def _kind(criterion: CriterionResult) -> str:
     if criterion.kind == "scale" and criterion.measure:
         return "a scale from {:g} to {:g}".format(*criterion.measure.ends)
+    if criterion.kind == "highlights":
+        return "highlighted text, whose weights were summed for each response"
     return count(len(criterion.ticks), "tick") if criterion.ticks else "a choice"
 
 
 def _coefficients(agreement: Agreement) -> str:
     """Only the coefficients that have a value."""
+    if isinstance(agreement, HighlightAgreement):
+        return "F1 over the characters highlighted"
     kappa = "Cohen's kappa" + (f" with {agreement.weights} weights" if agreement.weights else "")
     defined = sum(pair.kappa is not None for pair in agreement.pairs)
     if len(agreement.readers) > 2:

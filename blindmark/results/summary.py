@@ -7,6 +7,7 @@ from blindmark.analyses.agreement import in_plain_words, noun_of
 from blindmark.analyses.assisted import assisted_figures, assisted_findings, unassisted_findings
 from blindmark.analyses.blinding import blinding_findings
 from blindmark.analyses.criteria import overview, titled
+from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import warnings_of
 from blindmark.analyses.preference import (
     STRENGTH,
@@ -104,6 +105,7 @@ def _on_agreement(results: Results) -> Iterator[str]:
     (agreed, rows), noun = _agreed(results), noun_of(results)
     names = list(titled(results))
     which = f"For “{names[0]}”, the" if len(names) > 1 else "The"
+    overlap = "".join(overlap_in_words(results.criteria[name].agreement) for name in names[:1])
     if too_few(results, rows):
         yield f"Only {count(rows, noun)} had two readings: too few to measure agreement."
     elif (pool := results.pool) and rows:
@@ -112,10 +114,10 @@ def _on_agreement(results: Results) -> Iterator[str]:
         yield (
             f"{which} readers of a row gave it the same mark for {agreed:,} of {count(rows, noun)} "
             f"({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha is "
-            f"{f'undefined: {why}' if why else alpha}."
+            f"{f'undefined: {why}' if why else alpha}.{overlap}"
         )
     elif results.second_reading.rows:
-        yield in_plain_words(results.agreement, noun, which)
+        yield in_plain_words(results.agreement, noun, which) + overlap
     for part, each in results.other_agreement.items():
         yield in_plain_words(each, f"{part} answer")
 

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from blindmark.analyses.descriptions import choice_in_words, chosen_in, role_of, standing
 from blindmark.db.events import Comment
 from blindmark.db.subjects import Response, Subject
 from blindmark.review.checks import check_boxes
+from blindmark.review.highlights import highlighted
 from blindmark.review.verdicts import verdict_pane
 from blindmark.rubric.preference import LEFT, RIGHT
+from blindmark.sheets.offsets import traced
 from blindmark.sheets.rows import Row, together
 from blindmark.study.items import Item
 from blindmark.tui.panes import Box, as_read, box_of
@@ -27,7 +30,20 @@ def without_names(subject: Subject, mask: Masking) -> Subject:
         )
         for each in subject.responses
     )
-    verdicts = {r: replace(v, note=v.note and mask(v.note)) for r, v in subject.verdicts.items()}
+    moved = partial(traced, subject.first.text, mask(subject.first.text))
+    criteria = {each.name: each for each in subject.rubric.criteria} if subject.rubric else {}
+    verdicts = {
+        reader: replace(
+            each,
+            note=each.note and mask(each.note),
+            answers={
+                n: c.unmasked(each.answers[n], moved)
+                for n, c in criteria.items()
+                if n in each.answers
+            },
+        )
+        for reader, each in subject.verdicts.items()
+    }
     return replace(subject, responses=tuple(responses), verdicts=verdicts)
 
 
@@ -51,7 +67,8 @@ def subject_boxes(subject: Subject, screen: str | None) -> list[Box]:
         if len(source) > _LONGEST_LABEL and not name:
             more.append(("said by", source))
         label = ": ".join(filter(None, (name, source))) or box.label
-        responses.append(box._replace(label=label, paragraphs=_said(response)))
+        box = box._replace(label=label, paragraphs=_said(response))
+        responses.append(highlighted(box, subject.rubric, subject.given))
     return [*before, _marks(subject, *more), *responses, *checks]
 
 

@@ -121,7 +121,7 @@ class FigureRows:
         cells = [(topic.name, "plain"), *([(topic.figure, "first")] if self._figured else [])]
         if found := topic.agreement:
             figures = percent(found.rate), decimal(found.kappa, 2), decimal(found.alpha, 2)
-            apart = found.n - found.agreed
+            apart = len(found.disagreements)
             cells += [(each.text, "plain") for each in figures]
             cells.append((f"{apart:,}", "odd" if apart else "muted"))
         return cells
@@ -129,6 +129,9 @@ class FigureRows:
     def detail(self, index: int) -> tuple[list[Box], str]:
         topic = self._topics[index]
         found, lines = topic.agreement, aligned(topic.lines)
+        from blindmark.analyses.highlights import overlap_in_words
+
         agreed = [("", agreed_in_words(found))] if found else []
+        agreed += [("", text.strip())] if found and (text := overlap_in_words(found)) else []
         weights = f"{found.weights} weights" if found and found.weights else ""
         return [Box("response", topic.name, [*agreed, *lines], boxed=True)], weights

@@ -9,6 +9,7 @@ from blindmark.db.filters import Filter, is_marked_so
 from blindmark.review.browser import Browser, Place
 from blindmark.review.checks import check_boxes
 from blindmark.review.figures import FigureRows, Topic, agreed_in_words
+from blindmark.review.highlights import highlighted
 from blindmark.review.keys import PILOT_KEYS, Tab
 from blindmark.review.verdicts import verdict_cells, verdict_columns, verdict_pane
 from blindmark.review.views import View
@@ -72,6 +73,7 @@ class PilotRows:
         row = self._found[index]
         given = self._given(row)
         panes = [verdict_pane(self._rubric, given, {}), *as_read(row.row.panes)]
+        panes = [highlighted(each, self._rubric, given) for each in panes]
         panes += check_boxes(self._rubric, row.row.options, given)
         return panes, standing(self._rubric, given)
 

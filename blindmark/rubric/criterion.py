@@ -289,6 +289,10 @@ class Criterion:
         """Readers agree when their answers have the same category."""
         return self.in_words(answer)
 
+    def gist(self, answer: Value) -> Value:
+        """What readers must have in common for a row to be out of dispute."""
+        return self.category(answer)
+
     def categories(self, used: Collection[str]) -> Sequence[str]:
         """Every category, in order, given those in use."""
         return self.names()

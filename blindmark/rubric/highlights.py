@@ -249,8 +249,15 @@ class Highlights(Criterion):
     def category(self, answer: Value) -> str:
         return self.summary(answer)
 
+    def gist(self, answer: Value) -> Value:
+        return answer
+
     def categories(self, used: Collection[str]) -> Sequence[str]:
         return self.outcomes
+
+
+def with_highlights(response: str, given: Mapping[str, Value]) -> str:
+    return "".join(text for text, _ in bracketed(response, given))
 
 
 def bracketed(response: str, given: Mapping[str, Value]) -> Iterator[tuple[str, int | None]]:

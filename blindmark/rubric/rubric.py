@@ -173,7 +173,7 @@ class Rubric(Settings, frozen=True, dict=True):
         return [
             each
             for each in self.required
-            if len({each.category(said[each.name]) for said in given if each.name in said}) > 1
+            if len({each.gist(said[each.name]) for said in given if each.name in said}) > 1
         ]
 
     def weights(self, criterion: Criterion, asked: Weights | None) -> Weights | None:

@@ -12,7 +12,7 @@ from scipy.special import ndtr
 
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.arrays import Counts, Floats
-from blindmark.stats.estimates import Estimate, Estimator, Gap
+from blindmark.stats.estimates import Estimate, Estimator, Gap, stretched
 from blindmark.stats.resampling import settled
 from blindmark.text import count
 
@@ -129,7 +129,7 @@ def assisted(
     judge = _filled(judge, ends)
     if why := why_own_is_safer(person, judge, questions):
         return replace(found, reasons=own.reasons | dict.fromkeys(("weight", "worth"), why))
-    prediction = predict(person, judge)
+    prediction, ends = predict(person, judge), stretched(ends, np.append(person, judge))
     value, se = float(np.clip(prediction.value, *ends)), standard_error(prediction.terms, questions)
     return replace(
         found,
@@ -165,5 +165,6 @@ def assisted_gap(
         gap += sign * prediction.value
         terms[rows] = sign * prediction.terms
     se = standard_error(terms, questions)
-    interval = normal_interval(gap, se, (-measure.reach, measure.reach))
+    low, high = stretched(measure.ends, np.append(person, judge))
+    interval = normal_interval(gap, se, (low - high, high - low))
     return Gap(len(shared), 0, 0, settled(gap), interval, se, settled(2 * ndtr(-abs(gap) / se)), {})

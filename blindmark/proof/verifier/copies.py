@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .basics import Faults, Row, count, differences, file_digest, flattened
+from .highlights import highlight_lines, weighed
 from .records import CHAINS, Evidence, Kept, KeptAttempt, KeptMark, KeptRow, row_of
 
 ESCAPED = "apostrophe_escaped"
@@ -146,13 +147,20 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
         answers = {"answers": mark.answers} if mark.answers else {}
         return {**mark_row(mark, "key at seconds"), **answers, **other_of(mark)}
 
+    rubrics = map(study.part_of, ["", *study.settings["conditions"]])
+    criteria = (c for part in rubrics for c in study.settings["rubrics"][part].get("criteria", ()))
+    highlighted = {each["name"] for each in criteria if weighed(each)}
+
     def lines_of_mark(mark: KeptMark) -> Iterator[Row]:
         answers = study.answers_of(mark) if mark.answers else {}
         if not answers:
             yield mark_row(mark)
         for criterion, value in answers.items():
-            for each in (value or ["none"]) if isinstance(value, list) else [value]:
-                yield {**mark_row(mark), "criterion": criterion, "mark": each}
+            lines = [
+                {"mark": each} for each in (value or ["none"] if type(value) is list else [value])
+            ]
+            for line in highlight_lines(value) if criterion in highlighted else lines:
+                yield {**mark_row(mark), "criterion": criterion, **line}
 
     def pair_row(row: tuple[int, int]) -> Row:
         a, b = (study.attempts[pk] for pk in study.pairs[row])

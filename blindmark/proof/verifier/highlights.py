@@ -23,8 +23,12 @@ def stretch_of(stored: str) -> tuple[str, int, int]:
     return kind, start, end
 
 
-def total_weight(criterion: Row, answer: list[str]) -> float:
-    return round(sum(weighed(criterion)[stretch_of(each)[0]] for each in answer), 9)
+def worth_of(criterion: Row, measure: Row, answer: list[str]) -> float:
+    """Its total weight or, for a rate, whether it has one of those kinds."""
+    kinds = [stretch_of(each)[0] for each in answer]
+    if measure["kind"] == "mean":
+        return round(sum(weighed(criterion)[kind] for kind in kinds), 9)
+    return float(not set(measure["marks"]).isdisjoint(kinds or ["none"]))
 
 
 def in_the_original(answer: list[str], shown: str, original: str) -> list[str]:
@@ -52,7 +56,8 @@ def highlight_lines(answer: list[str]) -> list[Row]:
 
 def overlap(rows: Iterable[tuple[str, dict[str, Any]]]) -> Row:
     """From each row's id, and its answers by reader."""
-    twice = [(id, given) for id, given in rows if len(given) > 1]
+    marked = ((id, {r: a for r, a in given.items() if a is not None}) for id, given in rows)
+    twice = [(id, given) for id, given in marked if len(given) > 1]
     said = ((id, {r: "; ".join(a) or "none" for r, a in given.items()}) for id, given in twice)
     found: Row = {
         "disagreements": [{"id": id, "marks": m} for id, m in said if len(set(m.values())) > 1]

@@ -11,6 +11,7 @@ from .agreement import agreement
 from .basics import Row, fold
 from .formulas import estimate_of, gap_of, holm, mean
 from .grades import grades_of, won_by
+from .highlights import overlap, weighed, worth_of
 from .readings import Recount, ScoredReply, Scores, place_of, span
 from .records import Evidence
 from .replies import ReadReply
@@ -30,6 +31,8 @@ def criteria_in(rubric: Row) -> list[Row]:
 
 
 def names_in(criterion: Row) -> list[str]:
+    if weighed(criterion):
+        return list(weighed(criterion))
     if criterion.get("prefer"):
         names = grades_of(criterion, "left", "right")
         return [name for name in names if name != "tie" or criterion.get("tie", True)]
@@ -48,6 +51,9 @@ def own_measure(criterion: Row) -> Row | None:
     measure = share_of(criterion["name"], criterion, criterion.get("ticks") or right)
     if criterion.get("prefer"):
         return measure
+    if weights := weighed(criterion):
+        ends = [0, max(weights.values())]
+        return {**measure, "kind": "mean", "ends": ends, "lower_is_better": True}
     if criterion.get("scale"):
         return {**measure, "kind": "mean", "ends": criterion["scale"]}
     return measure if measure["marks"] else None
@@ -148,6 +154,10 @@ class Readership:
         if name in self.study.preferences:
             return {row: won_by(answer) for row, answer in answers if answer}
         counted = set(measure["marks"])
+        asked = next(c for c in criteria_in(self.rubric) if c["name"] == measure["criterion"])
+        if weighed(asked):
+            given = ((row, answer) for row, answer in answers if answer is not None)
+            return {row: worth_of(asked, measure, answer) for row, answer in given}
         return {
             row: float(answer)
             if measure["kind"] == "mean"
@@ -286,6 +296,14 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
     if criterion.get("ticks"):
         ticks = {tick: {**shares[tick], "agreement": on_a_tick(tick)} for tick in names}
         main = agreement_on(who, rows, criterion, lambda given: "; ".join(given) or "none")
+    if weighed(criterion):
+        both = ["none", "some"]
+        main = main or agreement_on(who, rows, criterion, lambda given: both[bool(given)], both)
+        said = (
+            (row.ask.id, {r: who.answer(r, row.ask.pk, name) for r in main["readers"]})
+            for row in rows
+        )
+        main = {**main, **overlap(said)}
     opens = who.both_ways and all(pk in who.main for pair in who.both_ways for pk in pair)
     readings = who.readings(who.own(measure)) if measure and opens else {}
     if measure and readings:
@@ -295,7 +313,13 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
             readings["average"] = who.average(measure, who.main)
     return {
         **(who.figure(measure) if measure else {"span": None, "readings": counts, "average": None}),
-        "kind": "ticks" if ticks else "scale" if criterion.get("scale") else "choice",
+        "kind": "highlights"
+        if weighed(criterion)
+        else "ticks"
+        if ticks
+        else "scale"
+        if criterion.get("scale")
+        else "choice",
         "measure": measure,
         "agreement": main or agreement_on(who, rows, criterion, names=names),
         "marks": {} if ticks else shares,

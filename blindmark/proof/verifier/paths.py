@@ -15,7 +15,8 @@ DRAWN = """
     interval percentile_interval accuracy_interval accuracy_percentile_interval undefined_resamples
     bootstrap.low bootstrap.high bootstrap.at_or_below_zero
     slots.p slots.p_by_question slots.models.*.p slots.models.*.p_by_question
-    win_rate_interval leniency_interval distractors.p distractors.p_by_question
+    f1_interval f1_typed_interval win_rate_interval
+    leniency_interval distractors.p distractors.p_by_question
 """
 # Prose, and what rests on blindmark's own lists of names.
 WORDED = """

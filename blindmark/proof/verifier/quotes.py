@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
 from .basics import (
@@ -54,7 +53,7 @@ def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
         and not study.items[ask.item]["unscored"]
         and "criteria" in study.settings["rubrics"][study.part_of(ask.condition)]
     )
-    answers = {each.reader: json.loads(each.answers or "{}") for each in given if each.mark}
+    answers = {m.reader: study.answers_of(m) if m.answers else {} for m in given if m.mark}
     columns, turns = study.context_of(ask, study.items[ask.item])
     shown = [[name, columns.get(fold(name))] for name in study.settings.get("show", ())]
     for kind, word in (("conversation", "Turn"), ("sequel", "Later turn")):

@@ -24,6 +24,7 @@ from .basics import (
     untagged,
 )
 from .grades import as_sides, preferences_in, renamed
+from .highlights import in_the_original, weighed
 
 # For each hash chain: its public columns, and its private ones.
 CHAINS = {
@@ -246,9 +247,19 @@ class Evidence:
         if mark is None or (mark.mark is None and mark.entry is not None):
             return {}
         given = dict(json.loads(mark.answers)) if mark.answers else {"mark": mark.mark}
+        if mark.entry and (shown := self.masked_texts.get((mark.reader, mark.attempt, mark.key))):
+            ask = self.attempts[mark.attempt]
+            for each in self.settings["rubrics"][self.part_of(ask.condition)].get("criteria", ()):
+                if weighed(each) and each["name"] in given:
+                    given[each["name"]] = in_the_original(given[each["name"]], shown, ask.text)
         if not (sides := as_sides(self.verdict_of(mark)[1])):
             return given
         return {n: renamed(v, sides) if n in self.preferences else v for n, v in given.items()}
+
+    @cached_property
+    def masked_texts(self) -> dict[tuple[str, int, str], str]:
+        """What each reader was shown of a response, where that was not the original."""
+        return {(r.reader, r.attempt, r.key): r.response for r in self.issued if r.response}
 
     @cached_property
     def preferences(self) -> list[str]:

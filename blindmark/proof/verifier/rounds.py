@@ -11,6 +11,7 @@ from .agreement import agreement
 from .basics import Row, canonical
 from .checklists import over_checks
 from .grades import preferences_in, renamed
+from .highlights import overlap, weighed
 from .history import told
 from .measures import criteria_in, names_in, weights_of
 from .records import Evidence, KeptMark, row_of, rows_named
@@ -109,6 +110,8 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             return over_checks(study, answers, readers)
 
         def said(answer: Any) -> str:
+            if weighed(asked) and criterion:
+                return "some" if answer else "none"
             return answer if isinstance(answer, str) else "\n".join(answer) or "none"
 
         marked = [
@@ -120,7 +123,14 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
         ]
         used = sorted({mark for _, marks in marked for mark in marks.values()})
         weights = weights_of(study, criteria_in(rubric), own)
-        return agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
+        names = ["none", "some"] if weighed(asked) else names
+        found = agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
+        if weighed(asked):
+            found |= overlap(
+                (str(place), {r: given[r][asked["name"]] for r in readers if given.get(r)})
+                for place, given in sorted(rows.items())
+            )
+        return found
 
     return {
         **{"round": number, "at": start["at"], "rows": len(rows), "rubric": rubric},
