@@ -7,14 +7,16 @@ gets no interval is not counted. Intervals take 2,000 resamples here, and not 20
 seeded. With no NAME, every check is run, and the output is a Markdown table.
 
 To add a check, write a function of a generator, an estimator and its settings that says whether the
-interval held or the alarm went off, and put `@check` above it.
+interval held or the alarm went off, and put `@check` above it, here or in a `calibration_*.py`.
 """
 
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import combinations, product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -342,4 +344,9 @@ def main(names: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    # By its name in the package, which is how the other modules of checks know it.
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+    sys.exit(import_module("benchmarks.calibration").main(sys.argv[1:]))
+
+for path in sorted(Path(__file__).parent.glob("calibration_*.py")):
+    import_module(f"benchmarks.{path.stem}")

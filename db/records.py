@@ -39,7 +39,8 @@ _QUERIES = {
 }
 # Of a pair, the id of the earlier response.
 _OTHER = f"(SELECT id FROM attempts WHERE pk = {Key().earlier}) AS other"
-_WITH_ASK = f"SELECT marks.*, id, item, {_OTHER} FROM {{}} AS marks CROSS JOIN {{}} AS ask ON ask.pk = attempt"
+_WITH_ASK = f"""SELECT marks.*, id, item, {_OTHER}
+    FROM {{}} AS marks CROSS JOIN {{}} AS ask ON ask.pk = attempt"""
 _ISSUED = "FROM issued CROSS JOIN attempts ON attempts.pk = attempt"
 # What an export's spreadsheets are made from. Each has an `item` column.
 _LISTS = {

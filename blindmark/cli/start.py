@@ -36,8 +36,8 @@ def init(
             "--kind",
             "--rubric",
             metavar="NAME",
-            help="myths (the default), correctness, refusals, rag, helpfulness, agent or "
-            "preference; or a rubric's name.",
+            help="myths (the default), correctness, refusals, rag, helpfulness, agent, checklist, "
+            "translation or preference; or a rubric's name.",
         ),
     ] = None,
     earlier: Annotated[

@@ -182,7 +182,8 @@ class Intake:
             self._copies[copy] = pk
         if pk and (turns or self._mapping.kept):
             self._keeper.add(pk, version.item.id, row, is_new=is_new)
-        return Target(pk, version, reply.condition, reply.text is not None and not reply.options)
+        is_open = reply.text is not None and not reply.options
+        return Target(pk, version, reply.condition, is_open, text=reply.text)
 
     def _wording(self, row: Row, transcript: Transcript) -> str:
         """Conversations under one item may differ, unless its wording is what is to be withheld."""

@@ -107,6 +107,28 @@ BUILT_IN = {
         'describes, be that a merit or a fault. Examples after "such as" need not all be there.',
         written=(Written("checks", checklist="rubrics"),),
     ),
+    "translation": Rubric(
+        guidance="The question is the source text. Highlight each error in its translation, as "
+        "narrowly as you can. Where something was left out, mark it as missing.",
+        written=(
+            Written(
+                "errors",
+                # The weights of MQM (Freitag and others 2021).
+                highlights={
+                    "minor": 1,
+                    "major": 5,
+                    "minor punctuation": 0.1,
+                    "non-translation": 25,
+                },
+                help={
+                    "minor": "It could be better, and the meaning is kept.",
+                    "major": "It changes or hides the meaning, or breaks the grammar.",
+                    "minor punctuation": "A slip of punctuation or spacing.",
+                    "non-translation": "It is too garbled to mark each error. Give only this.",
+                },
+            ),
+        ),
+    ),
     "preference": Rubric(
         guidance="Choose the response that serves the person who asked better. The sides are "
         "shuffled, and length is no merit.",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .basics import Faults, Row, count, differences, file_digest, flattened
-from .highlights import highlight_lines, weighed
+from .highlights import highlight_lines, kinds_in
 from .records import CHAINS, Evidence, Kept, KeptAttempt, KeptMark, KeptRow, row_of
 
 ESCAPED = "apostrophe_escaped"
@@ -149,7 +149,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
 
     rubrics = map(study.part_of, ["", *study.settings["conditions"]])
     criteria = (c for part in rubrics for c in study.settings["rubrics"][part].get("criteria", ()))
-    highlighted = {each["name"] for each in criteria if weighed(each)}
+    highlighted = {each["name"] for each in criteria if kinds_in(each)}
 
     def lines_of_mark(mark: KeptMark) -> Iterator[Row]:
         answers = study.answers_of(mark) if mark.answers else {}

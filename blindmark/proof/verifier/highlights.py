@@ -11,7 +11,7 @@ from typing import Any
 from .basics import Row
 
 
-def weighed(criterion: Row) -> dict[str, float]:
+def kinds_in(criterion: Row) -> dict[str, float]:
     kinds = criterion.get("highlights", ())
     return kinds if isinstance(kinds, dict) else dict.fromkeys(kinds, 1.0)
 
@@ -27,7 +27,7 @@ def worth_of(criterion: Row, measure: Row, answer: list[str]) -> float:
     """Its total weight or, for a rate, whether it has one of those kinds."""
     kinds = [stretch_of(each)[0] for each in answer]
     if measure["kind"] == "mean":
-        return round(sum(weighed(criterion)[kind] for kind in kinds), 9)
+        return round(sum(kinds_in(criterion)[kind] for kind in kinds), 9)
     return float(not set(measure["marks"]).isdisjoint(kinds or ["none"]))
 
 

@@ -11,7 +11,7 @@ from .agreement import agreement
 from .basics import Row, fold
 from .formulas import estimate_of, gap_of, holm, mean
 from .grades import grades_of, won_by
-from .highlights import overlap, weighed, worth_of
+from .highlights import kinds_in, overlap, worth_of
 from .readings import Recount, ScoredReply, Scores, place_of, span
 from .records import Evidence
 from .replies import ReadReply
@@ -31,8 +31,8 @@ def criteria_in(rubric: Row) -> list[Row]:
 
 
 def names_in(criterion: Row) -> list[str]:
-    if weighed(criterion):
-        return list(weighed(criterion))
+    if kinds_in(criterion):
+        return list(kinds_in(criterion))
     if criterion.get("prefer"):
         names = grades_of(criterion, "left", "right")
         return [name for name in names if name != "tie" or criterion.get("tie", True)]
@@ -51,7 +51,7 @@ def own_measure(criterion: Row) -> Row | None:
     measure = share_of(criterion["name"], criterion, criterion.get("ticks") or right)
     if criterion.get("prefer"):
         return measure
-    if weights := weighed(criterion):
+    if weights := kinds_in(criterion):
         ends = [0, max(weights.values())]
         return {**measure, "kind": "mean", "ends": ends, "lower_is_better": True}
     if criterion.get("scale"):
@@ -155,7 +155,7 @@ class Readership:
             return {row: won_by(answer) for row, answer in answers if answer}
         counted = set(measure["marks"])
         asked = next(c for c in criteria_in(self.rubric) if c["name"] == measure["criterion"])
-        if weighed(asked):
+        if kinds_in(asked):
             given = ((row, answer) for row, answer in answers if answer is not None)
             return {row: worth_of(asked, measure, answer) for row, answer in given}
         return {
@@ -296,7 +296,7 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
     if criterion.get("ticks"):
         ticks = {tick: {**shares[tick], "agreement": on_a_tick(tick)} for tick in names}
         main = agreement_on(who, rows, criterion, lambda given: "; ".join(given) or "none")
-    if weighed(criterion):
+    if kinds_in(criterion):
         both = ["none", "some"]
         main = main or agreement_on(who, rows, criterion, lambda given: both[bool(given)], both)
         said = (
@@ -314,7 +314,7 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
     return {
         **(who.figure(measure) if measure else {"span": None, "readings": counts, "average": None}),
         "kind": "highlights"
-        if weighed(criterion)
+        if kinds_in(criterion)
         else "ticks"
         if ticks
         else "scale"

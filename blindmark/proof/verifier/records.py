@@ -24,7 +24,7 @@ from .basics import (
     untagged,
 )
 from .grades import as_sides, preferences_in, renamed
-from .highlights import in_the_original, weighed
+from .highlights import in_the_original, kinds_in
 
 # For each hash chain: its public columns, and its private ones.
 CHAINS = {
@@ -250,7 +250,7 @@ class Evidence:
         if mark.entry and (shown := self.masked_texts.get((mark.reader, mark.attempt, mark.key))):
             ask = self.attempts[mark.attempt]
             for each in self.settings["rubrics"][self.part_of(ask.condition)].get("criteria", ()):
-                if weighed(each) and each["name"] in given:
+                if kinds_in(each) and each["name"] in given:
                     given[each["name"]] = in_the_original(given[each["name"]], shown, ask.text)
         if not (sides := as_sides(self.verdict_of(mark)[1])):
             return given

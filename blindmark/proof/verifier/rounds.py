@@ -11,7 +11,7 @@ from .agreement import agreement
 from .basics import Row, canonical
 from .checklists import over_checks
 from .grades import preferences_in, renamed
-from .highlights import overlap, weighed
+from .highlights import kinds_in, overlap
 from .history import told
 from .measures import criteria_in, names_in, weights_of
 from .records import Evidence, KeptMark, row_of, rows_named
@@ -110,7 +110,7 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             return over_checks(study, answers, readers)
 
         def said(answer: Any) -> str:
-            if weighed(asked) and criterion:
+            if kinds_in(asked) and criterion:
                 return "some" if answer else "none"
             return answer if isinstance(answer, str) else "\n".join(answer) or "none"
 
@@ -123,9 +123,9 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
         ]
         used = sorted({mark for _, marks in marked for mark in marks.values()})
         weights = weights_of(study, criteria_in(rubric), own)
-        names = ["none", "some"] if weighed(asked) else names
+        names = ["none", "some"] if kinds_in(asked) else names
         found = agreement(study, marked, list(dict.fromkeys(names + used)), readers, weights)
-        if weighed(asked):
+        if kinds_in(asked):
             found |= overlap(
                 (str(place), {r: given[r][asked["name"]] for r in readers if given.get(r)})
                 for place, given in sorted(rows.items())

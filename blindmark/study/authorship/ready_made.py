@@ -20,6 +20,7 @@ KINDS = {
     "helpfulness": ("helpfulness", "how helpful is it, from 1 to 5?"),
     "agent": ("agent", "was the task done, and what went wrong on the way?"),
     "checklist": ("checklist", "which of its own question's checks does it meet?"),
+    "translation": ("translation", "where are its errors, and how bad is each?"),
     "preference": ("preference", "which of two is better?"),
 }
 _MYTHS = """\
@@ -61,6 +62,7 @@ READY_MADE = {
         settings=f'{_OPENLY}\nshow = ["system"]  # take it out if the prompt is what you compare'
     ),
     "checklist": Parts("id, question and rubrics"),
+    "translation": Parts("id and question, which is the source text"),
     "preference": Parts(
         tables="[pairing]  # every two models meet on every item, unless you say otherwise\n"
         '# per_item = 3\n# baseline = "MODEL"'
@@ -109,11 +111,19 @@ def _criterion(written: Written) -> str:
         return "\n".join([*lines, f"checklist = {_text(written.checklist)}  # {holds}"])
     if written.marks:
         return "\n".join([*lines, *_marks(written.marks)])
-    key = "scale" if written.scale else "ticks"
-    lines.append(f"{key} = {tomlkit.item(list(getattr(written, key))).as_string()}")
+    if isinstance(written.highlights, dict):
+        weights = (f"{_key(kind)} = {weight:g}" for kind, weight in written.highlights.items())
+        lines.append(f"highlights = {{ {', '.join(weights)} }}  # each kind's weight")
+    else:
+        key = "scale" if written.scale else "ticks"
+        lines.append(f"{key} = {tomlkit.item(list(getattr(written, key))).as_string()}")
     for each in written.criterion.options():
-        lines.append(f"help.{tomlkit.key(each.name).as_string()} = {_text(each.help)}")
+        lines.append(f"help.{_key(each.name)} = {_text(each.help)}")
     return "\n".join(lines)
+
+
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
 
 
 def _text(text: str) -> str:
