@@ -83,7 +83,9 @@ class MarkingApp(Frame):
         if self._highlighting:
             keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help", "quit")))
         if not self.entry:
-            self.hints.show(footer(keys, width, *(["highlights"] if self._highlighting else [])))
+            self.hints.show(
+                footer(keys, width, *(["highlights"] if self._highlighting else self.places))
+            )
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -134,8 +136,8 @@ class MarkingApp(Frame):
         self._highlighter.given = (
             *session.entry.answers.get(session.criteria[session.step].name, ()),
         )
-        drawn: dict[str, Any] = {"paragraphs": [("", "")], "draw": self._highlighter.draw}
-        return [each._replace(**drawn) if each.kind == "response" else each for each in panes]
+        draw = self._highlighter.draw
+        return [each._replace(draw=draw) if each.kind == "response" else each for each in panes]
 
     def show_again(self) -> None:
         self.keyboard.cover()
@@ -260,6 +262,9 @@ class MarkingApp(Frame):
         cursor = self._highlighter
         cursor.go(cursor.word_below(lines) if lines else cursor.at + words, extending=extending)
         self.page.redraw()
+
+    def action_cursor_row(self, rows: int) -> None:
+        self.action_step(rows)
 
     def action_cursor_stretch(self) -> None:
         cursor = self._highlighter

@@ -18,7 +18,7 @@ def rubric_help(part: str, rubric: Rubric) -> Help:
         "highlights": any(widget_of(each).selects for each in rubric.required),
         "criteria": len(rubric.required) > 1 or bool(rubric.main.unit),
     }
-    keys = [key for key in KEYS if all(has[place] for place in key.where)]
+    keys = [key for key in KEYS if all(has.get(place, True) for place in key.where)]
     return Help(f"Rubric: {part}", wording_of(rubric), keys)
 
 

@@ -2,7 +2,7 @@
 
 from string import ascii_uppercase
 
-from blindmark.tui.keys import LAST_KEYS, SCROLL, Key
+from blindmark.tui.keys import LAST_KEYS, SCROLL, TURN_KEYS, Key
 
 # A side fact's letter is live only on a row that lists it. No command needs one of these.
 SLIP_KEYS = "abcdeghimoprvwxyz" + ascii_uppercase
@@ -42,7 +42,7 @@ HIGHLIGHT_KEYS = (
     ),
     Key({"enter": ""}, "go on: with no highlight, the row is clean", "done", _WHILE),
     Key(
-        {"left_square_bracket": "step(-1)", "right_square_bracket": "step(1)"},
+        {"left_square_bracket": "cursor_row(-1)", "right_square_bracket": "cursor_row(1)"},
         "back and forward one row, while highlighting",
         "row",
         _WHILE,
@@ -63,6 +63,8 @@ KEYS: tuple[Key, ...] = (
         where=("criteria",),
     ),
     Key({"u": "undo"}, "undo the last answer", "undo"),
+    *TURN_KEYS,
+    Key({"slash": "find"}, "find words in this row", "find", ("turns",)),
     Key({"left": "step(-1)", "right": "step(1)"}, "back and forward one row", "move"),
     Key({"s": "skip"}, "skip to the next row that has no mark", "skip"),
     Key({"f": "flag"}, "flag this row, to find it again", "flag"),

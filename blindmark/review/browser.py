@@ -135,6 +135,8 @@ class Browser(Frame):
             places = [self.showing, "deep" if self.trail or wanted != Filter() else "top"]
             if len(self._criteria) > 1 and self.showing != "groups":
                 places.append("criteria")
+            if self.showing == "enlarged":
+                places += self.places
             self.hints.show(footer(self._keys, self.size.width, *places))
         words = Filter(words=wanted.words * (tab in (Tab.QUESTIONS, Tab.MODELS)))
         parts = [filter_in_words(wanted if tab in _OF_ROWS else words)]
@@ -212,4 +214,7 @@ class Browser(Frame):
             self.close_entry()
             self.narrow(replace(self.place.wanted, words=words))
 
-        await self.ask(self.place.wanted.words, "Words to find", "search", search)
+        if self.showing == "enlarged":
+            await self.action_find()
+        else:
+            await self.ask(self.place.wanted.words, "Words to find", "search", search)

@@ -6,7 +6,7 @@ from enum import Enum
 from textual.content import Content
 from textual.style import Style
 
-from blindmark.tui.keys import LAST_KEYS, Key
+from blindmark.tui.keys import LAST_KEYS, TURN_KEYS, Key
 from blindmark.tui.lines import fit
 
 
@@ -43,6 +43,8 @@ _BROWSING = (
     ),
     Key({"space": "scroll(0, 1)"}, "scroll the answer", "scroll", ("enlarged",)),
     Key({"backspace": "scroll(0, -1)"}, "scroll it back"),
+    *TURN_KEYS,
+    Key({"slash": ""}, "find words in an enlarged answer", "find", ("enlarged",)),
     Key({"escape": "go_back"}, "go back, or clear the filter", "back", ("deep", "enlarged")),
     Key(
         {"comma": "criterion(-1)", "full_stop": "criterion(1)"},

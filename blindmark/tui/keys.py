@@ -43,6 +43,23 @@ SCROLL = {
     "home": f"scroll({-sys.maxsize}, 0)",
     "end": f"scroll({sys.maxsize}, 0)",
 }
+TURN_KEYS = (
+    Key(
+        {
+            "left_square_bracket,left_curly_bracket": "turn(-1)",
+            "right_square_bracket,right_curly_bracket": "turn(1)",
+        },
+        "back and forward one turn of a conversation; so do { and }",
+        "turn",
+        ("turns",),
+    ),
+    Key(
+        {"z,equals_sign": "fold"},
+        "unfold or fold long results and the system prompt; so does =",
+        "unfold",
+        ("folds",),
+    ),
+)
 LAST_KEYS = (
     Key({"tab": "next_pane"}, "scroll another part of the row"),
     Key({"m,asterisk": "markdown"}, "verbatim text, or rendered Markdown; so does *", "Markdown"),

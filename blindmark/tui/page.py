@@ -5,7 +5,7 @@ and only the lines in view cost anything.
 """
 
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
 from typing import ClassVar
 
 from rich.cells import cell_len
@@ -17,35 +17,55 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from blindmark.tui.finding import pattern_of
 from blindmark.tui.lines import fit, right_to_left
 from blindmark.tui.panes import LABEL, Box, Form, Scroller
 
 # With this many lines for text, panes are spaced apart even if that means more scrolling.
 _AMPLE = 20
 _ABREAST = 98  # cells: a terminal of 100 columns, less the margins
+_TRANSCRIPTS_ABREAST = 78  # one above the other, each would have a line or two
 # The lines that a pane draws at each turn, when there are too few for all.
 _DRAWS = {"response": 3, "closing": 3, "guidance": 3, "conversation": 2, "shown": 2}
+# The kinds of pane that give up their lines to the response, until the reader turns to one.
+_CONTEXT = ("shown", "conversation", "sequel")
+_MOST_MATCHES = 1000
 _KINDS = (
     "question checked myth shown conversation response slips note guidance changed agrees differs "
-    "closing hint text"
+    "sequel closing hint text"
 )
 _BOLD = Style(bold=True)
 
 Band = list[Scroller]
 
 
-def share_height(bands: list[Band], room: int) -> None:
-    """Deal out lines in turn until each band is whole. The responses get all that is left."""
+def _is_context(band: Band) -> bool:
+    return any(reel.pane.kind in _CONTEXT for reel in band)
+
+
+def share_height(bands: list[Band], room: int, chosen: Band) -> None:
+    """Deal out lines in turn until each band is whole. The responses get all that is left.
+
+    The responses are served before their context, unless the reader has `chosen` a part of that.
+    """
     heights = [1] * len(bands)
     needs = [max(reel.length for reel in band) for band in bands]
     kinds = [band[0].pane.kind for band in bands]
     turns = [at for n in range(3) for at, kind in enumerate(kinds) if n < _DRAWS.get(kind, 1)]
+    most = dict.fromkeys(_CONTEXT, max(2, room // 5))
+    if _is_context(chosen):
+        most = dict.fromkeys(_CONTEXT, 1) | {"response": max(2, room // 5)}
+    firsts = [
+        need if band[0] in chosen else min(need, most.get(band[0].pane.kind, need))
+        for band, need in zip(bands, needs, strict=True)
+    ]
     room -= len(bands)
-    while room > 0 and (short := [at for at in turns if heights[at] < needs[at]]):
-        for at in short:
-            if room > 0 and heights[at] < needs[at]:
-                heights[at] += 1
-                room -= 1
+    for limits in (firsts, needs):
+        while room > 0 and (short := [at for at in turns if heights[at] < limits[at]]):
+            for at in short:
+                if room > 0 and heights[at] < limits[at]:
+                    heights[at] += 1
+                    room -= 1
     main = [at for at, kind in enumerate(kinds) if kind in ("response", "closing")]
     for _ in range(room if main else 0):
         heights[min(main, key=heights.__getitem__)] += 1
@@ -80,6 +100,7 @@ class Page(Widget):
         & > .page--checked, & > .page--agrees, & > .page--closing { color: $text-success; }
         & > .page--myth, & > .page--differs { color: $text-error; }
         & > .page--slips, & > .page--changed, & > .page--guidance { color: $text-warning; }
+        & > .page--sequel { color: $text-secondary; }
         & > .page--note, & > .page--shown, & > .page--conversation { color: $text-secondary; }
         & > .page--hint { color: $text-accent; text-style: bold; }
     }
@@ -94,6 +115,8 @@ class Page(Widget):
         self._ready: list[Scroller] = []
         self._groups: list[Band] = []  # a pair scrolls together, abreast or not
         self._scrolling: Band = []
+        self._chosen: Band = []  # by a key, and not merely for having more to show
+        self._match = ("", -1)
         self._lines: list[tuple[Band, list[Segment]]] = []
         self._drawn_for: Size | None = None
         self._inks: dict[str, Style] = {}
@@ -111,6 +134,8 @@ class Page(Widget):
             else:
                 self._groups.append([reel])
         self._badge, self.drawn_at = badge, None
+        if not same_row:
+            self._chosen, self._match = [], ("", -1)
         if self._scrolling not in self._groups:
             self._scrolling = self._main
         self.redraw()
@@ -128,10 +153,10 @@ class Page(Widget):
 
     def scroll_pane(self, lines: int = 0, pages: int = 0, group: Band | None = None) -> bool:
         """Gives whether anything moved."""
-        group = group or self._scrolling
         if self._drawn_for is None and self.reels:
             self._draw()
-        before = [reel.top for reel in group]
+        before = [reel.top for reel in group or self._scrolling]
+        group = group or self._choose(self._scrolling)
         for reel in group:
             reel.scroll(lines + pages * max(1, min(each.height for each in group) - 1))
         self.redraw()
@@ -140,10 +165,70 @@ class Page(Widget):
     def next_pane(self) -> bool:
         """Give the arrow keys to the next pane that has more to show, if there is another."""
         at = self._groups.index(self._scrolling) if self._groups else 0
-        others = [g for g in self._groups[at + 1 :] + self._groups[:at] if self._has_more(g)]
-        self._scrolling = others[0] if others else self._scrolling
+        for group in self._groups[at + 1 :] + self._groups[:at]:
+            system = [reel for reel in group if reel.folded and not reel.turn]
+            if (
+                system
+                or self._has_more(group)
+                or (group == self._main and _is_context(self._chosen))
+            ):
+                for reel in system:
+                    reel.fold(set())
+                self._choose(group)
+                return True
+        return False
+
+    def _choose(self, group: Band) -> Band:
+        """Give it the arrow keys, and room."""
+        if group != self._chosen:
+            self._scrolling = self._chosen = group
+            self._draw()
         self.redraw()
-        return bool(others)
+        return group
+
+    @property
+    def transcripts(self) -> list[Band]:
+        return [group for group in self._groups if any(reel.turn for reel in group)]
+
+    def step(self, way: int) -> bool:
+        """Move a transcript by one turn. Gives whether anything changed."""
+        group = self._chosen if self._chosen in self.transcripts else self.transcripts[0]
+        before = [(reel.top, reel.height) for reel in group]
+        for reel in self._choose(group):
+            if reel.turn:
+                reel.step(way)
+        return before != [(reel.top, reel.height) for reel in group]
+
+    def fold(self) -> bool:
+        """Unfold all that is folded, or else fold all that can be. Gives whether it unfolded."""
+        opening = any(reel.folded for reel in self.reels)
+        for reel in self.reels:
+            reel.fold(set() if opening else reel.foldable)
+        groups = (self._chosen, *self.transcripts, *self._groups)
+        self._choose(next(group for group in groups if any(reel.foldable for reel in group)))
+        return opening
+
+    def find(self, words: str) -> tuple[int, int]:
+        """Show the next match, round and round. Gives its number from 1, and how many there are."""
+        pattern = pattern_of(words)
+        every = (
+            (group, reel, paragraph, match)
+            for group in self._groups
+            for reel in group
+            for paragraph, (_, text) in enumerate(reel.pane.paragraphs)
+            for match, _ in enumerate(pattern.finditer(text))
+        )
+        matches = list(islice(every, _MOST_MATCHES))
+        at = (self._match[1] + 1) % len(matches) if matches and words == self._match[0] else 0
+        self._match = words, at
+        for reel in self.reels:
+            reel.seek(pattern)
+        if matches:
+            group, reel, paragraph, match = matches[at]
+            self._choose(group)
+            reel.reach(pattern, paragraph, match)
+        self.redraw()
+        return at + 1, len(matches)
 
     @staticmethod
     def _has_more(group: Band) -> bool:
@@ -178,16 +263,22 @@ class Page(Widget):
         """A terminal that reorders right-to-left text would swap two panes set abreast."""
         sided = (reel.pane for reel in self.reels if reel.pane.side)
         texts = (text[:500] for pane in sided for _, text in pane.paragraphs)
-        if width >= _ABREAST and not any(map(right_to_left, texts)):
+        least = _TRANSCRIPTS_ABREAST if self.transcripts else _ABREAST
+        if width >= least and not any(map(right_to_left, texts)):
             return self._groups
         return [[reel] for reel in self.reels]
 
     def _draw(self) -> list[tuple[Band, list[Segment]]]:
         width, height = self.size
         bands, main = self._bands(width), self._main
+        if height < _AMPLE and _is_context(self._chosen):
+            aside = (*_CONTEXT, "guidance")
+            bands = [b for b in bands if b[0] in self._chosen or b[0].pane.kind not in aside]
         # Where boxes would leave the response no room, only it has one.
         crowded = sum(1 + 2 * band[0].pane.boxed for band in bands) + 2 > height
-        boxed = [band[0].pane.boxed and (not crowded or band[0] in main) for band in bands]
+        boxed = [
+            band[0].pane.boxed and (not crowded or band[0] in main + self._chosen) for band in bands
+        ]
         dark = self.app.current_theme.dark
         form: Form = "verbatim" if not self.markdown else "dark" if dark else "light"
         for band, box in zip(bands, boxed, strict=True):
@@ -195,9 +286,10 @@ class Page(Widget):
                 reel.shape(width // len(band) - (4 if box else LABEL + 4), form)
         room, gaps = height - 2 * sum(boxed), len(bands) - 1
         spaced = room - gaps >= min(_AMPLE + gaps, sum(band[0].length for band in bands))
-        share_height(bands, room - spaced * gaps)
-        if not self._has_more(self._scrolling):
-            self._scrolling = next(filter(self._has_more, (main, *self._groups)), main)
+        share_height(bands, room - spaced * gaps, self._chosen)
+        if self._scrolling != self._chosen and not self._has_more(self._scrolling):
+            order = (main, *self.transcripts, *self._groups)
+            self._scrolling = next(filter(self._has_more, order), main)
         lines: list[tuple[Band, list[Segment]]] = []
         for band, box in zip(bands, boxed, strict=True):
             group = next(each for each in self._groups if band[0] in each)
@@ -253,6 +345,7 @@ class Page(Widget):
         )
         more = f"{tab}↓ {about}{below:,} more" if below > 0 else "end" if reel.hidden else ""
         earlier = f"{tab}↑ {about}{above:,} earlier" if above else ""
+        place = f"turn {reel.turn} of {pane.said[-1].turn}" if reel.turn and reel.hidden else ""
 
         def edge(corners: str, left: str, right: str) -> list[Segment]:
             right = f" {fit(right, width // 2 - 4).rstrip()} " if right else ""
@@ -267,5 +360,5 @@ class Page(Widget):
         return [
             edge("╭╮", pane.label, self._badge if reel is self._main[-1] else earlier),
             *([Segment("│ ", accent), *line] for line in text),
-            edge("╰╯", "", more),
+            edge("╰╯", place, more),
         ]

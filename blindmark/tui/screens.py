@@ -103,7 +103,7 @@ class Frame(App[None]):
         elif os.environ.get("COLORFGBG", "").endswith((";7", ";15")):
             self.theme = _LIGHT.name
         self.top, self.notice, self.hints = Line("top"), Line("notice"), Line("hints")
-        self.page, self._told = Page(), ""
+        self.page, self._told, self._sought = Page(), "", ""
         self.entry: Input | None = None
 
     def show_again(self) -> None:
@@ -132,13 +132,15 @@ class Frame(App[None]):
         self.notice.display = True
         self.notice.show(Content.styled(f" {one_line(text)} ", f"bold reverse $text-{colour}"))
 
-    async def ask(self, text: str, prompt: str, hint: str, then: Callable[[str], None]) -> None:
+    async def ask(
+        self, text: str, prompt: str, hint: str, then: Callable[[str], None], leave: str = "cancel"
+    ) -> None:
         """Open a line to type in. Enter gives it to `then`, which closes it if all is well."""
         from textual.widgets import Input
 
         self.entry = Input(one_line(text), prompt, select_on_focus=False, compact=True)
         self._on_enter, self.notice.display = then, False
-        keys = Key({"enter": ""}, hint=hint), Key({"escape": ""}, hint="cancel")
+        keys = Key({"enter": ""}, hint=hint), Key({"escape": ""}, hint=leave)
         self.hints.show(footer(keys, self.size.width))
         await self.screen.mount(self.entry, before=self.hints)
         self.screen.set_focus(self.entry)
@@ -161,6 +163,40 @@ class Frame(App[None]):
     def action_next_pane(self) -> None:
         if not self.page.next_pane():
             self.warn("No other part of this row has more to show.")
+
+    @property
+    def places(self) -> list[str]:
+        """What the row in view has, for the footer's hints."""
+        has = {"turns": self.page.transcripts, "folds": any(r.foldable for r in self.page.reels)}
+        return [place for place in has if has[place] and self.page.display]
+
+    def action_turn(self, way: int) -> None:
+        if "turns" not in self.places:
+            self.warn("This row has no conversation.")
+        elif self.page.step(way):
+            self.tell(self._told)
+        else:
+            self.warn(f"There is no {'later' if way > 0 else 'earlier'} turn.")
+
+    def action_fold(self) -> None:
+        if "folds" not in self.places:
+            self.warn("Nothing in this row folds.")
+        else:
+            self.tell("Unfolded. z folds again." if self.page.fold() else "Folded.")
+
+    async def action_find(self) -> None:
+        def find(words: str) -> None:
+            if not words:
+                return self.close_entry()
+            self._sought, self.notice.display = words, True
+            at, matches = self.page.find(words)
+            if not matches:
+                return self.warn("That is not in this row.")
+            return self.tell(f"Match {at:,} of {matches:,}.")
+
+        await self.ask(self._sought, "Words to find in this row", "next match", find, leave="close")
+        if self.entry:
+            self.entry.select_all()
 
     def action_markdown(self) -> None:
         page = self.page

@@ -24,7 +24,7 @@ from blindmark.sheets.rows import Row, Verdict
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
 _SCRIPTS = """
-    text pictures markdown marks_file codec highlights kinds checks history log session view
+    text pictures markdown marks_file codec highlights kinds checks history log session turns view
     dialogs keys main
 """
 _PICTURE = '<script id="picture-{}" type="text/plain">{}</script>\n'
@@ -111,7 +111,9 @@ def _row(row: Row) -> dict[str, object]:
 def _prose(pane: Pane) -> list[str]:
     """A text for each of its turns, or its one text. What a tool gave is data, and stays as is."""
     if isinstance(pane, Conversation):
-        return ["" if turn.role == "tool" else turn.content for turn in pane.turns]
+        return [
+            "" if turn.result_of or turn.role == "tool" else turn.content for turn in pane.turns
+        ]
     return [pane.text]
 
 

@@ -121,7 +121,7 @@ def test_the_guidance_is_shown_on_opening_and_stays_a_key_away(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "said"),
     [
-        ("z", "z does nothing here"),
+        ("y", "y does nothing here"),
         ("a", "a does nothing here"),
         ("escape", "Esc does nothing here"),
         ("left", "no earlier row"),

@@ -159,8 +159,11 @@ def test_the_same_keys_leave_the_same_history_as_in_the_terminal(tmp_path, visit
 
 def test_it_has_every_key_of_the_marking_screen(tmp_path, visit):
     page = visit(page_of(tmp_path)).page
-    names = NAMES | {"question_mark": "?", "asterisk": "*"}
-    ours = {names.get(k, k) for key in KEYS for keys in key.actions for k in keys.split(",")}
+    names = NAMES | {"question_mark": "?", "asterisk": "*", "slash": "/", "equals_sign": "="}
+    names |= {"left_square_bracket": "[", "right_square_bracket": "]"}
+    names |= {"left_curly_bracket": "{", "right_curly_bracket": "}"}
+    usual = (key for key in KEYS if key.where != ("highlights",))
+    ours = {names.get(k, k) for key in usual for keys in key.actions for k in keys.split(",")}
     the_browsers_own = {
         "up",
         "down",
@@ -238,7 +241,7 @@ def test_a_held_or_unknown_key_says_so(tmp_path, visit):
     tab = visit(page_of(tmp_path, 5))
     for _ in range(4):
         tab.page.keyboard.down("1")
-    tab.shows("held down").press("z").shows("z does nothing").press("7").shows("keys 1 to 4")
+    tab.shows("held down").press("y").shows("y does nothing").press("7").shows("keys 1 to 4")
     tab.page.dblclick("[data-does='answer 2']")
     tab.shows("Ignored").shows("2 marked")
 

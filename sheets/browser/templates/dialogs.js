@@ -41,7 +41,13 @@ function openHelp(part, rubric, keys, buttons) {
     make("h3", "Keys"),
     meanings(keys.map(({ sign, help }) => [make("kbd", sign), help])),
   );
-  dialog.onkeydown = (event) => ["?", "q"].includes(event.key) && dialog.close();
+  // With the focus on the box itself, and not a button, Space and the arrows scroll it.
+  dialog.tabIndex = -1;
+  dialog.focus();
+  dialog.onkeydown = ({ key, target }) => {
+    if (["?", "q"].includes(key) || (key === "Enter" && target === dialog)) dialog.close();
+    else dialog.scrollBy(0, { j: 48, k: -48 }[key] ?? 0);
+  };
 }
 
 // However the box is left, the note is kept.
@@ -105,7 +111,7 @@ function openList(session, go) {
       ["question", "conversation", "response"].includes(each.kind),
     );
     const start = said
-      .map((each) => worded(each.turns?.at(-1)?.content ?? each.content ?? "").slice(0, 100))
+      .map((each) => worded(each.turns?.findLast((turn) => turn.role === "user")?.content ?? each.content ?? "").slice(0, 100))
       .join(" → ");
     const given = answersAs("inWords", session.sheet.rubrics[session.rows[at].part].criteria, entry) || "no mark";
     const signs = `${entry.flagged ? " ⚑ flagged" : ""}${entry.note ? " ✎ noted" : ""}`;

@@ -63,6 +63,17 @@ const KEYS = [
     keys: { z: ["enlarge"], "+": ["enlarge"] },
   },
   {
+    sign: "[ ]",
+    help: "back and forward one turn of a conversation; so do { and }",
+    keys: { "[": ["turn", -1], "]": ["turn", 1], "{": ["turn", -1], "}": ["turn", 1] },
+  },
+  {
+    sign: "z",
+    help: "unfold or fold long results and the system prompt; so does =",
+    keys: { z: ["fold"], "=": ["fold"] },
+  },
+  { sign: "/", help: "find words in this row", hints: ["Find"], spare: true, keys: { "/": ["find"] } },
+  {
     sign: "m",
     help: "verbatim text, or rendered Markdown",
     hints: ["Markdown"],

@@ -26,6 +26,15 @@ class Marking {
     byId("load").onclick = () => byId("file").click();
     byId("file").onchange = ({ target }) =>
       this.#load(target.files[0]).finally(() => (target.value = ""));
+    byId("next-match").onclick = () => this.#findNext(1);
+    byId("stop-finding").onclick = () => this.#stopFinding();
+    byId("finding").onkeydown = (event) => {
+      if (event.key === "Escape") this.#stopFinding();
+      else if (event.key === "Enter" && event.target.matches("input") && !event.isComposing)
+        this.#findNext(event.shiftKey ? -1 : 1);
+    };
+    addEventListener("resize", () => this.view.reading.fit());
+    byId("row").addEventListener("toggle", () => this.view.reading.fit(), true);
     log.onchange = () => this.#logChanged();
     // On the way down, so that a key which closes a dialog is seen to be the dialog's.
     addEventListener("keydown", (event) => this.#hear(event), true);
@@ -48,7 +57,9 @@ class Marking {
   #hear(event) {
     const { key, target } = event;
     const pressing = key === "Enter" && target.matches("button");
-    if (event.ctrlKey || event.metaKey || event.altKey || byId("app").hidden) return;
+    // Many keyboards need AltGr or Option for a bracket.
+    const chord = event.metaKey || (event.altKey ? !"[]{}".includes(key) : event.ctrlKey);
+    if (chord || byId("app").hidden || target.closest("#finding")) return;
     if (pressing && event.repeat) return event.preventDefault();
     if (pressing || document.querySelector("dialog[open]")) return;
     const binding = bindingFor(event, this.session);
@@ -69,7 +80,7 @@ class Marking {
     const sinceShown = event.timeStamp - Math.max(this.view.shownAt, this.#answeredAt);
     const changes = CHANGES.includes(action);
     if (event.detail) byId("row").focus({ preventScroll: true }); // Enter must not click it again
-    if (event.repeat && !["scroll", "move", "cursor"].includes(action)) {
+    if (event.repeat && !["scroll", "turn", "move", "cursor"].includes(action)) {
       this.#warn(HELD);
     } else if (changes && event.timeStamp < this.view.shownAt) {
       this.#warn("Ignored a key pressed before this row was shown.");
@@ -238,7 +249,39 @@ class Marking {
   }
 
   scroll(way) {
-    (document.activeElement.closest(".body") ?? byId("row")).scrollBy(0, 48 * way);
+    (document.activeElement.closest(".scrolls") ?? byId("row")).scrollBy(0, 48 * way);
+  }
+
+  turn(way) {
+    const { reading } = this.view;
+    if (!reading.transcripts.length) this.#warn("This row has no conversation.");
+    else if (reading.step(way)) this.view.tell("");
+    else this.#warn(`There is no ${way > 0 ? "later" : "earlier"} turn.`);
+  }
+
+  fold() {
+    if (!inRow("details").length) this.#warn("Nothing in this row folds.");
+    else this.view.tell(this.view.reading.fold() ? "Unfolded. The same again folds." : "Folded.");
+  }
+
+  find() {
+    document.querySelector("dialog")?.close();
+    byId("finding").hidden = false;
+    byId("sought").focus();
+    byId("sought").select();
+  }
+
+  #findNext(way) {
+    const words = byId("sought").value.trim();
+    if (!words) return this.#stopFinding();
+    const [at, matches] = this.view.reading.find(words, way);
+    if (matches) this.view.tell(`Match ${figure(at)} of ${figure(matches)}.`);
+    else this.#warn("That is not in this row.");
+  }
+
+  #stopFinding() {
+    byId("finding").hidden = true;
+    byId("row").focus({ preventScroll: true });
   }
 
   markdown() {
@@ -270,6 +313,7 @@ class Marking {
   async #load(file) {
     if (!file) return;
     document.querySelectorAll("dialog").forEach((each) => each.close());
+    byId("row").focus({ preventScroll: true }); // or Enter would press Load again
     try {
       const { fresh, apart } = this.session.load(await readMarks(file, this.sheet));
       const both = apart ? ` ${count(apart, "row")} had another mark here: the later stands.` : "";

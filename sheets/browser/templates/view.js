@@ -20,6 +20,7 @@ class View {
   shownAt = Infinity;
   // Only while the criterion in hand selects words.
   highlighter = null;
+  reading = new Reading();
   #shown;
   #part;
 
@@ -58,7 +59,8 @@ class View {
     const focus = document.activeElement;
     const moved = at !== this.#shown;
     const { selects } = kindOf(criterion);
-    if (moved || afresh || !row || (this.highlighter && !selects)) this.#showRow(moved);
+    const drawn = moved || afresh || !row || (this.highlighter && !selects);
+    if (drawn) this.#showRow(moved);
     if (moved || !selects) this.highlighter = null;
     if (selects) this.#showHighlights();
     this.#showOwn();
@@ -69,6 +71,7 @@ class View {
       false,
       ` ${moved ? byId("place").textContent : ""} ${criterion?.title ?? ""}`,
     );
+    if (drawn) this.reading.open();
     // A button that was drawn again keeps the focus, for someone who is using only Tab and Enter.
     if (!focus.isConnected) {
       const same = [...document.querySelectorAll("#row button, #rubric button")];
@@ -92,7 +95,7 @@ class View {
       this.opening =
         guidance &&
         (changed || this.#shown === undefined) &&
-        pane("guidance", label, verbatim(guidance));
+        pane("guidance", label, make("div.body.scrolls", verbatim(guidance)));
       [this.#shown, this.#part] = [at, row?.part ?? this.#part];
     }
     const panes = row
@@ -100,27 +103,41 @@ class View {
       : [this.#closing()];
     byId("row").replaceChildren(...[this.opening, ...panes].filter(Boolean));
     if (moved) byId("row").scrollTop = 0;
-    // A conversation opens at the turn that the response answers.
-    for (const body of document.querySelectorAll(".conversation > .body")) {
-      body.scrollTop = body.lastChild?.offsetTop;
-    }
+    // On a phone the button is under Help, but for a row that it would change.
+    byId("keys").classList.toggle("marked-up", Boolean(row?.markup));
   }
 
   #pane({ kind, label, content = "", turns, side }, talk, markup = []) {
     const text = (said, at = 0) =>
       this.markdown && markup[at]?.length ? markdown(said, markup[at]) : verbatim(said);
-    const turn = (each, at) =>
-      make("div.turn", make("h3", capital(each.role)), text(each.content, at));
     const name = capital(label) + (kind === "response" && talk ? ": the turn to mark" : "");
-    const scrolls = (turns || kind === "shown") && {
+    const drawn = turns
+      ? turns.map((each, at) => turnOf(each, at + 1, (said) => text(said, at)))
+      : kind === "shown" && /^system( \(|$)/.test(label)
+        ? folding("", content, text(content))
+        : text(content);
+    const choose = ({ currentTarget }) => this.reading.choose(currentTarget);
+    const scrolls = kind !== "response" && { role: "group", "aria-label": inert(name) };
+    const stop = (turns || kind === "shown") && {
       tabindex: 0,
-      role: "group",
-      "aria-label": inert(name),
+      onclick: choose,
+      onkeyup: (event) => event.key === "Tab" && choose(event),
     };
-    return pane(
-      `${kind}.${side ?? ""}`,
-      name,
-      make("div.body", scrolls, turns ? turns.map(turn) : text(content)),
+    const body = make(scrolls ? "div.body.scrolls" : "div.body", scrolls, stop, drawn);
+    const section = pane(`${kind}.${side ?? ""}`, name, body);
+    if (kind === "conversation" && side !== "right") section.firstChild.append(this.#tools());
+    return section;
+  }
+
+  #tools() {
+    const tool = (key, action, value, name, sign) =>
+      this.button("", key, action, value, { "aria-label": name }, sign);
+    return make(
+      "span.tools",
+      tool("[", "turn", -1, "Previous turn", "↑"),
+      tool("]", "turn", 1, "Next turn", "↓"),
+      tool("z", "fold", null, "Unfold or fold", "Unfold"),
+      tool("/", "find", null, "Find", "Find"),
     );
   }
 
@@ -151,12 +168,9 @@ class View {
     if (lettered.length)
       byId("row").append(pane("slips", "Slips: tick what it gets wrong", ...lettered.map(slip)));
     if (entry.note) byId("row").append(pane("note", "My note", verbatim(entry.note)));
-    const badge = [entry.flagged && "⚑ flagged", entry.mark && `✓ my mark: ${entry.mark}`].filter(
-      Boolean,
-    );
-    [...document.querySelectorAll(".response > h2")]
-      .at(-1)
-      .append(make("span.badge", badge.join(" · ")));
+    const badge = [entry.flagged && "⚑ flagged", entry.mark && `✓ my mark: ${entry.mark}`];
+    const heading = inRow(".response > h2").at(/\bleft\b/.test(entry.mark) ? 0 : -1);
+    heading.append(make("span.badge", badge.filter(Boolean).join(" · ")));
   }
 
   #rubric() {
