@@ -12,7 +12,7 @@ from blindmark.files.tables.cells import as_score
 from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.files.tables.records import are_turns
 from blindmark.files.tools import inspect_logs
-from blindmark.files.tools.messages import ASSISTANT, Reader, listed_in
+from blindmark.files.tools.messages import ASSISTANT, Reader, listed_in, messages_in
 from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.bank import tidied
 from blindmark.text import count, some
@@ -30,7 +30,7 @@ class Conversations:
         # An Inspect log's reply is always among its messages, though others may follow it.
         self._has_reply = table.tool == inspect_logs.TOOL
         cells = [] if at is None or literal or table.tool or table.is_export else table.sample(at)
-        self._in_turns = bool(cells) and all(are_turns(listed_in(cell)) for cell in cells)
+        self._in_turns = bool(cells) and all(map(_has_a_reply, cells))
         self._is_read = self._in_turns or MESSAGES in mapping
         self._left_out = Counter[str]()
 
@@ -42,8 +42,8 @@ class Conversations:
         turns, answered = listed_in(row.get(MESSAGES, "")), "response" in row
         if self._in_turns and (said := listed_in(row["response"])):
             turns, answered, row["response"] = _continued(turns, said, row), False, ""
-        has_question = answered and row.get("question", row.get("item", "")).strip()
-        if has_question and not (are_turns(turns) or _are_texts(turns)):
+        is_named = row.get("question", "").strip() or (row.get("item", "").strip() and not turns)
+        if answered and is_named and not are_turns(turns):
             return None  # a column of that name, which holds something else
         if not turns:
             raise BadInput(
@@ -78,8 +78,12 @@ class Conversations:
             yield said + how if self._left_out["system prompt"] else said
 
 
-def _are_texts(turns: list[Any]) -> bool:
-    return bool(turns) and all(isinstance(each, str) for each in turns)
+def _has_a_reply(cell: str) -> bool:
+    """A model may write a list in which each has a `role`, and that is only its answer."""
+    try:
+        return any(each.role == ASSISTANT for each in messages_in(cell))
+    except BadInput:
+        return True  # it is refused with its row
 
 
 def _continued(turns: list[Any], said: list[Any], row: Row) -> list[Any]:

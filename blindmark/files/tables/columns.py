@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from blindmark.errors import BadInput, suggest
 from blindmark.files.tables.cells import MAYBE_NO_VALUE, NO_VALUE, header_key, label, mark_key
-from blindmark.files.tables.records import as_text
+from blindmark.files.tables.records import PROMPTS, as_text
 from blindmark.files.tables.table import Table
 from blindmark.text import first_few, fold, shell_word
 
@@ -111,7 +111,7 @@ class Mapping:
     def ignored(self) -> list[str]:
         taken = {*self.columns.values(), *self.table.joined}
         left = (h for at, h in enumerate(self.table.headers) if h and at not in taken)
-        whole = set(self.table.headers)
+        whole = {*self.table.headers, *(PROMPTS if "messages" in self else ())}
         return [h for h in left if not ((turn := _TURN.match(h)) and turn[1] in whole)]
 
     def lines(self) -> list[str]:

@@ -19,9 +19,10 @@ from blindmark.text import storable
 
 Numbered = Iterable[tuple[int, Any]]
 _CONVERSATION = re.compile(r"(?:messages|conversations?)(?:_[ab12])?")
-_PROMPTS = ("prompt", "input", "contents")
-# What a turn with no role is known by: LangChain's types, and the Responses API's.
-_TURN_TYPES = ("human", "ai", "constructor", "function_call", "function_call_output")
+# A list of turns under one of these comes out as `messages`.
+PROMPTS = ("prompt", "input", "contents")
+# What a turn with no role is known by: LangChain's types, and those of a model's own parts.
+_TURN_TYPE = re.compile(r"human|ai|constructor|reasoning|tool_use|\w+_call(_output)?")
 _TURNS_IN_COLUMNS = 20  # a long run would otherwise pass the limit on columns
 _AS_RECORDS = 'Give a list of objects, or one object to a line: {"question": …, "response": …}'
 
@@ -165,7 +166,7 @@ def _flatten(
             is_talk = header_key(name) in talks or _CONVERSATION.fullmatch(name)
             is_nested = any(isinstance(each, dict | list) for each in value)
             if is_talk or (is_nested and are_turns(value)):
-                if is_talk or name not in _PROMPTS:
+                if is_talk or name not in PROMPTS:
                     cells[name] = _as_json(value)
                 elif "messages" not in record:
                     cells.setdefault("messages", _as_json(value))
@@ -190,7 +191,7 @@ def are_turns(value: list[Any]) -> bool:
         "role" in each
         or "parts" in each
         or ("from" in each and ("value" in each or "content" in each))
-        or each.get("type") in _TURN_TYPES
+        or _TURN_TYPE.fullmatch(str(each.get("type")))
         for each in value
     )
 

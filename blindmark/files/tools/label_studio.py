@@ -1,22 +1,39 @@
 """Label Studio's exports: the full JSON, and the flat JSON-MIN, CSV and TSV."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import msgspec
 
+from blindmark.files.tables.layout import Rows
 from blindmark.files.tables.records import as_text
 from blindmark.files.tables.table import Table
 from blindmark.files.tools.tool_output import Json, Record, shaped, tool_table
 from blindmark.text import count
 
 TOOL = "Label Studio"
-_KINDS = {"choices": "mark", "rating": "mark", "text": "note"}
+_KINDS = {**dict.fromkeys(("choices", "rating", "number", "selected"), "mark"), "text": "note"}
+_SIDES = {"left": "a", "right": "b", "none": ""}
+_AS_SIDES = "Left was read as side a, and right as b. Check that Label Studio showed them so."
+# In JSON-MIN, all but a single choice or text is still inside its region.
+_NESTED = re.compile(r"(.+)\.(choices|0\.rating|0\.number|0\.selected)")
 
 
 class _Region(msgspec.Struct):
     from_name: str = ""
     value: Record = {}
+
+    @property
+    def kind(self) -> str | None:
+        """None for one that is about a stretch of the text or of a picture."""
+        kinds = () if self.value.keys() & {"start", "x"} else _KINDS.keys() & self.value.keys()
+        return min(kinds, default=None)
 
 
 class _Annotation(msgspec.Struct):
@@ -51,9 +68,9 @@ def read(found: Json) -> Table | None:
             kept = [a for a in task.annotations if not (a.was_cancelled or a.overwritten)]
             for annotation in kept or [_Annotation()]:
                 given = {
-                    columns[result.from_name]: result.value[kind]
+                    columns[result.from_name]: _answer(result.kind, result.value[result.kind])
                     for result in annotation.result
-                    for kind in _KINDS.keys() & result.value.keys()
+                    if result.kind
                 }
                 blank = dict.fromkeys(columns.values(), "")
                 yield task.data | blank | given | {"reader": _who(annotation.completed_by)}
@@ -61,21 +78,29 @@ def read(found: Json) -> Table | None:
     return tool_table(found.path, TOOL, rows, _notes(tasks), "annotation")
 
 
+def _answer(kind: str, value: Any) -> str:
+    text = as_text(value)
+    return _SIDES.get(text, text) if kind == "selected" else text
+
+
 def _columns(tasks: list[_Task]) -> dict[str, str]:
     """Each control's column: `mark` or `note` for the only one of its kind, or its own name."""
     roles = {
-        result.from_name: _KINDS[kind]
+        result.from_name: _KINDS[result.kind]
         for task in tasks
         for annotation in task.annotations
         for result in annotation.result
-        for kind in _KINDS.keys() & result.value.keys()
+        if result.kind
     }
     every = list(roles.values())
     return {name: role if every.count(role) == 1 else name for name, role in roles.items()}
 
 
 def _notes(tasks: list[_Task]) -> list[str]:
-    notes = []
+    regions = [each for task in tasks for one in task.annotations for each in one.result]
+    notes = [_AS_SIDES] if any(each.kind == "selected" for each in regions) else []
+    for name, n in Counter(each.from_name for each in regions if not each.kind).items():
+        notes.append(f'Left out, as no mark of a whole row: {count(n, "region")} of "{name}".')
     if skipped := sum(any(a.was_cancelled for a in task.annotations) for task in tasks):
         notes.append(f"A reader skipped {count(skipped, 'task')} in Label Studio.")
     if untouched := sum(not task.annotations for task in tasks):
@@ -110,4 +135,40 @@ def from_table(table: Table) -> Table | None:
         # Label Studio may have put its own number here, which could match the wrong response.
         if first[1][at].isdigit():
             table.headers[at] = "task"
-    return table
+    return _unnested(table)
+
+
+def _unnested(table: Table) -> Table:
+    """With one column for each control, which holds its answers alone."""
+    places: dict[str, list[tuple[int, str]]] = {}
+    for at, header in enumerate(table.headers):
+        found = _NESTED.fullmatch(header)
+        name, kind = (found[1], found[2].removeprefix("0.")) if found else (header, "")
+        if name.endswith(".text") and name.removesuffix(".text") in table.headers:
+            name = name.removesuffix(".text")
+        places.setdefault(name, []).append((at, kind))
+    compared = [
+        name
+        for name, own in places.items()
+        for at, kind in own
+        if kind == "selected" or "".join(table.sample(at)[:1]).startswith('[{"selected"')
+    ]
+    table.notes += [_AS_SIDES] if compared else []
+    alone = compared if len(compared) == 1 and not table.has("mark") else ()
+
+    def rows() -> Rows:
+        for number, cells in table.rows:
+            merged = ((_cell(cells[at], kind) for at, kind in own) for own in places.values())
+            yield number, ["\n".join(filter(None, each)) for each in merged]
+
+    headers = ["mark" if name in alone else name for name in places]
+    return replace(table, headers=headers, rows=rows())
+
+
+def _cell(text: str, kind: str) -> str:
+    """In CSV, a region is written as JSON."""
+    if text.startswith(('{"choices"', '[{"rating"', '[{"number"', '[{"selected"')):
+        with suppress(ValueError, AttributeError, RecursionError):
+            [(key, value)] = json.loads(text.removeprefix("[").removesuffix("]")).items()
+            return _answer(key, value)
+    return _answer(kind, text)

@@ -1,7 +1,8 @@
 """lm-evaluation-harness's `samples_TASK_DATE.jsonl`, with the `results_DATE.json` beside it."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from blindmark.errors import BadInput
 from blindmark.files.tables import records
 from blindmark.files.tables.encodings import find_encoding
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.messages import literal, messages_in
+from blindmark.files.tools.messages import USER, listed_in, literal, messages_in
 from blindmark.files.tools.tool_output import (
     QUESTION_KEYS,
     SCORE,
@@ -22,10 +23,12 @@ from blindmark.files.tools.tool_output import (
     shaped,
     tool_table,
 )
+from blindmark.text import count
 
 TOOL = "lm-evaluation-harness"
 _SAMPLES = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl?(?:\.gz)?", re.IGNORECASE)
 _ANSWER_KEYS = ("best_answer", "answer", "correct_answers")
+_PASSAGE = 30  # characters, below which a field may be in a worked example by chance
 # A user's turn in the chat templates of ChatML, Llama 3, Gemma, Phi and Zephyr, and Mistral.
 _USER_TURN = re.compile(
     r"(?:<\|im_start\|>user|<\|start_header_id\|>user<\|end_header_id\|>|<start_of_turn>user"
@@ -64,7 +67,7 @@ def read(found: Json) -> Table | None:
     if model is None:
         notes.append("No results file beside it names the model. --set model=NAME gives one.")
     rows = _records(path, lines, named[1] if named else path.stem, model)
-    return tool_table(path, TOOL, lambda: rows, notes, "sample")
+    return tool_table(path, TOOL, lambda: rows, notes + _left_out(rows), "sample")
 
 
 def _whole_run(path: Path, results: Record) -> Table:
@@ -76,7 +79,7 @@ def _whole_run(path: Path, results: Record) -> Table:
     if not rows:
         fix = "Keep the run's samples_….jsonl files beside it. The harness needs --log_samples."
         raise BadInput("it holds a run's totals, and no responses", where=path, fix=fix)
-    return tool_table(path, TOOL, lambda: rows, [], "sample")
+    return tool_table(path, TOOL, lambda: rows, _left_out(rows), "sample")
 
 
 def _model(results: Any) -> Any:
@@ -104,6 +107,48 @@ def _untemplated(prompt: Any) -> str:
     return turns[-1].strip() if turns else text
 
 
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
+    elif isinstance(value, str) and value.strip():
+        yield value.strip()
+
+
+def _given(sample: _LoggedSample, question: str) -> str:
+    """The question, or the prompt from where the document starts if that has more of it.
+
+    A passage or options are the document's. Worked examples come before it.
+    """
+    prompt, question = _untemplated(sample.prompt), question.strip()
+    keys = (*_ANSWER_KEYS, "target", "label", "answers", "solution")
+    fields = _texts([value for key, value in sample.doc.items() if key.lower() not in keys])
+    found = [text for text in fields if text in prompt and text != question]
+    if (start := prompt.rfind(question)) < 0:
+        return prompt
+    passages = [text for text in found if len(text) >= _PASSAGE and text not in question]
+    start = min(start, *map(prompt.rfind, passages)) if passages else start
+    own = prompt[prompt.rfind("\n", 0, start) + 1 :]
+    _, _, rest = own.partition(question)
+    is_offered = sum(text in rest for text in found) > 1
+    return own if passages or is_offered else question
+
+
+def _left_out(rows: list[Record]) -> list[str]:
+    """A word or two, such as `Question:` and `Answer:`, is nothing to tell of."""
+    shown = (listed_in(row["messages"] or "") or [{"content": row["question"]}] for row in rows)
+    prompts = (records.as_text(row["prompt"]) for row in rows)
+    longer = sum(
+        len(prompt.split()) - len(turn["content"].split()) > 2
+        for prompt, [turn] in zip(prompts, shown, strict=True)
+    )
+    said = (
+        f"Left out of what readers see: the instructions or examples in {count(longer, 'prompt')}. "
+        "For whole prompts, add --col question=prompt --col messages="
+    )
+    return [said] if longer else []
+
+
 def _records(path: Path, lines: Iterable[Any], task: str, model: Any) -> list[Record]:
     """A document is logged once for each filter, with the same responses and other scores."""
     rows: dict[tuple[int, int], Record] = {}
@@ -116,11 +161,15 @@ def _records(path: Path, lines: Iterable[Any], task: str, model: Any) -> list[Re
                 fix="Import a task whose output_type is generate_until.",
             )
         doc = {key.lower(): text for key, text in sample.doc.items() if isinstance(text, str)}
+        question = next(filter(None, map(doc.get, QUESTION_KEYS)), None)
+        question = question or _untemplated(sample.prompt)
+        given = _given(sample, question)
+        turns = [{"role": USER, "content": given}] if given not in ("", question.strip()) else []
         for repetition, response in enumerate(sample.resps[0], 1):
             row = {
                 "item": f"{task}/{sample.doc_id}",
-                "question": next(filter(None, map(doc.get, QUESTION_KEYS)), None)
-                or _untemplated(sample.prompt),
+                "question": question,
+                "messages": json.dumps(turns) if turns else None,
                 "prompt": sample.prompt,
                 "checked": _target(sample),
                 "response": response or "",

@@ -184,6 +184,8 @@ class Reader:
                 call |= _fields(call.pop(key))
         name = _take(call, "name", "function") or kind.removesuffix("_call")
         results = {key: call.pop(key) for key in _OUTCOMES if key in call}
+        if isinstance(call.get("action"), dict):
+            call["action"] = _fields(call["action"])
         arguments = _take(call, "arguments", "args", "input", "action")
         call.pop("number", None)
         if arguments is None:  # a built-in tool's arguments are its own keys
@@ -212,7 +214,9 @@ class Reader:
         if fitting and number is None:
             self._waiting.remove(fitting[0])
             number = fitting[0][2].number
-        said = _take(result, "content", "response", "value", *_OUTCOMES[:-1])
+        said = _take(
+            result, "content", "response", "server_tool_call_response", "value", *_OUTCOMES[:-1]
+        )
         # Gemini takes only an object, so any other result is wrapped in one.
         if isinstance(said, dict) and len(said) == 1 and said.keys() <= {"output", "result"}:
             [said] = said.values()

@@ -1,5 +1,6 @@
 """promptfoo's output, as JSON (schemas 1 to 3) or JSON Lines."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -8,9 +9,10 @@ from typing import Any
 
 import msgspec
 
-from blindmark.files.tables.records import as_text
+from blindmark.errors import BadInput
+from blindmark.files.tables.records import are_turns, as_text
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.messages import conversation, messages_in
+from blindmark.files.tools.messages import ASSISTANT, USER, Reader, conversation, listed_in
 from blindmark.files.tools.tool_output import (
     QUESTION_KEYS,
     SCORE,
@@ -41,6 +43,7 @@ class _Response(msgspec.Struct, rename="camel"):
     error: str | None = None
     finish_reason: str | None = None
     token_usage: Record = {}
+    raw: Any = None
 
 
 class _Test(msgspec.Struct):
@@ -59,6 +62,7 @@ class _Result(msgspec.Struct, rename="camel"):
     test_case: _Test | None = None
     test_idx: int = 0
     prompt_idx: int = 0
+    prompt_id: str = ""
     latency_ms: float | None = None
 
 
@@ -77,18 +81,36 @@ def _table(path: Path, raw: Iterable[Any], at: Any) -> Table:
     results.sort(key=lambda result: (result.test_idx, result.prompt_idx))
     templates = list(dict.fromkeys(_template(result) for result in results))
     rows, asked = [], Counter[tuple[Any, ...]]()
-    for result in results:
+    notes, twins, wrapped = list[str](), dict[tuple[Any, ...], list[int]](), 0
+    for number, result in enumerate(results, 1):
         row, question, prompt = _record(result), _question(result), result.prompt.raw
+        # Each provider has a column for each prompt, though two may have one name.
+        columns = twins.setdefault((row["model"], _template(result), result.prompt_id), [])
+        if result.prompt_idx not in columns:
+            columns.append(result.prompt_idx)
+        if place := columns.index(result.prompt_idx):
+            row["model"] = f"{row['model']} ({place + 1})"
+            notes.append(f'Two providers have one name, so the later is "{row["model"]}".')
+        wrapped += bool(question and question.split() != prompt.split())
         if question and len(templates) > 1:
             name = _template(result)
             is_named = len(name) <= 40 and "{{" not in name
             row["condition"] = name if is_named else f"prompt {templates.index(name) + 1}"
-        row["question"] = question or conversation(messages_in(prompt)) or prompt
+        try:
+            row |= _with_turns(result, question)
+        except BadInput as error:
+            raise BadInput(error.cause, where=f"{path}, result {number}", fix=error.fix) from None
         ask = row["question"], row["model"], row.get("condition")
         asked[ask] += 1
         rows.append({**row, "repetition": asked[ask], "at": at})
-    whole, notes = [row["response"] for row in rows], []
-    if unclear := sum(not _set_thinking_apart(row) for row in rows):
+    whole, notes = [row["response"] for row in rows], list(dict.fromkeys(notes))
+    if wrapped:
+        notes.append(f"Left out of what readers see: {count(wrapped, 'prompt')} around a question.")
+    both = zip(rows, results, strict=True)
+    unclear = sum(not (_set_summary_apart(row, r) and _set_thinking_apart(row)) for row, r in both)
+    if thought := sum(bool(row.get("reasoning")) for row in rows):
+        notes.append(f"Reasoning was set apart from {count(thought, 'output')}.")
+    if unclear:
         for row, text in zip(rows, whole, strict=True):
             row |= {"last_paragraph": row.pop("response"), "with_thinking": text}
         notes.append(
@@ -97,6 +119,38 @@ def _table(path: Path, raw: Iterable[Any], at: Any) -> Table:
             "or --col response=with_thinking"
         )
     return tool_table(path, TOOL, lambda: rows, notes, "result")
+
+
+def _with_turns(result: _Result, question: str | None) -> Record:
+    """The question, with the conversation if the prompt is one or the output has calls."""
+    prompt, output = result.prompt.raw, result.response and result.response.output
+    turns = [] if question or not are_turns(listed := listed_in(prompt)) else listed
+    question = question or conversation(Reader().read(turns)) or prompt
+    if isinstance(output, list) and any(isinstance(e, dict) and "function" in e for e in output):
+        output = {"tool_calls": output}
+    if not (isinstance(output, dict) and output.get("tool_calls")):
+        return {"question": question, "messages": json.dumps(turns) if turns else None}
+    turns = [*(turns or [{"role": USER, "content": question}]), output | {"role": ASSISTANT}]
+    response = Reader().read(turns)[-1].content
+    return {"question": question, "messages": json.dumps(turns), "response": response}
+
+
+def _set_summary_apart(row: Record, result: _Result) -> bool:
+    """The same for the Responses API's summary, after which there is only a line's end."""
+    text, raw = row["response"], result.response and result.response.raw
+    if not text.startswith("Reasoning: "):
+        return True
+    if isinstance(raw, dict) and isinstance(raw.get("output"), list):
+        items = (each for each in raw["output"] if isinstance(each, dict) and each.get("summary"))
+        thoughts = [Reader().read([each])[0].reasoning for each in items]
+        for thought in thoughts:
+            text = text.replace(f"Reasoning: {thought}", "", 1)
+        row |= {"reasoning": "\n".join(thoughts) or None, "response": text.lstrip("\n")}
+        return True
+    thought, _, answer = text.rstrip().rpartition("\n")
+    row["reasoning"] = (thought or answer).removeprefix("Reasoning: ").strip()
+    row["response"] = thought and answer
+    return "\n" not in row["reasoning"]
 
 
 def _set_thinking_apart(row: Record) -> bool:

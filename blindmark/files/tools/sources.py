@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import Table, is_archive, read_table
 from blindmark.files.tools import (
+    argilla,
     doccano,
     helm,
     inspect_logs,
@@ -27,8 +28,11 @@ from blindmark.files.tools.tool_output import Json
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_JSON = (inspect_logs, lm_eval, promptfoo, helm, mt_bench, openai_batch, label_studio, doccano)
-_FLAT = (label_studio, potato, mt_bench)
+_JSON = (
+    *(inspect_logs, lm_eval, promptfoo, helm, mt_bench, openai_batch),
+    *(label_studio, doccano, argilla),
+)
+_FLAT = (label_studio, potato, argilla, mt_bench)
 _IN_TWO_FILES = (mt_bench.TOOL, openai_batch.TOOL)
 
 
