@@ -26,7 +26,7 @@ from blindmark.marker.panes import (
     rubric_pane,
 )
 from blindmark.marker.session import Session
-from blindmark.marker.widgets import widget_of
+from blindmark.marker.widgets import Slider, widget_of
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
@@ -113,6 +113,8 @@ class MarkingApp(Frame):
             return parameters[0] in range(len(self._lettered)) and super().check_action(
                 action, parameters
             )
+        if action == "edit":
+            return self.session.typing and super().check_action(action, parameters)
         if action == "answer" and parameters == ("x",) and self.session.row:
             return super().check_action(action, parameters) and any(
                 "x" in c.keys for c in self.session.criteria
@@ -167,6 +169,7 @@ class MarkingApp(Frame):
             step = session.criteria[session.step] if row else rubric.main
             panes += [] if intended else widget_of(step).panes(step, entry.answers)
             self.rubric_keys.show(self._part, rubric, step, entry.answers, guidance)
+            self.rubric_keys.draft = str(session.draft)
         badges = ("⚑ flagged" if entry.flagged else "", entry.mark and f"✓ my mark: {entry.mark}")
         self.page.show(panes, " · ".join(filter(None, badges)), same_row=same_row)
         self._show_progress(self.size.width)
@@ -217,8 +220,32 @@ class MarkingApp(Frame):
         self.bell()
         return False
 
+    def action_edit(self, key: str) -> None:
+        """Nothing is saved before Enter, so a key that came early or twice is taken as it is."""
+        session = self.session
+        criterion = session.criteria[session.step]
+        if not self._feedback:
+            given = session.entry.answers.get(criterion.name)
+            session.draft = Slider.edited(criterion, given, session.draft, key)
+        self._show()
+
+    def _give_draft(self) -> None:
+        session = self.session
+        criterion = session.criteria[session.step]
+        number = str(session.draft) or session.entry.answers.get(criterion.name, "")
+        if criterion.allows(number):
+            self._answer(number)
+        else:
+            session.draft = ""
+            self._show()
+            self.warn(criterion.usage)
+
     def action_answer(self, key: str) -> None:
         session = self.session
+        if session.typing:
+            if key.isdigit():
+                self.action_edit(key)
+            return
         take_back, self._take_back = self._take_back, None
         with self._saving():
             if take_back and self.keyboard.was_held:
@@ -363,6 +390,10 @@ class MarkingApp(Frame):
                 self.warn(_HELD)
         elif self._feedback:
             self.action_skip()
+        elif session.typing:
+            if self._meant_for_this_row():
+                with self._saving():
+                    self._give_draft()
         elif session.gathering:
             if self._meant_for_this_row():
                 with self._saving():

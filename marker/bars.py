@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
 from textual.content import Content
+from textual.reactive import reactive
 from textual.widget import Widget
 
 from blindmark.marker.session import Session
-from blindmark.marker.widgets import widget_of
+from blindmark.marker.widgets import Slider, widget_of
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.tui.lines import fit, one_line, wrap
@@ -47,6 +48,8 @@ class RubricKeys(Widget):
 
     It has one height for all of a rubric's criteria, so that the row does not move between them.
     """
+
+    draft = reactive("")
 
     def __init__(self, first_part: str) -> None:
         super().__init__()
@@ -103,8 +106,8 @@ class RubricKeys(Widget):
 
     def _keys(self, criterion: Criterion, labels: list[str], width: int) -> list[Content]:
         given, keys = criterion.given(self._answers), []
-        for key, name, label in zip(criterion.keys, criterion.names(), labels, strict=True):
-            chosen = widget_of(criterion).is_chosen(given, name)
+        for key, mark, label in zip(criterion.keys, criterion.options(), labels, strict=True):
+            chosen = widget_of(criterion).is_chosen(given, mark.name)
             keys.append(
                 Content.assemble(
                     (f" {key} ", _KEY_CAP[self._part == self._first_part]),
@@ -114,11 +117,21 @@ class RubricKeys(Widget):
             )
         return keys
 
+    def _track(self, criterion: Criterion, width: int) -> list[Content]:
+        if not widget_of(criterion).is_typed:
+            return []
+        number = self.draft or str(criterion.given(self._answers) or "")
+        return [Slider.track(criterion, number, width)]
+
     def _grid(self, criterion: Criterion, width: int) -> list[Content]:
         widget = widget_of(criterion)
         labels = [*map(widget.label, criterion.keys, criterion.options())]
         widths = [cell_len(one_line(label)) + 6 for label in labels]
-        if widget.in_a_line and sum(widths) <= width:
+        if widget.is_typed:
+            explained = [f"{mark.name} {mark.help}" for mark in criterion.options() if mark.help]
+            legend = wrap(" · ".join(explained), width)[:3] if explained else ()
+            lines = [*self._track(criterion, width), *map(Content, legend)]
+        elif widget.in_a_line and sum(widths) <= width:
             keys = self._keys(criterion, labels, width)
             lines = [Content().join(k.truncate(w) for k, w in zip(keys, widths, strict=True))]
         else:
@@ -143,15 +156,19 @@ class RubricKeys(Widget):
         labels = [
             (m.name if m.name != key else "") for key, m in zip(criterion.keys, marks, strict=True)
         ]
-        keys = self._keys(criterion, labels, width)
+        keys, track = self._keys(criterion, labels, width), self._track(criterion, width)
         worded = []
         for key, label, mark in zip(keys, labels, marks, strict=True):
             wording = lines(mark.help, "$foreground 70%", 4)
+            if track:
+                key = Content.styled(f"{mark.name:<4}", "bold")
             if wording and not label:
                 key = key.truncate(4) + wording.pop(0)[4:]
-            worded.append([key, *wording])
+            if mark.help or not track:
+                worded.append([key, *wording])
+        keys = [] if track else keys
         steps, asked = self._steps(criterion), lines(self._prompt(criterion), "")
-        head = steps + blank * bool(asked) + asked
+        head = steps + blank * bool(asked) + asked + blank * bool(track) + track
         spaced = [line for each in worded for line in (*blank, *each)]
         choices = (
             head + spaced + blank + lines(self._guidance, "italic"),
@@ -160,5 +177,5 @@ class RubricKeys(Widget):
             head + [line for key in keys for line in (*blank, key)],
             head + keys,
         )
-        least = [each for each in steps if each.plain[0] == "▸"] + keys
+        least = [each for each in steps if each.plain[0] == "▸"] + track + keys
         return next((each for each in choices if len(each) <= height), least)

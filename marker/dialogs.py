@@ -16,6 +16,7 @@ def rubric_help(part: str, rubric: Rubric) -> Help:
         "slips": rubric.required != rubric.criteria,
         "ticks": any(each.parts for each in rubric.required),
         "highlights": any(widget_of(each).selects for each in rubric.required),
+        "slider": any(widget_of(each).is_typed for each in rubric.required),
         "criteria": len(rubric.required) > 1 or bool(rubric.main.unit),
     }
     keys = [key for key in KEYS if all(has.get(place, True) for place in key.where)]

@@ -58,6 +58,11 @@ KEYS: tuple[Key, ...] = (
     ),
     Key({"enter": ""}, "go on, once you have set a criterion's ticks", where=("ticks",)),
     Key(
+        {"minus": "edit('-')", "plus,equals_sign": "edit('+')", "backspace": "edit('erase')"},
+        "slide a number down or up, or erase a digit. Enter gives it",
+        where=("slider",),
+    ),
+    Key(
         {"comma": "criterion(-1)", "full_stop": "criterion(1)"},
         "back and forward one criterion or check, to change an answer",
         where=("criteria",),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from blindmark.marker.widgets import widget_of
+from blindmark.marker.widgets import Draft, widget_of
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.rows import Row, Verdict
@@ -19,13 +19,15 @@ class Session:
     """A sitting at a sheet. Every change is saved first: if that raises, nothing has moved.
 
     The position after the last row is the closing page, where `row` is None. `step` is the place
-    of the criterion, or the part of one, that the digits answer.
+    of the criterion, or the part of one, that the digits answer, and `draft` what has been typed
+    for it.
     """
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
         self._replaced: list[tuple[int, int, Value | None]] = []
         self.position = self.step = 0
+        self._drafted: tuple[int, int, Draft] = (0, 0, "")
         self._load(sheet.bookmark or self._next_unmarked(0))
         # Ticks are saved as they are set, so a sitting may have ended in the middle of them.
         for last in self._answered[-1:]:
@@ -64,6 +66,18 @@ class Session:
     def gathering(self) -> bool:
         return bool(self.row and widget_of(self.criteria[self.step]).gathers)
 
+    @property
+    def typing(self) -> bool:
+        return bool(self.row and widget_of(self.criteria[self.step]).is_typed)
+
+    @property
+    def draft(self) -> Draft:
+        return self._drafted[2] if self._drafted[:2] == (self.position, self.step) else ""
+
+    @draft.setter
+    def draft(self, draft: Draft) -> None:
+        self._drafted = self.position, self.step, draft
+
     def _next_unmarked(self, after: int) -> int:
         return self.sheet.next_unmarked(after) or len(self.sheet) + 1
 
@@ -85,6 +99,7 @@ class Session:
         there = self.total + 1 if onward == here else onward or here
         self.go(there, _changed(entry, seconds=seconds))
         self._replaced += undoing
+        self.draft = ""
         if not onward:
             self.step = next(iter(self._waiting), 0) if last else step + 1
 
@@ -113,6 +128,9 @@ class Session:
 
     def undo(self) -> str | None:
         """Take back the newest answer, from this sitting or an earlier one, and say it."""
+        if typed := str(self.draft):
+            self.draft = ""
+            return typed
         newest = self._replaced[-1] if self._replaced else (self.sheet.last_marked(), None, None)
         position, step, before = newest
         if position is None:

@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
+from textual.content import Content
+
 from blindmark.rubric.checklist import OneCheck
 from blindmark.rubric.criterion import Criterion, Mark, Value
 from blindmark.sheets.rows import Row
 from blindmark.tui.panes import Box, box_of
+
+# An answer that is not yet given: the digits typed so far, or the number that was slid to.
+Draft = str | int
 
 
 class Control:
@@ -16,6 +21,8 @@ class Control:
     gathers = False
     # Whether an option is given to words of the response. Each such press is undone by itself.
     selects = False
+    # Whether the answer is typed, and saved only with Enter.
+    is_typed = False
     # Whether its options are short enough to stand in one line.
     in_a_line = False
 
@@ -53,12 +60,45 @@ class _Checks(Control):
         return [box_of("guidance", label, texts[at], boxed=True)]
 
 
-class _Numbers(Control):
+class _InALine(Control):
     in_a_line = True
 
+
+class _Numbers(_InALine):
     def label(self, key: str, mark: Mark) -> str:
         """A number says nothing by itself, so it has its wording beside it."""
         return mark.help if mark.name == key else f"{mark.name} {mark.help}".strip()
+
+
+class Slider(_Numbers):
+    """It has no handle until the reader gives it one, so that no starting point sways them."""
+
+    hint, is_typed = "Type a number, or slide with - and +. Then Enter.", True
+
+    @staticmethod
+    def edited(criterion: Criterion, given: Value | None, draft: Draft, key: str) -> Draft:
+        """The draft after a digit, a "+", a "-" or a backspace."""
+        if key.isdigit():
+            return (f"{draft}{key}" if isinstance(draft, str) else key)[:4]
+        if key not in "+-":
+            return str(draft)[:-1]
+        lowest, highest = (int(criterion.marks[at].name) for at in (0, -1))
+        if not (now := str(draft) or str(given or "")):
+            return (lowest + highest) // 2
+        step = max(1, (highest - lowest) // 20)
+        return max(lowest, min(int(now) + (step if key == "+" else -step), highest))
+
+    @staticmethod
+    def track(criterion: Criterion, number: str, width: int) -> Content:
+        names = criterion.names()
+        length = min(width - len(names[0]) - len(names[-1]) - 10, 51)
+        line = Content.styled("─" * length, "dim")
+        if number in names:
+            at = round(names.index(number) / (len(names) - 1) * (length - 1))
+            line = Content.styled("━" * at + "●", "bold $text-accent") + line[at + 1 :]
+        ink = "$text-accent" if number in (*names, "") else "$text-error"
+        box = f" {number or '_':>4} ", f"bold reverse {ink}"
+        return Content.assemble(box, f"  {names[0]} ", line, f" {names[-1]}")
 
 
 class _TickBoxes(Control):
@@ -92,10 +132,12 @@ _WIDGETS = {
     "checklist": _Checks(),
     "check": _Checks(),
     "scale": _Numbers(),
+    "slider": Slider(),
+    "grades": _InALine(),
     "ticks": _TickBoxes(),
     "side facts": _TickBoxes(),
 }
 
 
 def widget_of(criterion: Criterion) -> Control:
-    return _WIDGETS[criterion.kind]
+    return _WIDGETS[criterion.widget]

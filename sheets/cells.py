@@ -53,6 +53,7 @@ class Encoding:
 
     how = ""
     width = 16  # characters
+    drops_down = True
     # Whether the drop-down holds every answer that may be given.
     is_complete = True
 
@@ -80,6 +81,11 @@ class _Typed(Encoding):
 
     def listed(self, criterion: Criterion) -> Sequence[Mark]:
         return [*criterion.options(), Mark(NO_TICK, help="None of these applies.")]
+
+
+class _Number(Encoding):
+    how = "Type any whole number from the first of these to the last."
+    drops_down = False
 
 
 class _Lettered(Encoding):
@@ -137,13 +143,15 @@ _ENCODINGS = {
     "checklist": _Checks(),
     "choice": Encoding(),
     "scale": Encoding(),
+    "slider": _Number(),
+    "grades": Encoding(),
     "ticks": _Typed(),
     "side facts": _Lettered(),
 }
 
 
 def encoding_of(criterion: Criterion) -> Encoding:
-    return _ENCODINGS[criterion.kind]
+    return _ENCODINGS[criterion.widget]
 
 
 def shown_cells(row: Row) -> dict[str, str]:

@@ -204,6 +204,8 @@ def _add_drop_downs(
     for part, run in groupby(row.part for row in rows):
         last = first + len(list(run)) - 1
         for criterion in rubrics[part].required:
+            if not cells.encoding_of(criterion).drops_down:
+                continue
             column = get_column_letter(headers.index(criterion.name) + 1)
             drop_down = DataValidation(
                 type="list",

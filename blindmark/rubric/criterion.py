@@ -37,7 +37,7 @@ class Mark(Settings, frozen=True):
 class Criterion:
     """A question that is answered with one of its `marks`. Each kind overrides what differs.
 
-    A face looks up its widget or encoding by `kind`. Nothing else needs to know the kind.
+    A face looks up its widget or encoding by `widget`. Nothing else needs to know the kind.
     """
 
     name: str
@@ -126,7 +126,12 @@ class Criterion:
         return tuple(option.name for option in self.options(brought))
 
     @property
-    def keys(self) -> str:
+    def widget(self) -> str:
+        """How a face asks it."""
+        return self.kind
+
+    @property
+    def keys(self) -> Sequence[str]:
         """A key for each option."""
         return DIGITS[: len(self.marks)]
 

@@ -31,7 +31,7 @@ class Prefer(Criterion):
     A reader answers left or right, and the results have a and b. A win of any grade is one win.
     """
 
-    kind, figure, responses = "choice", "win rate", 2
+    kind, figure, responses = "preference", "win rate", 2
 
     @classmethod
     def written(cls, name: str, setting: Any, prompt: str, helps: Mapping[str, str]) -> Self:
@@ -52,6 +52,10 @@ class Prefer(Criterion):
     @property
     def _grades(self) -> tuple[str, ...]:
         return _GRADES[len(self.marks) // 2]
+
+    @property
+    def widget(self) -> str:
+        return "choice" if self.unnamed else "grades"
 
     def allows(self, value: object, brought: object = None) -> bool:
         return any(value in (name, self.unshuffled(name, False)) for name in self.names())

@@ -1,25 +1,28 @@
 """A scale of whole numbers."""
 
 import re
+from collections.abc import Sequence
 
 from blindmark.files.tables.cells import label
 from blindmark.rubric.criterion import NO_OPTIONS, Criterion, Mark, Options, Value
 from blindmark.rubric.measures import Measure
 from blindmark.text import fold
 
+# Each number of a short scale has a key. A longer one is slid along, or typed.
+MOST_KEYED = 11
+
 
 class Scale(Criterion):
     """One whole number between two ends. Its figure is their mean."""
 
-    kind, figure, wanted = "scale", "mean", "one number"
+    kind, figure = "scale", "mean"
 
     @classmethod
     def marks_from(cls, setting: tuple[int, int]) -> tuple[Mark, ...]:
         lowest, highest = setting
-        if not (1 <= highest - lowest <= 9 or setting == (0, 10)):
+        if not (1 <= highest - lowest <= 9 or 0 <= lowest < highest <= 100):
             raise ValueError(
-                "a scale is [lowest, highest], with a key for each number: "
-                "2 to 10 numbers, or [0, 10]"
+                "a scale is [lowest, highest]: 2 to 10 numbers, or any stretch of 0 to 100"
             )
         return tuple(Mark(str(number)) for number in range(lowest, highest + 1))
 
@@ -28,16 +31,40 @@ class Scale(Criterion):
         return int(self.marks[0].name), int(self.marks[-1].name)
 
     @property
-    def keys(self) -> str:
+    def _is_slid(self) -> bool:
+        return len(self.marks) >= MOST_KEYED and self.ends != (0, 10)
+
+    @property
+    def widget(self) -> str:
+        return "slider" if self._is_slid else self.kind
+
+    def options(self, brought: Options = NO_OPTIONS) -> tuple[Mark, ...]:
+        """Of a slider, only its ends and the numbers that are explained."""
+        if not self._is_slid:
+            return self.marks
+        lowest, *between, highest = self.marks
+        return lowest, *(mark for mark in between if mark.help), highest
+
+    def names(self, brought: Options = NO_OPTIONS) -> tuple[str, ...]:
+        return tuple(mark.name for mark in self.marks)
+
+    @property
+    def keys(self) -> Sequence[str]:
         """A number has its own digit wherever it can.
 
         >>> [Scale.written("tone", ends, "", {}).keys for ends in ((0, 3), (-1, 1))]
         ['0123', '123']
         """
+        if self._is_slid:
+            return [mark.name for mark in self.options()]
         lowest, highest = self.ends
         if lowest < 0 or highest > 10:
             return super().keys
         return ("01234567890" if lowest else "0123456789x")[lowest : highest + 1]
+
+    @property
+    def wanted(self) -> str:  # type: ignore[override]
+        return "a whole number from {} to {}".format(*self.ends) if self._is_slid else "one number"
 
     @property
     def usage(self) -> str:
@@ -59,7 +86,8 @@ class Scale(Criterion):
         return int(str(value))
 
     def is_near(self, intended: Value, given: Value) -> bool:
-        return abs(int(str(intended)) - int(str(given))) <= 1
+        """Within a step, or a tenth of a slider."""
+        return abs(int(str(intended)) - int(str(given))) <= max(1, self.measure.reach // 10)
 
     @property
     def measure(self) -> Measure:

@@ -24,8 +24,8 @@ from blindmark.sheets.rows import Row, Verdict
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
 _SCRIPTS = """
-    text pictures markdown marks_file codec highlights kinds checks history log session turns view
-    dialogs keys main
+    text pictures markdown marks_file codec highlights slider kinds checks history log session
+    turns view dialogs keys main
 """
 _PICTURE = '<script id="picture-{}" type="text/plain">{}</script>\n'
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
@@ -98,8 +98,8 @@ def _criterion(criterion: Criterion) -> dict[str, object]:
         {"key": key, "name": mark.name, "help": mark.help}
         for key, mark in zip(criterion.keys, criterion.options(), strict=True)
     ]
-    told = {name: getattr(criterion, name) for name in ("name", "title", "kind", "noun", "prompt")}
-    return {**told, "options": options}
+    told = {name: getattr(criterion, name) for name in ("name", "title", "noun", "prompt")}
+    return {**told, "kind": criterion.widget, "options": options}
 
 
 def _row(row: Row) -> dict[str, object]:

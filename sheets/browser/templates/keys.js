@@ -29,6 +29,12 @@ const KEYS = [
   },
   { sign: "Enter", help: "go on, once you have set a criterion's ticks", where: "ticks", keys: {} },
   {
+    sign: "- + ⌫",
+    help: "slide a number down or up, or erase a digit. Enter gives it",
+    where: "slider",
+    keys: {},
+  },
+  {
     sign: ", .",
     help: "back and forward one criterion or check",
     where: "criteria",
@@ -119,6 +125,7 @@ function keysFor({ criteria }, sheet) {
     ticks: criteria.some((each) => each.kind === "ticks"),
     highlights: criteria.some((each) => kindOf(each).selects),
     pictures: document.querySelector("[id^=picture-]"),
+    slider: criteria.some((each) => kindOf(each) === SLIDER),
     criteria: criteria.length > 1 || criteria[0]?.kind === "checklist",
   };
   return KEYS.filter(({ where }) => !where || has[where]);

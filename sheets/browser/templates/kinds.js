@@ -13,6 +13,7 @@ const CHOICE = {
   pressed: (given, name, offered) => name,
   // The options that an answer uses.
   uses: (value) => [value].flat(),
+  offers: (name, { options }) => options.some((option) => option.name === name),
   summary: (value) => value,
   inWords: (value) => value,
   inBrief: (value) => value,
@@ -36,6 +37,19 @@ const SCALE = {
     ),
 };
 
+const SLIDER = {
+  ...CHOICE,
+  hint: "Slide, or type a number.",
+  empty: "Go on",
+  offers: isOnScale,
+  // What stands in place of the options. Its answer is a draft until Enter.
+  control: slider,
+  below: ({ options }) => {
+    const explained = options.filter(({ help }) => help);
+    return make("p.legend", explained.map(({ name, help }) => make("span", make("b", name), ` ${help}`)));
+  },
+};
+
 const TICKS = {
   ...CHOICE,
   hint: "Tick any that apply.",
@@ -57,7 +71,7 @@ const HIGHLIGHTS = {
   inBrief: (value) => (value.length ? count(value.length, "highlight") : "clean"),
 };
 
-const KINDS = { highlights: HIGHLIGHTS, choice: CHOICE, scale: SCALE, ticks: TICKS, "side facts": TICKS };
+const KINDS = { highlights: HIGHLIGHTS, choice: CHOICE, scale: SCALE, slider: SLIDER, ticks: TICKS, "side facts": TICKS };
 const kindOf = (criterion) => KINDS[criterion?.kind] ?? CHOICE;
 
 // An entry's answers to these criteria, each in one of its kind's forms.

@@ -62,6 +62,7 @@ class Marking {
     if (chord || byId("app").hidden || target.closest("#finding")) return;
     if (pressing && event.repeat) return event.preventDefault();
     if (pressing || document.querySelector("dialog[open]")) return;
+    if (byId("number")?.hears(event)) return;
     const binding = bindingFor(event, this.session);
     const again = key === this.#heard.key && event.timeStamp - this.#heard.timeStamp < REPEAT;
     this.#heard = event;
@@ -151,6 +152,7 @@ class Marking {
     const { criterion, answers, unmarked, handedIn } = this.session;
     if (kindOf(criterion).gathers)
       return this.#answer(answers.get(criterion.name) ?? [], seconds);
+    if (byId("number")) return this.#giveNumber(criterion, seconds);
     if (unmarked) return this.#warn(`Not handed in: ${count(unmarked, "row")} still to mark.`);
     this.session.go(Infinity, ...(handedIn ? [] : [{ handedIn: this.sheet.batch }]));
     this.view.show();
@@ -177,6 +179,13 @@ class Marking {
     if (at < 0) return this.#warn("There is no highlight under the cursor.");
     this.session.highlight(this.#highlights.filter((_, place) => place !== at));
     this.view.show("Removed.");
+  }
+
+  #giveNumber(criterion, seconds) {
+    const { value } = byId("number");
+    if (isOnScale(value, criterion)) return this.#answer(value, seconds);
+    this.view.show();
+    return this.#warn(`Use a whole number from ${endsOf(criterion).join(" to ")}.`);
   }
 
   slip(at) {

@@ -76,10 +76,9 @@ class Session {
     const criteria = this.sheet.rubrics[this.#parts.get(entry.token)]?.criteria ?? [];
     const answers = answersOf(entry);
     return criteria.every((criterion, at) => {
-      const { name, options } = criterion;
-      const given = answers.get(name) ?? (!at && !kindOf(criterion).gathers && entry.mark);
+      const given = answers.get(criterion.name) ?? (!at && !kindOf(criterion).gathers && entry.mark);
       const used = given ? kindOf(criterion).uses(given) : [];
-      return used.every((each) => options.some((option) => option.name === each));
+      return used.every((each) => kindOf(criterion).offers(each, criterion));
     });
   }
 

@@ -204,7 +204,9 @@ class View {
     };
     const prompt = [criterion.prompt, kind.hint].filter(Boolean).join(" ");
     const onward =
-      kind.gathers && this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : kind.empty);
+      (kind.gathers || kind.control) &&
+      this.button("chief", "Enter", "enter", null, given[0] ? "Go on" : kind.empty);
+    const controls = kind.control?.(criterion, given[0]) ?? criterion.options.map(option);
     const group = { role: "group", "aria-label": inert(`${criterion.name} ${prompt}`) };
     return [
       criterion.title &&
@@ -215,7 +217,7 @@ class View {
         ),
       prompt && make("p.prompt", prompt),
       kind.above(criterion),
-      make(`div.options.${criterion.kind}`, group, criterion.options.map(option), onward),
+      make(`div.options.${criterion.kind}`, group, controls, onward),
       kind.below(criterion),
       !this.opening && make("p.aside.text", rubric.guidance),
     ];
