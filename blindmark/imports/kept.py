@@ -1,7 +1,7 @@
 """Keeping a row's own columns, and its conversation, with its response."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -13,9 +13,9 @@ from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.files.tables.records import are_turns
 from blindmark.files.tools import inspect_logs
 from blindmark.files.tools.messages import ASSISTANT, Reader, listed_in, messages_in
+from blindmark.files.tools.tool_output import left_out
 from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.bank import tidied
-from blindmark.text import count, some
 
 
 class Conversations:
@@ -70,12 +70,10 @@ class Conversations:
         self._left_out += reader.left_out
         return transcript
 
-    def warnings(self) -> Iterator[str]:
-        if self._left_out:
-            parts = some([count(n, name) for name, n in self._left_out.most_common()], 100)
-            how = ' To show system prompts, add show = ["system"] to study.toml.'
-            said = f"Left out of what readers see: {parts}."
-            yield said + how if self._left_out["system prompt"] else said
+    def warnings(self) -> list[str]:
+        how = 'To show system prompts, add "system" to show in study.toml.'
+        counts = dict(self._left_out.most_common())
+        return left_out(counts, how if "system prompt" in counts else "")
 
 
 def _has_a_reply(cell: str) -> bool:

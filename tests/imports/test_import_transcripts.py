@@ -161,7 +161,7 @@ def test_an_inspect_log_gives_what_the_model_was_given(bring, folder):
 def test_lm_eval_gives_options_and_passages_without_its_worked_examples(bring, folder, doc, own):
     prompt = {"gen_args_0": {"arg_0": f"Questions on art.\nShape?\nAnswer: A\n\n{own}"}}
     line = lm_eval_line(0, [["B"]]) | {"doc": doc | {"question": "Colour?"}, "arguments": prompt}
-    assert "examples in 1 prompt" in bring([line]).err
+    assert "1 prompt preamble" in bring([line]).err
     assert shown(folder) == [["amber", f"[user]\n{own}", "B"]]
 
 

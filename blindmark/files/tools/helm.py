@@ -6,8 +6,9 @@ from hashlib import sha256
 import msgspec
 
 from blindmark.errors import BadInput
+from blindmark.files.tables.records import as_text
 from blindmark.files.tables.table import Table
-from blindmark.files.tools.tool_output import Json, Record, shaped, tool_table
+from blindmark.files.tools.tool_output import Json, Record, preambles, shaped, tool_table
 
 TOOL = "HELM"
 _BY_LIKELIHOOD = ("multiple_choice_separate", "language_modeling", "ranking")
@@ -42,6 +43,7 @@ class _RequestResult(msgspec.Struct):
 
 class _State(msgspec.Struct):
     instance: _Instance
+    request: Record = {}
     result: _RequestResult | None = None
     output_mapping: dict[str, str] | None = None
 
@@ -64,7 +66,8 @@ def read(found: Json) -> Table | None:
         cause = "this run was scored by likelihood, so the model wrote nothing to mark"
         raise BadInput(cause, where=found.path, fix="Import a run whose method is generation.")
     rows = [row for state in run.request_states for row in _rows(state, run.adapter_spec.model)]
-    return tool_table(found.path, TOOL, lambda: rows, [], "completion")
+    notes = preambles((row["prompt"], row["question"]) for row in rows)
+    return tool_table(found.path, TOOL, lambda: rows, notes, "completion")
 
 
 def _rows(state: _State, model: str) -> Iterator[Record]:
@@ -77,6 +80,7 @@ def _rows(state: _State, model: str) -> Iterator[Record]:
         yield {
             "item": f"{instance.id}-{wording}",
             "question": instance.input.text,
+            "prompt": as_text(state.request.get("prompt")),
             "checked": checked,
             "response": completion.text,
             "model": model,

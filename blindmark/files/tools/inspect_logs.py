@@ -5,6 +5,7 @@ import json
 import struct
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from blindmark.files.tools.tool_output import (
     SCORE,
     Json,
     Record,
+    left_out,
     score_cell,
     shaped,
     tool_table,
@@ -50,10 +52,15 @@ class _Output(msgspec.Struct):
     error: str | None = None
 
 
+class _Event(msgspec.Struct):
+    tools: Any = None
+
+
 class _Sample(msgspec.Struct):
     id: int | str
     input: str | list[Record]
     messages: list[Record] = []
+    events: list[_Event] = []
     epoch: int = 1
     choices: list[str] | None = None
     target: str | list[str] = ""
@@ -135,8 +142,10 @@ def _unzstd(path: Path, member: zipfile.ZipInfo) -> bytes:
 
 
 def _table(path: Path, log: _Log, samples: Iterable[Any]) -> Table:
-    rows = []
+    rows, unseen = [], Counter[str]()
     for sample in (shaped(each, _Sample, TOOL, path) for each in samples):
+        unseen["tool list"] += any(event.tools for event in sample.events)
+        unseen["further choice"] += len(sample.output.choices[1:])
         try:
             rows.append(_record(log.eval, sample))
         except BadInput as error:
@@ -145,7 +154,7 @@ def _table(path: Path, log: _Log, samples: Iterable[Any]) -> Table:
     if not rows:
         fix = "Run the evaluation again without --no-log-samples."
         raise BadInput(f"this log (status: {log.status}) holds no samples", where=path, fix=fix)
-    notes = []
+    notes = left_out(unseen)
     if log.status != "success":
         notes.append(
             f'The log\'s status is "{log.status}", so samples may be missing. '

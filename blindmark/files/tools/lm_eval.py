@@ -19,11 +19,11 @@ from blindmark.files.tools.tool_output import (
     Json,
     Record,
     lines_of,
+    preambles,
     score_cell,
     shaped,
     tool_table,
 )
-from blindmark.text import count
 
 TOOL = "lm-evaluation-harness"
 _SAMPLES = re.compile(r"samples_(.+)_(\d{4}-\d\d-\d\dT[\d.-]+)\.jsonl?(?:\.gz)?", re.IGNORECASE)
@@ -135,18 +135,10 @@ def _given(sample: _LoggedSample, question: str) -> str:
 
 
 def _left_out(rows: list[Record]) -> list[str]:
-    """A word or two, such as `Question:` and `Answer:`, is nothing to tell of."""
     shown = (listed_in(row["messages"] or "") or [{"content": row["question"]}] for row in rows)
-    prompts = (records.as_text(row["prompt"]) for row in rows)
-    longer = sum(
-        len(prompt.split()) - len(turn["content"].split()) > 2
-        for prompt, [turn] in zip(prompts, shown, strict=True)
-    )
-    said = (
-        f"Left out of what readers see: the instructions or examples in {count(longer, 'prompt')}. "
-        "For whole prompts, add --col question=prompt --col messages="
-    )
-    return [said] if longer else []
+    both = zip(rows, shown, strict=True)
+    texts = ((records.as_text(row["prompt"]), turn["content"]) for row, [turn] in both)
+    return preambles(texts, " --col messages=")
 
 
 def _records(path: Path, lines: Iterable[Any], task: str, model: Any) -> list[Record]:

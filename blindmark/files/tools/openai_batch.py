@@ -12,8 +12,7 @@ from blindmark.errors import BadInput
 from blindmark.files.tables.records import as_text
 from blindmark.files.tables.table import Table
 from blindmark.files.tools.messages import ASSISTANT, Reader
-from blindmark.files.tools.tool_output import Json, Record, lines_of, shaped, tool_table
-from blindmark.text import count
+from blindmark.files.tools.tool_output import Json, Record, left_out, lines_of, shaped, tool_table
 
 TOOL = "OpenAI batch"
 
@@ -62,9 +61,9 @@ def read(found: Json) -> Table | None:
     results = [shaped(line, _Outcome, TOOL, found.path) for line in found.records()]
     source, asked = _input_for(found, {result.custom_id for result in results})
     notes = [] if found.companion else [f"The questions were taken from {source}."]
-    if offered := sum(bool(asked[result.custom_id].tools) for result in results):
-        notes.append(f"Left out of what readers see: {count(offered, 'list')} of tools on offer.")
-    rows = []
+    offered = sum(bool(asked[result.custom_id].tools) for result in results)
+    notes += left_out({"tool list": offered})
+    rows: list[Record] = []
     for number, result in enumerate(results, 1):
         try:
             rows += _rows(result, asked[result.custom_id])

@@ -18,6 +18,7 @@ from blindmark.files.tools.tool_output import (
     SCORE,
     Json,
     Record,
+    left_out,
     score_cell,
     shaped,
     tool_table,
@@ -104,12 +105,10 @@ def _table(path: Path, raw: Iterable[Any], at: Any) -> Table:
         asked[ask] += 1
         rows.append({**row, "repetition": asked[ask], "at": at})
     whole, notes = [row["response"] for row in rows], list(dict.fromkeys(notes))
-    if wrapped:
-        notes.append(f"Left out of what readers see: {count(wrapped, 'prompt')} around a question.")
     both = zip(rows, results, strict=True)
     unclear = sum(not (_set_summary_apart(row, r) and _set_thinking_apart(row)) for row, r in both)
-    if thought := sum(bool(row.get("reasoning")) for row in rows):
-        notes.append(f"Reasoning was set apart from {count(thought, 'output')}.")
+    thought = sum(bool(row.get("reasoning")) for row in rows)
+    notes += left_out({"templated prompt": wrapped, "reasoning block": thought})
     if unclear:
         for row, text in zip(rows, whole, strict=True):
             row |= {"last_paragraph": row.pop("response"), "with_thinking": text}

@@ -1,6 +1,6 @@
 """What the readers of other tools' output share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from blindmark.errors import BadInput
 from blindmark.files.tables.encodings import find_encoding
 from blindmark.files.tables.records import Lines, as_text
 from blindmark.files.tables.table import Table, from_records, is_archive
+from blindmark.text import count, some
 
 SCORE = "score."  # the start of the header of a column of a tool's own scores
 CORRECT, INCORRECT = "correct", "incorrect"
@@ -75,6 +76,20 @@ def score_cell(value: Any) -> str:
     if isinstance(value, int | float) and value in (0, 1):
         return CORRECT if value else INCORRECT
     return as_text(value)
+
+
+def left_out(counts: Mapping[str, int], advice: str = "") -> list[str]:
+    """A note on what the model was given or gave, and no reader will see, if there is any."""
+    parts = [count(n, noun) for noun, n in counts.items() if n]
+    said = f"Left out of what readers see: {some(parts, 100)}. {advice}"
+    return [said.strip()] if parts else []
+
+
+def preambles(prompts: Iterable[tuple[str, str]], flags: str = "") -> list[str]:
+    """The same for each prompt and what is shown of it. `Question:` and `Answer:` do not count."""
+    longer = sum(len(prompt.split()) > len(shown.split()) + 2 for prompt, shown in prompts)
+    advice = f"For instructions and examples too, add --col question=prompt{flags}"
+    return left_out({"prompt preamble": longer}, advice)
 
 
 def tool_table(

@@ -32,7 +32,7 @@ def remarks(given: list[KeptMark]) -> Row:
     }
 
 
-def quoted_turn(label: str, turn: Row) -> list[str]:
+def quoted_turn(label: str, turn: Row) -> list[Any]:
     title = f"result of call {turn['result_of']}" if "result_of" in turn else turn["role"]
     calls = (
         f"[call {call['number']}: {call['name']}]\n{call['arguments']}".rstrip()
