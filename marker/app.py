@@ -49,6 +49,7 @@ class MarkingApp(Frame):
     def __init__(self, sheet: Sheet, intended: Mapping[str, Verdict] | None = None) -> None:
         super().__init__()
         self.session, self.intended, self.keyboard = Session(sheet), intended, Keyboard()
+        self.page.easel.pictures = sheet.picture
         self._first_panes = sheet.row(1).panes if len(sheet) else ()
         self.rubric_keys = RubricKeys(_part_at(sheet, 1))
         self._part = _part_at(sheet, self.session.position - 1)

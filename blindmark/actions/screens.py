@@ -135,10 +135,11 @@ def review(
 
 def _review_pilot(store: "Store", round: int | None) -> bool:
     from blindmark.analyses.pilots import finished_pilot
+    from blindmark.db.pictures import pictures_of
     from blindmark.review.pilot import PilotApp
 
     if pilot := finished_pilot(store, round):
-        PilotApp(pilot).run_or_raise()
+        PilotApp(pilot, pictures_of(store)).run_or_raise()
     return bool(pilot)
 
 

@@ -10,6 +10,7 @@ from textual.worker import WorkerCancelled, get_current_worker
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.events import Kind, latest
 from blindmark.db.filters import Filter
+from blindmark.db.pictures import pictures_of
 from blindmark.db.subjects import Subject
 from blindmark.errors import BlindmarkError
 from blindmark.files.sqlite import plain_errors
@@ -38,6 +39,7 @@ class ReviewApp(Browser):
         if rubric.main.title or not rubric.main.shares or study.rates:
             tabs.append(Tab.FIGURES)
         super().__init__(study.title, KEYS, tabs, rubric)
+        self.page.easel.pictures = pictures_of(seen.store)
         self.desk = Desk(seen, self.model_readers, hidden=hidden)
         self.place = Place(Tab.DISAGREEMENTS if seen.store.length("marks") else Tab.ANSWERS)
         self._whole: Whole | BlindmarkError | None = None

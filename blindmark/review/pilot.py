@@ -6,6 +6,7 @@ from dataclasses import replace
 from blindmark.analyses.descriptions import standing
 from blindmark.analyses.pilots import PilotReview, PilotRow
 from blindmark.db.filters import Filter, is_marked_so
+from blindmark.files.pictures import Pictures, no_pictures
 from blindmark.review.browser import Browser, Place
 from blindmark.review.checks import check_boxes
 from blindmark.review.figures import FigureRows, Topic, agreed_in_words
@@ -81,10 +82,11 @@ class PilotRows:
 class PilotApp(Browser):
     BINDINGS = bindings(PILOT_KEYS)
 
-    def __init__(self, pilot: PilotReview) -> None:
+    def __init__(self, pilot: PilotReview, pictures: Pictures = no_pictures) -> None:
         self._pilot, [(self._part, self._rubric)] = pilot, pilot.rubrics.items()
         tabs = (Tab.DISAGREEMENTS, Tab.ANSWERS, Tab.CONFUSION, Tab.AGREEMENT)
         super().__init__(f"Pilot round {pilot.round}", PILOT_KEYS, tabs, self._rubric)
+        self.page.easel.pictures = pictures
         agreements = {self._rubric.main.name: pilot.agreement, **pilot.summary.criteria}
         self._topics = [
             Topic(name, Filter(criterion=name if self._rubric.main.title else None), agreement)

@@ -63,6 +63,7 @@ TURN_KEYS = (
 LAST_KEYS = (
     Key({"tab": "next_pane"}, "scroll another part of the row"),
     Key({"m,asterisk": "markdown"}, "verbatim text, or rendered Markdown; so does *", "Markdown"),
+    Key({"p,plus": "pictures"}, "open the row's pictures in your web browser; so does +"),
     Key({"t": "theme"}, "light or dark theme"),
     Key({"question_mark": "help"}, hint="help"),
     Key({"q": "leave"}, "quit; everything is already saved", "quit"),

@@ -17,12 +17,15 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from blindmark.text import PICTURE
 from blindmark.tui.finding import pattern_of
 from blindmark.tui.lines import fit, right_to_left
 from blindmark.tui.panes import LABEL, Box, Form, Scroller
+from blindmark.tui.pictures import Easel
 
 # With this many lines for text, panes are spaced apart even if that means more scrolling.
 _AMPLE = 20
+_LEAST_PICTURE = 6  # lines
 _ABREAST = 98  # cells: a terminal of 100 columns, less the margins
 _TRANSCRIPTS_ABREAST = 78  # one above the other, each would have a line or two
 # The lines that a pane draws at each turn, when there are too few for all.
@@ -111,6 +114,7 @@ class Page(Widget):
         self.reels: list[Scroller] = []
         self.drawn_at: float | None = None
         self.markdown = False
+        self.easel = Easel()
         self._badge = ""
         self._ready: list[Scroller] = []
         self._groups: list[Band] = []  # a pair scrolls together, abreast or not
@@ -125,7 +129,8 @@ class Page(Widget):
         """On the same row, each pane stays scrolled to where it was."""
         old = self.reels if same_row else self._ready
         self.reels = [
-            next((r for r in old if r.pane == pane), None) or Scroller(pane) for pane in panes
+            next((r for r in old if r.pane == pane), None) or Scroller(pane, self.easel)
+            for pane in panes
         ]
         self._groups, self._ready = [], self._ready * same_row
         for reel in self.reels:
@@ -143,7 +148,7 @@ class Page(Widget):
     def prepare(self, panes: list[Box]) -> None:
         """Wrap the next row while this one is read, as its like here are wrapped."""
         shapes = {reel.pane.label: reel.shaped for reel in self.reels}
-        self._ready = [Scroller(pane) for pane in panes if pane.label in shapes]
+        self._ready = [Scroller(pane, self.easel) for pane in panes if pane.label in shapes]
         for reel in self._ready:
             reel.shape(*shapes[reel.pane.label])
 
@@ -262,9 +267,10 @@ class Page(Widget):
     def _bands(self, width: int) -> list[Band]:
         """A terminal that reorders right-to-left text would swap two panes set abreast."""
         sided = (reel.pane for reel in self.reels if reel.pane.side)
-        texts = (text[:500] for pane in sided for _, text in pane.paragraphs)
+        texts = [text[:500] for pane in sided for _, text in pane.paragraphs]
         least = _TRANSCRIPTS_ABREAST if self.transcripts else _ABREAST
-        if width >= least and not any(map(right_to_left, texts)):
+        has_room = width >= least or all(map(PICTURE.fullmatch, texts))
+        if has_room and not any(map(right_to_left, texts)):
             return self._groups
         return [[reel] for reel in self.reels]
 
@@ -281,6 +287,7 @@ class Page(Widget):
         ]
         dark = self.app.current_theme.dark
         form: Form = "verbatim" if not self.markdown else "dark" if dark else "light"
+        self._size_pictures(bands, height - 2 * sum(boxed))
         for band, box in zip(bands, boxed, strict=True):
             for reel in band:
                 reel.shape(width // len(band) - (4 if box else LABEL + 4), form)
@@ -298,6 +305,17 @@ class Page(Widget):
             if spaced:
                 lines.append(([], []))
         return lines
+
+    def _size_pictures(self, bands: list[Band], room: int) -> None:
+        """Pictures share the lines that other panes leave. With few colours they are only named."""
+        pictured = sum(any(reel.has_pictures for reel in band) for band in bands)
+        if not pictured or self.app.no_color or self.app.console.color_system == "standard":
+            return
+        height = max(_LEAST_PICTURE, (room - 3 * (len(bands) - pictured)) // pictured - 2)
+        if height != self.easel.height:
+            self.easel.height = height
+            for reel in self.reels:
+                reel.shaped = (0, "verbatim")
 
     def _style(self, kind: str) -> Style:
         # Working out a style takes Textual longer than drawing the line that uses it.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -10,9 +11,10 @@ from rich.segment import Segment
 
 from blindmark.sheets.markup import WHOLE
 from blindmark.sheets.panes import Conversation, Pane, Sequel
-from blindmark.text import capital
+from blindmark.text import MARK, capital
 from blindmark.tui.finding import lit
 from blindmark.tui.lines import fit, wrap
+from blindmark.tui.pictures import Easel
 from blindmark.tui.turns import INKS, Said, folded, folds, paragraphs_of
 
 LABEL = 9  # cells, for a pane that has no box
@@ -102,6 +104,14 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
+def _set(text: str, width: int, form: Form) -> list[list[Segment]]:
+    if form == "verbatim":
+        return [[Segment(line)] for line in wrap(text, width)]
+    from blindmark.tui.markdown import rendered
+
+    return rendered(text, width, dark=form == "dark")
+
+
 class _Piece(NamedTuple):
     paragraph: int
     lead: str
@@ -113,8 +123,9 @@ class _Piece(NamedTuple):
 class Scroller:
     """A pane at some width and height. Its place is a piece of the text, and a line of that."""
 
-    def __init__(self, pane: Box) -> None:
-        self.pane, self.height = pane, 1
+    def __init__(self, pane: Box, easel: Easel) -> None:
+        self.pane, self.height, self._easel = pane, 1, easel
+        self.has_pictures = any(MARK in text for _, text in pane.paragraphs)
         texts = (text for _, text in pane.paragraphs)
         self.foldable = {n for n, text in enumerate(texts) if folds(pane.said_in(n).kind, text)}
         self._sought: re.Pattern[str] | None = None
@@ -207,12 +218,10 @@ class Scroller:
             ink = INKS.get(kind := self.pane.said_in(paragraph).kind)
             if paragraph in self.folded:
                 lines = [folded(text, width - cell_len(lead))]
-            elif prose and form != "verbatim" and kind not in ("call", "result"):
-                from blindmark.tui.markdown import rendered
-
-                lines = rendered(text, width - cell_len(lead), dark=form == "dark")
             else:
-                lines = [[Segment(line)] for line in wrap(text, width - cell_len(lead))]
+                form = form if prose and kind not in ("call", "result") else "verbatim"
+                width -= cell_len(lead)
+                lines = self._easel.lines(text, width, partial(_set, width=width, form=form))
             if ink:
                 lines = [[*Segment.apply_style(line, ink)] for line in lines]
             if self._sought:

@@ -2,6 +2,7 @@
 
 import webbrowser
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from html import escape
 from io import BytesIO
 from pathlib import Path
@@ -10,8 +11,8 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from blindmark.files.pictures import Pictures, data_address, held
-from blindmark.text import inert, split_at_pictures, worded
+from blindmark.files.pictures import Pictures, data_address, held, no_pictures
+from blindmark.text import MARK, inert, split_at_pictures, worded
 
 Lines = list[list[Segment]]
 _PAGE = """<!doctype html><meta charset="utf-8"><title>Pictures of this row</title><style>
@@ -21,18 +22,25 @@ img { width: 100%; height: 88vh; object-fit: contain; background: #8883; }
 </style>"""
 
 
-def illustrated(
-    text: str, lines_of: Callable[[str], Lines], pictures: Pictures, width: int, height: int
-) -> Lines:
-    """The lines of a text with its pictures, which are only named where `height` is 0."""
-    lines: Lines = []
-    for piece, data in split_at_pictures(text, pictures):
-        if data:
-            lines += _drawn(data, width, height) if height else []
-            lines.append([Segment(f"{worded(piece)} z opens it", Style(dim=True))])
-        elif piece.strip():
-            lines += lines_of(piece.strip("\n"))
-    return lines or lines_of(text)
+@dataclass
+class Easel:
+    """Draws a page's pictures, each in at most `height` lines. With none, it only names them."""
+
+    pictures: Pictures = no_pictures
+    height: int = 0
+
+    def lines(self, text: str, width: int, lines_of: Callable[[str], Lines]) -> Lines:
+        """Those of a text with its pictures. `lines_of` gives those of its words."""
+        if MARK not in text:
+            return lines_of(text)
+        lines: Lines = []
+        for piece, data in split_at_pictures(text, self.pictures):
+            if data:
+                lines += _drawn(data, width, self.height) if self.height else []
+                lines.append([Segment(f"{worded(piece)} p opens it", Style(dim=True))])
+            elif piece.strip():
+                lines += lines_of(piece.strip("\n"))
+        return lines
 
 
 def _drawn(data: bytes, width: int, height: int) -> Iterator[list[Segment]]:
@@ -49,7 +57,7 @@ def _drawn(data: bytes, width: int, height: int) -> Iterator[list[Segment]]:
     colours = [Color.from_rgb(*pixels[at : at + 3]) for at in range(0, len(pixels), 4)]
     for start in range(0, len(colours), 2 * across):
         yield [
-            Segment("▀", Style(color=colours[at], bgcolor=colours[at + across]))
+            Segment("▀", Style(color=colours[at], bgcolor=colours[at + across], dim=False))
             for at in range(start, start + across)
         ]
 

@@ -3,6 +3,9 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.segment import Segment
@@ -21,6 +24,7 @@ from blindmark.text import storable
 from blindmark.tui.keys import Key, footer, sign
 from blindmark.tui.lines import one_line
 from blindmark.tui.page import Page, painted
+from blindmark.tui.pictures import open_pictures
 
 if TYPE_CHECKING:
     from textual.widgets import Input
@@ -205,6 +209,16 @@ class Frame(App[None]):
         long = any(len(text) > WHOLE for reel in page.reels for _, text in reel.pane.paragraphs)
         said = f"Markdown, up to {WHOLE:,} characters." if long else "Markdown."
         self.tell(f"{said} m goes back to verbatim text." if page.markdown else "Verbatim text.")
+
+    @cached_property
+    def _scratch(self) -> TemporaryDirectory[str]:
+        """It lasts until the program ends, since a browser may be slow to start."""
+        return TemporaryDirectory(prefix="blindmark-")
+
+    def action_pictures(self) -> None:
+        panes = (reel.pane for reel in self.page.reels if self.page.display)
+        texts = ((pane.label, text) for pane in panes for _, text in pane.paragraphs)
+        self.tell(open_pictures(texts, self.page.easel.pictures, Path(self._scratch.name)))
 
     def action_theme(self) -> None:
         if self.no_color:

@@ -151,7 +151,7 @@ def test_an_items_picture_is_sent_stored_once_and_sealed(cli, folder):
         cli("seal")
         cli("run", "--batch", "batch.jsonl")
         cli("run")
-    assert server.seen[0].prompt[1] == {"type": "text", "text": "What colour?"}
+    assert server.seen[0].prompt[1]["text"].startswith("What colour?")
     lines = map(json.loads, Path("batch.jsonl").read_text().splitlines())
     assert sorted(colours_sent(line["body"]["messages"]) for line in lines) == [[BLUE], [RED]]
     assert not any("base64" in request for request in stored("SELECT request FROM attempts"))

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 
 from blindmark.tui import panes
 from blindmark.tui.panes import Box, Scroller
+from blindmark.tui.pictures import Easel
 from tests.support.screens import (
     CODE,
     RAG,
@@ -120,7 +121,7 @@ def test_scrolling_either_way_passes_every_line(texts, height):
     with pytest.MonkeyPatch.context() as small:
         small.setattr(panes, "WHOLE", 20)
         small.setattr(panes, "_PIECE", 12)
-        reel = Scroller(Box("response", "", [("", text) for text in texts]))
+        reel = Scroller(Box("response", "", [("", text) for text in texts]), Easel())
     reel.shape(7, "verbatim")
     reel.height, read = height, {}
     for way in (1, -1):

@@ -25,6 +25,7 @@ from blindmark.text import now
 from tests.conftest import DATA, write_csv
 from tests.support.builders import add_marks, add_responses, fill_four_options, items, make_study
 from tests.support.fake_server import FakeServer, completion
+from tests.support.pictures import BLUE, RED, saved
 from tests.support.rows import a_verdict, as_stored
 from tests.support.tool_samples import INSPECT, LABEL_STUDIO, write_eval, write_json
 
@@ -66,6 +67,12 @@ def readme_responses(url):
 
 def tutorial_items(url):
     Path("items.csv").write_text(blocks("tutorial", "csv")[0])
+
+
+def drawings(url):
+    Path("drawings.csv").write_text(blocks("pictures", "csv")[0])
+    saved("sketcher/1.png", RED)
+    saved("painter/1.webp", BLUE)
 
 
 def local_model(url):
@@ -191,6 +198,7 @@ READY = {
     "model-readers": model_reader,
     "judges": judged_rows,
     "import": files_to_import,
+    "pictures": drawings,
     "reader": unmarked,
     "sheets": unmarked,
     "teams": team,

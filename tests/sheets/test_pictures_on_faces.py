@@ -1,12 +1,15 @@
 """A study of pictures, from a folder through each face to a verified export."""
 
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
 import sys
+import webbrowser
 from contextlib import closing
 from pathlib import Path
+from urllib.request import url2pathname
 
 from openpyxl import load_workbook
 
@@ -19,6 +22,7 @@ from tests.support.browser import browser, needs_chromium, visit  # noqa: F401
 from tests.support.builders import read_sheet
 from tests.support.fake_server import FakeServer
 from tests.support.pictures import BLACK, BLUE, RED, colour_of, colours_sent, drawings, saved
+from tests.support.screens import on_screen
 
 
 def reddest(left, right):
@@ -87,7 +91,7 @@ def test_the_page_shows_and_enlarges_them(cli, folder, visit, monkeypatch):  # n
         assert image.evaluate("async (image) => (await image.decode(), image.naturalWidth)") == 40
         return colour_of(image.get_attribute("src"))
 
-    tab.press("z").shows("Before (1 of 3)")
+    tab.press("p").shows("Before (1 of 3)")
     assert colour("dialog") == BLACK
     tab.press("right", "1").shows("Left (2 of 3)")
     assert colour("dialog") == colour(".left")
@@ -95,6 +99,31 @@ def test_the_page_shows_and_enlarges_them(cli, folder, visit, monkeypatch):  # n
     for _ in range(2):
         tab.press("1" if reddest(colour(".left"), colour(".right")) == "left" else "2")
     cli("collect", tab.save("enter"))
+    prefer_red(cli, folder, "b")
+    assert verdicts(cli) == {"pixelsmith"}
+
+
+def test_the_terminal_draws_them_and_opens_them_by_a_key(cli, folder, monkeypatch):
+    drawings(cli)
+    cli("sheet", "--reader", "a")
+    opened = []
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("COLORTERM", "truecolor")
+    monkeypatch.setattr(webbrowser, "open", lambda url: not opened.append(url))
+
+    async def steps(screen):
+        cells = (each for line in screen.app.screen._compositor.render_strips() for each in line)
+        drawn = dict.fromkeys(tuple(each.style.color.triplet) for each in cells if "▀" in each.text)
+        await screen.press("p")
+        page = Path(url2pathname(opened[0].removeprefix("file://"))).read_text()
+        shown = [(label, colour_of(src)) for label, src in re.findall(r'n>(\w+).*?"(.*?)"', page)]
+        assert shown == list(zip(("Before", "Left", "Right"), drawn, strict=True))
+        await screen.press("1" if shown[1][1] == RED else "2")
+
+    for _ in range(2):
+        opened.clear()
+        on_screen(folder / "sheets/a.sheet", steps)
+    read_sheet(folder, "a", None)
     prefer_red(cli, folder, "b")
     assert verdicts(cli) == {"pixelsmith"}
 

@@ -63,10 +63,10 @@ const KEYS = [
     keys: { j: ["scroll", 1], k: ["scroll", -1] },
   },
   {
-    sign: "z",
+    sign: "p",
     help: "enlarge the row's pictures; so does +",
     where: "pictures",
-    keys: { z: ["enlarge"], "+": ["enlarge"] },
+    keys: { p: ["enlarge"], "+": ["enlarge"] },
   },
   {
     sign: "[ ]",

@@ -41,14 +41,14 @@ function enlarge(first) {
   }
   const button = (key, name, onclick) => make("button", { onclick }, keyCap(key), name);
   const turns = [button("←", "Back", () => turn(-1)), button("→", "Next", () => turn(1))];
-  const buttons = make("div.buttons", all.length > 1 && turns, button("z", "Zoom", () => zoom()));
+  const buttons = make("div.buttons", all.length > 1 && turns, button("p", "Zoom", () => zoom()));
   const dialog = openDialog("enlarged", "Picture", frame, buttons);
   dialog.querySelector("h2 > span").replaceWith(title);
   dialog.addEventListener("close", () => byId("row").focus({ preventScroll: true }));
   dialog.onkeydown = (event) => {
     const pans = frame.classList.contains("zoomed");
     const arrows = pans ? {} : { ArrowLeft: () => turn(-1), ArrowRight: () => turn(1) };
-    const action = { ...arrows, z: zoom, "+": zoom }[event.key];
+    const action = { ...arrows, p: zoom, "+": zoom }[event.key];
     if (action) event.preventDefault();
     action?.();
   };

@@ -11,7 +11,7 @@ function folding(title, text, drawn) {
   if (text.length <= FOLD_CHARACTERS && text.split("\n").length <= FOLD_LINES)
     return [title && make("h3", title), drawn];
   const size = `${figure(text.length)} characters`;
-  const start = make("span.start", text.slice(0, FOLD_CHARACTERS));
+  const start = make("span.start", worded(text).slice(0, FOLD_CHARACTERS));
   return [make("details", make("summary", title ? `${title} · ${size}` : size, start), drawn)];
 }
 
