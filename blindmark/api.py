@@ -175,24 +175,27 @@ class OpenStudy:
         criterion: str | None = None,
         condition: str | None = None,
         assist: str | None = None,
+        every: int | None = None,
         out: File | None = None,
     ) -> TableResult:
         """One figure for each model, maker, condition, tag or value of a kept column."""
-        selection = Selection(_names(by), rate, criterion, condition, assist)
+        selection = Selection(_names(by), rate, criterion, condition, assist, every)
         return results.table(self._context, selection, out=_path_if(out), early=self._early)
 
     def versus(
         self,
         *models: str,
+        against: str | None = None,
         by: str | Sequence[str] = (),
         rate: str | None = None,
         criterion: str | None = None,
         condition: str | None = None,
         assist: str | None = None,
+        every: int | None = None,
         out: File | None = None,
     ) -> VersusResult:
         """Models compared on the questions that they share. With none named, every pair."""
-        selection = Selection(_names(by), rate, criterion, condition, assist)
+        selection = Selection(_names(by), rate, criterion, condition, assist, every, against)
         return results.versus(
             self._context, models, selection, out=_path_if(out), early=self._early
         )

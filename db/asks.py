@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from blindmark.db.attempts import Attempt, add_attempts, ask_id
+from blindmark.db.attempts import Attempt, add_attempts, ask_id, is_final
 from blindmark.db.items import decode_item
 from blindmark.db.store import Store
 from blindmark.study.asks import Ask, conditions_for, lacks, takes_part
@@ -46,20 +46,24 @@ class Last(NamedTuple):
     has_text: bool
 
     def is_response(self, store: Store) -> bool:
-        return self.has_text and self.status in store.study.scored_statuses
+        return (self.status, self.has_text) in store.scored
+
+    def is_final(self, store: Store) -> bool:
+        return is_final(store, self.id, self.status, self.has_text)
 
     def is_due(self, store: Store, retry_failed: bool) -> bool:
         """Whether a run should send the ask again."""
-        if self.is_response(store) or self.origin == "capture":
-            return False
-        return retry_failed or (self.status in UNSETTLED and self.origin != "import")
+        if retry_failed:
+            return self.origin != "capture" and not self.is_final(store)
+        return self.status in UNSETTLED and self.origin not in ("import", "capture")
 
 
 @dataclass
 class AskCount:
     """One model in one condition. `failed` counts asks that ended in no response, by class.
 
-    Some of those are also among `to_ask`, which a run would send.
+    Some of those are also among `to_ask`, which a run would send. `unfinished` counts the
+    responses that are blank or cut off.
     """
 
     model: str
@@ -68,6 +72,7 @@ class AskCount:
     responses: int = 0
     to_ask: int = 0
     failed: Counter[str] = field(default_factory=Counter)
+    unfinished: Counter[str] = field(default_factory=Counter)
 
 
 def _last_attempts(store: Store, asks: Sequence[_Place]) -> dict[_Place, Last]:
@@ -123,7 +128,7 @@ def record_attempts(store: Store, attempts: Sequence[Attempt]) -> int:
         lasts, fresh = _last_attempts(store, asks), []
         for ask, each in zip(asks, attempts, strict=True):
             last = lasts.get(ask)
-            if not (last and last.is_response(store)):
+            if not (last and last.is_final(store)):
                 id, number = (last.id, last.number + 1) if last else (ask_id(*ask), 1)
                 fresh.append(replace(each, id=id, number=number))
                 lasts[ask] = Last(id, number, each.status, each.origin, each.text is not None)
@@ -203,6 +208,10 @@ class Queue:
                     cell.to_ask += self._is_due(last)
                     if last and last.is_response(self.store):
                         cell.responses += 1
+                        if last.status != Status.OK and (
+                            last.status == Status.CUT_OFF or not last.has_text
+                        ):
+                            cell.unfinished[last.status] += 1
                     elif last:
                         cell.failed[last.status] += 1
         return list(cells.values())

@@ -14,6 +14,7 @@ from blindmark.db.items import current_items
 from blindmark.db.store import COUNTED, Store
 from blindmark.sheets.codec import attempts_in
 from blindmark.study.conditions import listed_options, shuffle_options
+from blindmark.study.statuses import Status
 
 UNKNOWN_MODEL = "unknown"
 
@@ -169,3 +170,28 @@ def piloted_asks(store: Store) -> Iterable[tuple[str, str, str, int]]:
     where = "pk IN (SELECT value FROM json_each(?))"
     query = f"SELECT item, model, condition, repetition FROM attempts WHERE {where}"
     return store.db.execute(query, [json.dumps(used)])
+
+
+def unfinished(store: Store) -> dict[int, str]:
+    """The status of each response that is blank or cut off, by its primary key."""
+    # Rows that an earlier release cut off were issued as they are.
+    cut_off = "0" if store.is_earlier else "status = 'cut_off'"
+    query = f"SELECT pk, status FROM responses WHERE status <> 'ok' AND (text = '' OR {cut_off})"
+    return dict(store.conn.execute(query))
+
+
+def is_in_use(store: Store, id: str) -> bool:
+    """Whether an ask's last attempt has been issued, marked or paired."""
+    query = """
+        SELECT 1 FROM attempts WHERE id = ? AND (pk IN (SELECT attempt FROM issued)
+            OR pk IN (SELECT attempt FROM marks)
+            OR pk IN (SELECT a FROM pairs UNION SELECT b FROM pairs))
+    """
+    return bool(store.one(query, id))
+
+
+def is_final(store: Store, id: str, status: str, has_text: bool) -> bool:
+    """Whether an ask is past asking again. A blank or cut-off reply is not, until it is in use."""
+    if has_text and status in (Status.OK, Status.REFUSED):
+        return True
+    return (status, has_text) in store.scored and is_in_use(store, id)

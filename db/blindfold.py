@@ -42,7 +42,7 @@ def _progress(store: Store, reader: str) -> Progress:
     rows += 0 if open_pilot(store) else len(due_pairs(store))
     study, deal = store.study, latest(store, Kind.DEAL)
     if reader in study.dealt_readers and not (deal or imported or open_pilot(store)):
-        rows = rows * (study.readers_per_row or 0) // len(study.dealt_readers)
+        rows = int(rows * (study.readers_per_row or 0) / len(study.dealt_readers))
     elif reader in study.dealt_readers or (batch and batch.data["sample"] < 1):
         rows = share
     pace = store.one(
@@ -94,7 +94,7 @@ def has_handed_in(store: Store, reader: str) -> bool:
     if store.one("SELECT 1 FROM due WHERE serial > ? LIMIT 1", through):
         # In a team whose marks were imported, later rows may be the others' share.
         others = [each for each in store.study.readers if each != reader]
-        wanted = store.study.readers_per_row or 2
+        wanted = int(store.study.readers_per_row or 2)
         if not hand_in or hand_in.data["batch"] or lacks_readers(store, others, wanted, through):
             return False
     if hand_in is None:

@@ -103,7 +103,7 @@ def _tests(wanted: Filter) -> Iterator[str]:
         wording = "json_extract(item.body, '$.question'), json_extract(item.body, '$.leading')"
         yield f"has_words({texts}, {wording}, (SELECT group_concat(note, char(10)) {_VERDICTS}))"
     if wanted.screen:
-        yield "screen_of(row.text, row.item) = :screen"
+        yield "screen_of(coalesce(row.text, ''), row.item) = :screen"
 
 
 def is_marked_so(wanted: Filter, rubric: Rubric, verdicts: Mapping[str, Verdict]) -> bool:

@@ -45,6 +45,10 @@ _DERIVED = {
     "hedged": "boolean",
     "cites_own_site": "bool",
 }
+_LOST = {
+    "pk": "int64",
+    **dict.fromkeys(("item", "model", "maker", "condition", "status"), "category"),
+}
 _VERDICT = {
     "subject": "int64",
     **dict.fromkeys(("reader", "judge", *SAID), "category"),
@@ -82,6 +86,7 @@ class Frames:
     `answers` has a row for each answer in those: subject, reader, criterion and value.
 
     `asks` counts the asks of each model, maker, condition and last status.
+    `lost` has each ask with no response: item, model, maker, condition, status and kept columns.
     `problems` says why "screen" or "hedge" could not be worked out.
     """
 
@@ -90,6 +95,7 @@ class Frames:
     verdicts: pd.DataFrame
     answers: pd.DataFrame
     asks: pd.DataFrame
+    lost: pd.DataFrame
     problems: dict[str, str]
 
 
@@ -113,11 +119,14 @@ def read_frames(
     parts = frame["condition"].map(store.study.part_of).astype("category")
     frame["part"] = parts.where(frame["options"] == 0).cat.remove_unused_categories()
     frame["masked"] = frame.index.isin([pk for (pk,) in store.conn.execute(_MASKED)])
+    query = f"SELECT {', '.join(_LOST)} FROM asks WHERE NOT {store.is_scored} AND {COUNTED}"
+    lost = _frame(store.conn.execute(query), _LOST).set_index("pk")
     for name in sorted({*kept_names(store), *map(name_of, store.study.columns)} - {MESSAGES}):
-        frame[f"kept:{name}"] = kept_series(store, frame, name)
+        for each in (frame, lost):
+            each[f"kept:{name}"] = kept_series(store, each, name)
     subjects = _subjects(store, frame)
     verdicts, answers = _verdicts(store, subjects, tell)
-    return Frames(frame, subjects, verdicts, answers, _asks(store), scanner.problems)
+    return Frames(frame, subjects, verdicts, answers, _asks(store), lost, scanner.problems)
 
 
 def kept_series(store: Store, frame: pd.DataFrame, name: str) -> "pd.Series[Any]":

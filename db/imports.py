@@ -17,7 +17,6 @@ from blindmark.sheets.rows import Verdict
 Novelty = Literal["new", "changed", "known", "outdated"]
 Group = tuple[str, str, str]  # item, model, condition
 _IN_GROUP = "item = ? AND model = ? AND condition = ?"
-_IS_OPEN = "text IS NOT NULL AND options IS NULL"
 
 
 class KnownTry(NamedTuple):
@@ -82,9 +81,10 @@ def described_asks(store: Store, columns: Sequence[str]) -> Iterator[tuple[Any, 
 
     Without ids, a row can only be about something that a reader would have been shown.
     """
-    source = "asks" if "id" in columns else f"asks WHERE {_IS_OPEN}"
+    is_open = f"(text IS NOT NULL OR {store.is_scored}) AND options IS NULL"
+    source = "asks" if "id" in columns else f"asks WHERE {is_open}"
     return store.conn.execute(
-        f"SELECT pk, item, condition, {_IS_OPEN}, {', '.join(columns)} FROM {source} ORDER BY pk"
+        f"SELECT pk, item, condition, {is_open}, {', '.join(columns)} FROM {source} ORDER BY pk"
     )
 
 

@@ -85,7 +85,7 @@ def make_pairs(store: Store) -> None:
 
 def _basis(store: Store) -> str:
     lengths = [store.length(table) for table in ("attempts", "items")]
-    return repr((lengths, store.study.scored_statuses, store.study.pairing))
+    return repr((lengths, sorted(store.left_out), store.study.pairing))
 
 
 def pairing_fault(store: Store) -> BadInput | None:

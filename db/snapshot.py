@@ -58,4 +58,5 @@ def restored(
                     f"INSERT INTO {table} VALUES ({', '.join('?' * len(blanks))})",
                     ([row.get(name, blank) for name, blank in blanks.items()] for row in rows),
                 )
+        store.take_rule()
         yield store

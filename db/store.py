@@ -9,10 +9,13 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
+
 from blindmark.db.migrate import migrate
 from blindmark.files.sqlite import plain_errors, transaction
 from blindmark.sheets.codec import Key, unmasked_answers
 from blindmark.study.settings import Study
+from blindmark.study.statuses import scored_endings
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -129,8 +132,7 @@ class Store:
         self.id: str = identity[0]
         self.secret: str = identity[1]
         self._pepper = bytes.fromhex(identity[2])
-        # What counts as a response depends on the study file, so these views are not stored.
-        statuses = ", ".join(f"'{status}'" for status in self.study.scored_statuses)
+        self.take_rule()
         in_pairs, rubric_of, part_of = (
             self.study.side_by_side,
             self.study.rubric_of,
@@ -142,8 +144,6 @@ class Store:
             lambda name, *said: unmasked_answers(rubric_of(part_of(name)), *said),
         )
         self.conn.executescript(f"""
-            CREATE TEMP VIEW responses AS
-                SELECT * FROM asks WHERE status IN ({statuses}) AND text IS NOT NULL;
             CREATE TEMP VIEW open_responses AS
                 SELECT responses.*, item.key, item.pk AS key_version
                 FROM responses CROSS JOIN current_items AS item ON item.id = responses.item
@@ -152,6 +152,23 @@ class Store:
             CREATE TEMP VIEW markable AS {_IN_PAIRS if in_pairs else _SINGLY};
             {_WHICH_MARK_STANDS}
             {_WHAT_IS_DUE}
+        """)
+
+    def take_rule(self) -> None:
+        """Settle which asks are responses. That depends on the study file, so it is not stored."""
+        earlier = self.is_earlier
+        if earlier and self.study.score_cut_off is False:  # its default then, and not in its seal
+            self.study = msgspec.structs.replace(self.study, score_cut_off=None)
+        self.left_out = self.study.left_out(earlier=earlier)
+        self.scored = scored_endings(self.left_out)
+        endings = ", ".join(f"('{status}', {has_text})" for status, has_text in self.scored)
+        self.is_scored = f"(status = 'ok' OR (status, text IS NOT NULL) IN (VALUES {endings}))"
+        names = self.conn.execute("SELECT name FROM pragma_table_info('asks') WHERE name <> 'text'")
+        self.conn.executescript(f"""
+            DROP VIEW IF EXISTS responses;
+            CREATE TEMP VIEW responses AS
+                SELECT {", ".join(name for (name,) in names)}, coalesce(text, '') AS text
+                FROM asks WHERE {self.is_scored};
         """)
 
     def writing(self) -> AbstractContextManager[None]:

@@ -94,7 +94,8 @@ def _subject(store: Store, serial: int, attempts: Sequence[int | None]) -> Subje
 def _response(store: Store, pk: int) -> Response:
     id, model, condition, repetition, text, options, *bodies = store.conn.execute(
         """
-        SELECT row.id, model, condition, repetition, text, options, item.body, asked.body
+        SELECT row.id, model, condition, repetition, coalesce(text, ''), options,
+            item.body, asked.body
         FROM attempts AS row
         JOIN items AS item ON item.pk = (SELECT max(pk) FROM items WHERE id = row.item)
         JOIN items AS asked ON asked.pk = row.version

@@ -69,7 +69,7 @@ def deal_basis(store: Store) -> list[Any]:
     """Changes whenever there may be more to deal."""
     study = store.study
     lengths = (store.last_serial(), store.length("items"))
-    return [*lengths, study.score_cut_off, study.readers_per_row, list(study.dealt_readers)]
+    return [*lengths, sorted(store.left_out), study.readers_per_row, list(study.dealt_readers)]
 
 
 def is_dealt(store: Store) -> bool:
@@ -77,7 +77,9 @@ def is_dealt(store: Store) -> bool:
     deal = latest(store, Kind.DEAL)
     if deal and deal.data["basis"] == deal_basis(store):
         return True
-    return not lacks_readers(store, store.study.dealt_readers, store.study.readers_per_row or 0)
+    return not lacks_readers(
+        store, store.study.dealt_readers, int(store.study.readers_per_row or 0)
+    )
 
 
 def lacks_readers(store: Store, readers: Iterable[str], wanted: int, after: int = 0) -> bool:

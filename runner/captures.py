@@ -72,7 +72,7 @@ def to_capture(queue: Queue, model: Model, conditions: list[str]) -> Iterator[tu
     """The asks that have no response and a try left, each with the tries that it has had."""
     for group in queue.planned(model):
         for ask, last in group:
-            spent = last and (last.is_response(queue.store) or last.number >= TRIES)
+            spent = last and (last.is_final(queue.store) or last.number >= TRIES)
             if ask.condition in conditions and not spent:
                 yield ask, last.number if last else 0
 

@@ -167,8 +167,8 @@ def _check_unchanged(queue: Queue) -> None:
 
 
 def _gist(request: str, study: Study) -> dict[str, Any]:
-    """A token cap shapes no response unless those that it cuts off are scored."""
-    caps = () if study.score_cut_off else ("max_tokens", "max_completion_tokens")
+    """A token cap may be raised: it shaped only the replies that it cut off."""
+    caps = ("max_tokens", "max_completion_tokens")
     return {name: value for name, value in json.loads(request).items() if name not in caps}
 
 

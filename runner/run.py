@@ -162,7 +162,7 @@ class Runner:
         if each.final:
             tally.ended[reply.status] += 1
             self._allowance.ended += 1
-        if reply.text is not None and reply.status in self._store.study.scored_statuses:
+        if (reply.status, reply.text is not None) in self._store.scored:
             tally.responses += 1
         if reply.cost is not None:
             tally.cost = (tally.cost or 0) + reply.cost

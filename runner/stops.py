@@ -18,8 +18,7 @@ _REJECTED = "Correct the model's params, or have blindmark census --fix do it."
 ADVICE: dict[str, tuple[str, str]] = {
     Status.CUT_OFF: (
         "cut off by the token cap",
-        "Raise max_tokens in the model's params and use run --retry-failed, or score them as"
-        " they are with score_cut_off = true.",
+        "Raise max_tokens in the model's params, and use run --retry-failed before they are read.",
     ),
     Status.EMPTY: (
         "answered with no text",

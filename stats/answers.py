@@ -5,7 +5,7 @@ read side by side adds two more: its a, and its b.
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -95,7 +95,7 @@ class Answers:
     """The tables of `blindmark.db.frames.Frames`, with `given` for its answers.
 
     `named` has two conditions to compare in place of the study's, and `fixed_calls` what a call
-    must rest on, whoever read.
+    must rest on, whoever read. `left_out` has the models' own outcomes that are not scored.
     """
 
     study: Study
@@ -105,6 +105,8 @@ class Answers:
     given: pd.DataFrame
     named: Sequence[str] | None = None
     fixed_calls: str | None = None
+    lost: pd.DataFrame = field(default_factory=pd.DataFrame)
+    left_out: Collection[str] = ()
 
     # Who was asked what
 
@@ -123,6 +125,11 @@ class Answers:
     @cached_property
     def is_open(self) -> Mask:
         return mask(self.responses["options"] == 0)
+
+    @cached_property
+    def unreadable(self) -> Mask:
+        """The choices in which no option could be read."""
+        return ~self.is_open & mask(self.responses["choice"].isna())
 
     @cached_property
     def parts(self) -> list[str]:
@@ -351,6 +358,8 @@ class Answers:
         side, reader, value = map(np.concatenate, zip(*columns, strict=True))
         known = ~np.isnan(value)
         fixed = self.chosen(CHOSEN[:1] if measure == ACCURACY else measure.marks)
+        if measure == ACCURACY and "unreadable" not in self.left_out:
+            fixed[np.flatnonzero(self.unreadable)] = 0
         return Values(fixed, side[known], reader[known], value[known], self.study.readers)
 
     def chosen(self, marks: Sequence[str]) -> Floats:

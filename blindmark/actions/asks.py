@@ -20,7 +20,7 @@ from blindmark.runner.lanes import Stop
 from blindmark.runner.run import Allowance, RunCounts, Runner
 from blindmark.runner.stops import ADVICE, pause_line, stop_error
 from blindmark.study.models import Model
-from blindmark.study.statuses import Status
+from blindmark.study.statuses import OUTCOMES, Status
 from blindmark.text import count, storable
 
 LOCK_FILE = ".run.lock"
@@ -217,14 +217,16 @@ def _troubles(store: Store, asks: Asks, stops: Mapping[str, Stop]) -> list[str]:
     """A line for each model and class of failure, except one that a stop already explains."""
     failed: dict[str, Counter[str]] = defaultdict(Counter)
     for cell in asks.coverage:
-        failed[cell.model].update(cell.failed)
+        failed[cell.model].update(cell.failed + cell.unfinished)
     lines = []
     for model, classes in failed.items():
         for status, n in classes.items():
             if status in ADVICE and not (model in stops and stops[model].status == status):
                 what, advice = ADVICE[status]
                 why = f" ({detail})" if (detail := last_detail(store, model, status)) else ""
-                lines.append(f"{model}: {count(n, 'ask')} {what}, and not scored{why}. {advice}")
+                counts = status in OUTCOMES and status not in store.left_out
+                fate = "scored as they are" if counts else "not scored"
+                lines.append(f"{model}: {count(n, 'ask')} {what}, and {fate}{why}. {advice}")
     return lines + serving_warnings(store)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from blindmark.actions.context import Context
+from blindmark.db.events import Kind, latest
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.columns import Mapping
@@ -17,6 +18,7 @@ from blindmark.imports.outcome import ImportCounts
 from blindmark.imports.pairs import add_pairs
 from blindmark.imports.responses import add_responses
 from blindmark.imports.sources import Opened, Source, open_marks, open_pairs, open_responses
+from blindmark.study.authorship.folder import write_readers
 from blindmark.text import count
 
 _STEP = 5000  # rows
@@ -109,12 +111,20 @@ def _import(
     if on_open:
         on_open(mapping)
     table.rows = chain.from_iterable(_in_steps(context, table.rows, table.unit))
+    readers = store.study.readers
+    if opened.options.add_readers and latest(store, Kind.SEAL):
+        fix = "Add the readers to study.toml, and record that with `blindmark amend`."
+        raise BadInput(
+            "a sealed study's readers are part of its plan", where="--add-readers", fix=fix
+        )
     try:
         outcome = add(store, opened)
     except BadInput:
         for note in table.notes:
             context.warn(note)
         raise
+    if store.study.readers != readers and not opened.options.dry_run:
+        write_readers(store.folder, store.study.readers)
     for warning in outcome.warnings:
         context.warn(warning)
     found: dict[str, Any] = vars(outcome) | {

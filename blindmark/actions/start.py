@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from blindmark.actions.context import Context
+from blindmark.db.store import STORE_FILE, Store
 from blindmark.errors import BadInput
 from blindmark.study.authorship.folder import new_draft, next_run_draft, with_settings, write_draft
 from blindmark.study.bank import open_bank
 from blindmark.study.providers import AZURE, UNNAMED_RESOURCE, azure_address, provider_named
-from blindmark.study.study_file import STUDY_FILE
+from blindmark.study.study_file import STUDY_FILE, load_study
 
 if TYPE_CHECKING:
     from blindmark.results.status import Standing
@@ -50,7 +51,11 @@ def init(
         base_url = azure_address(endpoint.strip())
     base_url = base_url or (known.base_url if known else None)
     if earlier:
-        draft = next_run_draft(earlier, items)
+        left_out = load_study(earlier).left_out(earlier=False)
+        if (earlier / STORE_FILE).is_file():
+            with Store(earlier, load_study(earlier)) as store:
+                left_out = store.left_out
+        draft = next_run_draft(earlier, items, left_out)
     else:
         draft = new_draft(
             context.folder.resolve().name,

@@ -96,7 +96,7 @@ class Inquiry:
         tables = frames.responses, frames.subjects, frames.verdicts, frames.answers
         sealed_earlier = self.store.is_earlier and latest(self.store, Kind.SEAL)
         calls = self.study.analysis.calls or (EACH if sealed_earlier else None)
-        self.answers = Answers(self.study, *tables, paired, calls)
+        self.answers = Answers(self.study, *tables, paired, calls, frames.lost, self.store.left_out)
         self._found: dict[type[Analysis], Found] = {}
 
     @cached_property

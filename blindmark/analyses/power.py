@@ -94,7 +94,7 @@ def after_unblinding(seen: Unblinded, which: Selection) -> Known:
     found = answers.estimator.mean(fullest, answers.questions[sides], measure.ends)
     if found.se:
         effect = found.se**2 * found.n / np.nanvar(fullest)
-        known = known.told("the marks so far", design_effect=max(1.0, round(effect, 6)))
+        known = known.told("the marks so far", design_effect=max(1.0, round(float(effect), 6)))
     judge = judged[0] if judged and judging.people else None
     return _told_of_rows(known, f"{reader}'s marks so far", own, judge)
 

@@ -68,6 +68,9 @@ SplitReasoning = Annotated[
 Literally = Annotated[
     bool, typer.Option("--literal", help="Take cells such as #NAME? and nan as what was written.")
 ]
+AddReaders = Annotated[
+    bool, typer.Option("--add-readers", help="Write the file's readers into the study file.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check and preview, and add nothing.")]
 
 
@@ -89,6 +92,7 @@ def responses(
     rename_readers: RenameReader = None,
     rename_marks: RenameMark = None,
     judges: Judge = None,
+    add_readers: AddReaders = False,
     keep: Keep = None,
     metrics: Annotated[
         Texts, _repeatable("--metric", "[NAME=]HEADER", "A column of automatic scores.", "Columns")
@@ -136,6 +140,7 @@ def pairs(
     rename_readers: RenameReader = None,
     rename_marks: RenameMark = None,
     judges: Judge = None,
+    add_readers: AddReaders = False,
     keep: Keep = None,
     literal: Literally = False,
     split_reasoning: SplitReasoning = None,
@@ -166,6 +171,7 @@ def marks_(
     rename_readers: RenameReader = None,
     rename_marks: RenameMark = None,
     judges: Judge = None,
+    add_readers: AddReaders = False,
     random_sample: Annotated[
         bool, typer.Option("--random-sample", help="Declare that the rows were drawn at random.")
     ] = False,

@@ -83,6 +83,10 @@ Assist = Annotated[
     str | None,
     typer.Option(metavar="JUDGE", help="Carry a person's sample to all rows with this judge."),
 ]
+Every = Annotated[
+    int | None,
+    typer.Option(metavar="K", help="The chance that K tries at a question are all right."),
+]
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -97,6 +101,7 @@ def table(
     criterion: Criterion = None,
     condition: Condition = None,
     assist: Assist = None,
+    every: Every = None,
     out: Out = None,
     json: Json = False,
     early: Early = False,
@@ -107,7 +112,7 @@ def table(
     """
     from blindmark.actions import results
 
-    selection = Selection(by or ["model"], rate, criterion, condition, assist)
+    selection = Selection(by or ["model"], rate, criterion, condition, assist, every)
     with working("Working out the table") as context:
         found = results.table(context, selection, out=out, early=early)
     if json:
@@ -122,11 +127,15 @@ def versus(
         list[str] | None,
         typer.Argument(metavar="[MODEL MODEL]", help="With none, every pair is compared."),
     ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Compare each other model with this one.")
+    ] = None,
     by: By = None,
     rate: Rate = None,
     criterion: Criterion = None,
     condition: Condition = None,
     assist: Assist = None,
+    every: Every = None,
     out: Out = None,
     json: Json = False,
     early: Early = False,
@@ -137,7 +146,7 @@ def versus(
     """
     from blindmark.actions import results
 
-    selection = Selection(by or (), rate, criterion, condition, assist)
+    selection = Selection(by or (), rate, criterion, condition, assist, every, against)
     with working("Comparing the models") as context:
         found = results.versus(context, models or (), selection, out=out, early=early)
     if json:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from blindmark.db.attempts import UNKNOWN_MODEL, ask_id
+from blindmark.db.attempts import UNKNOWN_MODEL, ask_id, is_final
 from blindmark.db.imports import (
     Group,
     KnownTry,
@@ -58,7 +58,6 @@ class AskPlacer:
     ) -> None:
         self._store, self._save, self._origin = store, save, origin
         self._before = store.length("attempts")
-        self._scored = frozenset(store.study.scored_statuses)
         self._ids: set[str] = set()
         self._highest: dict[Group, int] = {}
         self._earlier: set[Group] = set()
@@ -160,7 +159,7 @@ class AskPlacer:
         return self._highest.get(group, 0)
 
     def _is_response(self, status: str, text: str | None) -> bool:
-        return text is not None and status in self._scored
+        return (status, text is not None) in self._store.scored
 
     def _again(self, tries: list[KnownTry], group: Group, reply: ResponseRow) -> AskPlace | int:
         last = tries[-1]
@@ -170,7 +169,7 @@ class AskPlacer:
             for held in reversed(tries):
                 if _gist_of(held) == gist:
                     return held.pk
-            if not self._is_response(last.status, last.text):
+            if not is_final(self._store, last.id, last.status, last.text is not None):
                 return AskPlace(last.id, last.number + 1, last.repetition)
             if reply.text is None and last.pk <= self._before:
                 return 0  # an old failure of an ask that has been answered since

@@ -1,8 +1,9 @@
 """The study's own names for the readers, criteria and marks of a file."""
 
-import json
 import re
 from functools import cache, cached_property
+
+from msgspec.structs import replace
 
 from blindmark.db.attempts import distinct
 from blindmark.db.imports import has_work, model_of
@@ -13,8 +14,10 @@ from blindmark.files.tools.tool_output import CORRECT, INCORRECT
 from blindmark.imports.sources import Opened
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
-from blindmark.text import fold
+from blindmark.study.settings import Study
+from blindmark.text import fold, some
 
+_DEFAULTS = Study().readers
 _MOST_UNKNOWN = 20  # readers; more than this, and it is surely the wrong column
 
 
@@ -59,9 +62,12 @@ class NameBook:
             raise BadInput("it has a mark and no reader", fix="Say who gave the mark.")
         known, spellings = (*self._store.study.readers, *self.readers), (name, _as_reader(name))
         reader = next((each for each in known if fold(each) in map(fold, spellings)), name)
+        if self._options.add_readers and reader not in known:
+            reader = _as_reader(name)
         if reader not in self.readers:
             self.readers.append(reader)
-        self.refuse_unknown_readers(_MOST_UNKNOWN)
+        if not self._options.add_readers:
+            self.refuse_unknown_readers(_MOST_UNKNOWN)
         return reader
 
     def criterion(self, cell: str, condition: str) -> Criterion:
@@ -108,7 +114,7 @@ class NameBook:
             raise BadInput(str(fault), fix=f"Correct it. Or s{fix[1:]}.") from None
 
     def refuse_unknown_readers(self, least: int = 1) -> None:
-        """The line to write drops idle readers, since results would wait for them for ever."""
+        """Or add them, in place of idle default ones, for whom results would wait for ever."""
         store, readers = self._store, self._store.study.readers
         unknown = [reader for reader in self.readers if reader not in readers]
         if len(unknown) < least:
@@ -116,12 +122,14 @@ class NameBook:
         busy = (*self.readers, *store.study.judges)
         kept = [reader for reader in readers if reader in busy or has_work(store, reader)]
         idle = [reader for reader in readers if reader not in kept]
-        names = [*kept, *idle[: max(0, 2 - len(kept) - len(unknown))], *map(_as_reader, unknown)]
+        if self._options.add_readers:
+            named = (reader for reader in readers if reader in kept or reader not in _DEFAULTS)
+            store.study = replace(store.study, readers=(*named, *unknown))
+            return
         raise BadInput(
-            f"this study's readers are {', '.join(readers)}, and not {', '.join(unknown)}",
+            f"this study's readers are {some(readers)}, and not {some(unknown)}",
             where=self._table.path,
-            fix="Write this line in study.toml:\n"
-            f"  readers = {json.dumps(names, ensure_ascii=False)}\n"
+            fix="To write the file's readers into study.toml, add --add-readers\n"
             f'Or say who each is: --rename-reader "{unknown[0]}={(idle or kept)[0]}"',
         )
 

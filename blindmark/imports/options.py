@@ -36,3 +36,4 @@ class Options:
     dry_run: bool = False
     new_run: bool | None = None
     literal: bool = False
+    add_readers: bool = False

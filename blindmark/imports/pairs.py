@@ -48,7 +48,7 @@ def add_pairs(store: Store, opened: Opened) -> ImportCounts:
                 raise table.blame(error, number) from None
         if outcome.skipped_rows:
             left_out = count(outcome.skipped_rows, table.unit)
-            outcome.warnings.append(f"{left_out} made no pair: a side is empty, or is a choice.")
+            outcome.warnings.append(f"{left_out} made no pair: a side failed, or is a choice.")
         intake.finish()
     return outcome
 

@@ -182,7 +182,8 @@ class Intake:
             self._copies[copy] = pk
         if pk and (turns or self._mapping.kept):
             self._keeper.add(pk, version.item.id, row, is_new=is_new)
-        is_open = reply.text is not None and not reply.options
+        has_text = reply.text is not None or (reply.status, False) in self._store.scored
+        is_open = has_text and not reply.options
         return Target(pk, version, reply.condition, is_open, text=reply.text)
 
     def _wording(self, row: Row, transcript: Transcript) -> str:

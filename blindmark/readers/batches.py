@@ -39,6 +39,7 @@ from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import StoredRow, digest_of, packed, panes_from, row_name
 from blindmark.sheets.panes import Pane
 from blindmark.sheets.rows import Row, token_for
+from blindmark.study.statuses import Status
 from blindmark.text import count, shell_word
 
 Basis = dict[str, Any]
@@ -99,7 +100,7 @@ def issue_batch(
             # Handing in a pilot's batch settles no row of the main round.
             "through": 0 if piloting else store.last_serial(),
             "items": store.length("items"),
-            "statuses": list(store.study.scored_statuses),
+            "statuses": [s for s in Status if (s, s != Status.EMPTY) in store.scored],
             **_sample(store, reader, sample, before),
         }
         rubrics = as_recorded(rubrics_of(store.study))

@@ -4,7 +4,9 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations, cycle, islice, zip_longest
+from math import ceil
 from typing import Any
 
 from blindmark.db.blindfold import is_unblinded
@@ -137,6 +139,7 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
     Readers `without` whom it is done leave for good. `take_in` admits those new to the study file.
     """
     study, size = store.study, store.study.readers_per_row or 0
+    least, spare = int(size), Fraction(str(size)) % 1
     with store.writing():
         make_pairs(store)
         last, basis = latest(store, Kind.DEAL), deal_basis(store)
@@ -157,17 +160,21 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
             raise fault
         readers.sort(key=lambda reader: token_for(store.secret, reader, "", "", "", 0))
         hands, models = _Hands(store, before["withdrawn"]), groups_by_model(store, "\ndeal")
-        teams, turn = islice(cycle(rota(readers, size)), before["turn"], None), before["turn"]
+        teams, turn = islice(cycle(rota(readers, least)), before["turn"], None), before["turn"]
         for rows in (_ids(group) for groups in models for group in groups):
+            wanted = min(
+                max(least, *(len(hands.knows[row_name(*row)]) for row in rows)), ceil(size)
+            )
             if not any(hands.knows[row_name(*row)] for row in rows):
                 turn += 1
+                wanted += int(turn * spare) - int((turn - 1) * spare)  # 1.2 gives every fifth two
                 for reader in next(teams):
                     for row in rows:
                         hands.give(reader, row)
             for reader in without:
                 for row in (row for row in rows if hands.can_take(reader, row)):
                     hands.take(reader, row)
-            hands.fill(rows, readers, size)
+            hands.fill(rows, readers, wanted)
         joined = joined if take_in else []
         hands.share_with(joined, [_ids(group) for group in in_turn(models)])
         deal = Deal({r: len(rows) for r, rows in hands.added.items() if rows}, dict(hands.taken))
@@ -191,11 +198,11 @@ def dealing_fault(store: Store) -> BadInput | None:
     return _too_few(staying, store.study.readers_per_row or 0)
 
 
-def _too_few(readers: Collection[str], size: int) -> BadInput | None:
+def _too_few(readers: Collection[str], size: float) -> BadInput | None:
     if len(readers) >= size:
         return None
     return BadInput(
-        f"each row needs {size} readers, and that leaves only {len(readers)}",
+        f"each row needs {size:g} readers, and that leaves only {len(readers)}",
         fix="Add a reader to study.toml, and take them in with `blindmark deal`.",
     )
 

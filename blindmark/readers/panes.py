@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from blindmark.db.attempts import UNKNOWN_MODEL, distinct, recorded_names
+from blindmark.db.attempts import UNKNOWN_MODEL, distinct, recorded_names, unfinished
 from blindmark.db.issued import Markable
 from blindmark.db.items import all_versions
 from blindmark.db.kept import lacks_options, panes_of
@@ -14,6 +14,7 @@ from blindmark.sheets.masks import Masker
 from blindmark.sheets.panes import ASSISTANT, Conversation
 from blindmark.sheets.rows import Row, is_turned, together
 from blindmark.study.secrecy import SEALED_QUESTION, Secrets
+from blindmark.study.statuses import with_notice
 
 
 class Presented(NamedTuple):
@@ -44,7 +45,7 @@ class Presenter:
 
     def __init__(self, store: Store, reader: str, rows: Sequence[Markable]) -> None:
         self._store, self._study = store, store.study
-        self._versions = all_versions(store)
+        self._versions, self._unfinished = all_versions(store), unfinished(store)
         self._masker = masker_for(store)
         self._secrets = secrets_of(store) if reader in store.study.judges else Secrets(())
         each = (response for row in rows for response in row.responses)
@@ -91,6 +92,8 @@ class Presenter:
             question = next((text for role, text in said[::-1] if role == "user"), "")
         question = SEALED_QUESTION if asked.id in self._secrets else question
         rubric, text = self._study.rubric_of(part), shown(response.text, ASSISTANT)
+        if status := self._unfinished.get(response.attempt):
+            text = with_notice(text, status)
         row = Row.about(token, part, rubric, question, item, text, context)
         for each in rubric.criteria:
             if each.column and not row.options.get(each.name):

@@ -104,7 +104,7 @@ def _coverage(store: Store, queue: Queue) -> list[AskCounts]:
     for model, condition, status, has_text, n in ask_counts(store):
         each = cell(model, condition)
         each.asked += n
-        if has_text and status in store.study.scored_statuses:
+        if (status, has_text) in store.scored:
             each.answered += n
         elif status in _LIMITED:
             each.rate_limited += n

@@ -17,7 +17,7 @@ from blindmark.study.judges import Judge
 from blindmark.study.models import Capture, Model, Run
 from blindmark.study.pairs import Pairing
 from blindmark.study.rules import check_rule
-from blindmark.study.statuses import Status
+from blindmark.study.statuses import OUTCOMES, Outcome
 from blindmark.text import fold
 
 CUSTOM = "custom"
@@ -45,11 +45,14 @@ class Study(Settings, frozen=True):
     seed: Annotated[int, msgspec.Meta(ge=0)] = 1
     items: str | None = None
     readers: tuple[str, ...] = ("a", "b")
-    readers_per_row: Annotated[int, msgspec.Meta(ge=2)] | None = None
+    readers_per_row: (
+        Annotated[int, msgspec.Meta(ge=1)] | Annotated[float, msgspec.Meta(ge=1)] | None
+    ) = None
     rubric: str | Rubric = "myth"
     ask: tuple[str, ...] = ("OPEN", "A", "B")
     repetitions: Count = 1
-    score_cut_off: bool = False
+    score_cut_off: bool | None = None
+    leave_out: tuple[Outcome, ...] | None = None
     show: tuple[str, ...] = ()
     show_anyway: tuple[str, ...] = ()
     own_sites: tuple[str, ...] = ()
@@ -72,8 +75,10 @@ class Study(Settings, frozen=True):
     rates: dict[Name, tuple[str, ...]] = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if len(self.readers) < 2:
-            raise ValueError('readers needs two or more names, such as ["a", "b"]')
+        if not self.readers:
+            raise ValueError('readers needs one or more names, such as ["a", "b"]')
+        if self.leave_out is not None and self.score_cut_off is not None:
+            raise ValueError("leave_out says all that score_cut_off does: remove score_cut_off")
         for reader in self.readers:
             # A reader's name is also the name of their sheet.
             if not re.fullmatch(r"\w[\w.@+ -]*", reader):
@@ -153,15 +158,13 @@ class Study(Settings, frozen=True):
             return self.rubric
         return BUILT_IN[part]
 
-    @property
-    def scored_statuses(self) -> tuple[Status, ...]:
-        """An attempt is a response when it has one of these and some text.
-
-        A refusal in words is the model's own doing, so leaving it out would flatter the model.
-        A reply cut off by a token cap is the set-up's doing.
-        """
-        cut_off = (Status.CUT_OFF,) if self.score_cut_off else ()
-        return (Status.OK, Status.REFUSED, *cut_off)
+    def left_out(self, *, earlier: bool) -> tuple[Outcome, ...]:
+        """The outcomes that are not scored: by default none, or all if it was begun `earlier`."""
+        if self.leave_out is not None:
+            return self.leave_out
+        if self.score_cut_off is None and not earlier:
+            return ()
+        return tuple(each for each in OUTCOMES if each != "cut_off" or not self.score_cut_off)
 
 
 def _once_each(key: str, names: list[str]) -> None:

@@ -1,6 +1,6 @@
 """The results of `table` and `versus`, by themselves or as part of a study's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,13 @@ from blindmark.analyses.assisted import Judging
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of, warnings_of
 from blindmark.analyses.models.scope import Scope, all_of, groups_of, names_to_break_by, scope_of
-from blindmark.analyses.models.table import Breakdown, breakdown_grid, breakdown_of, breakdown_plot
+from blindmark.analyses.models.table import (
+    Breakdown,
+    breakdown_grid,
+    breakdown_of,
+    breakdown_plot,
+    own_outcomes,
+)
 from blindmark.analyses.models.versus import Versus, versus_of
 from blindmark.analyses.models.versus_tables import (
     claims,
@@ -31,6 +37,7 @@ from blindmark.stats.arrays import Counts
 from blindmark.stats.estimates import Gap
 from blindmark.stats.figures import EACH, NOT_GIVEN, Figure, Groups, Labels, Measured, contrast
 from blindmark.stats.judges.assisted import Assisted, assisted, assisted_gap
+from blindmark.study.items import Item
 from blindmark.text import count
 
 _MOST_NOTES = 6
@@ -56,15 +63,15 @@ class VersusResult(Provenance, Versus):
 
 
 def table_result(seen: Unblinded, selection: Selection, on_progress: OnProgress) -> TableResult:
-    scope, groups, judge, about = _prepared(seen, selection, on_progress)
-    found = breakdown_of(scope, groups, judge.figures(groups) if judge else None)
+    scope, groups, judge, about, items = _prepared(seen, selection, on_progress)
+    found = breakdown_of(scope, groups, items, judge.figures(groups) if judge else None)
     return TableResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
 
 
 def versus_result(
     seen: Unblinded, models: Sequence[str], selection: Selection, on_progress: OnProgress
 ) -> VersusResult:
-    scope, groups, judge, about = _prepared(seen, selection, on_progress, ("model",))
+    scope, groups, judge, about, _ = _prepared(seen, selection, on_progress, ("model",))
     found = versus_of(
         scope, groups, models, on_progress, judge.gaps if judge else contrast, selection.against
     )
@@ -142,7 +149,7 @@ def _noted(notes: list[str], judge: _Assistant | None) -> list[str]:
 
 def _prepared(
     seen: Unblinded, selection: Selection, on_progress: OnProgress, between: tuple[str, ...] = ()
-) -> tuple[Scope, Groups, _Assistant | None, Provenance]:
+) -> tuple[Scope, Groups, _Assistant | None, Provenance, dict[str, Item]]:
     with seen.store.one_moment():
         inquiry = Inquiry(seen, frames_of(seen, on_progress, scan=False))
         limits, readers, items = inquiry.limits(Changes), inquiry.of(Readers).readers, inquiry.items
@@ -158,7 +165,8 @@ def _prepared(
         scope = judge.scope
     labelled = [r for r in answers.active if readers[r].model_labelled]
     groups = groups_of(answers, items, scope.responses, by)
-    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled)
+    limits = [*own_outcomes(scope, items), *limits]
+    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled), items
 
 
 def table_sections(result: TableResult) -> list[Section]:
@@ -200,10 +208,13 @@ class Models(Readers):
         try:
             scope = scope_of(answers, ["model"], Selection())
             groups = groups_of(answers, inquiry.items, scope.responses, ["model"])
-            whole = breakdown_of(scope, groups)
+            whole = breakdown_of(scope, groups, inquiry.items)
             if whole.measure == ACCURACY:
                 most = min(np.bincount(scope.tried).max(initial=0), _MOST_TRIES)
-                every = {str(k): breakdown_of(all_of(scope, k), groups) for k in range(2, most + 1)}
+                every = {
+                    str(k): breakdown_of(all_of(scope, k), groups, inquiry.items)
+                    for k in range(2, most + 1)
+                }
             if len(whole.cells) <= _MOST_COMPARED:
                 versus = versus_of(scope, groups_of(answers, inquiry.items, scope.responses, []))
         except BadInput as refusal:
@@ -211,6 +222,11 @@ class Models(Readers):
         found = {"by_model": whole, "versus": versus}
         reasons = {name: why for name, each in found.items() if each is None}
         return {**found, "every": every, "reasons": reasons}
+
+    def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
+        if not (self.by_model and inquiry.store.left_out):
+            return ()
+        return own_outcomes(scope_of(inquiry.answers, ["model"], Selection()), inquiry.items)
 
 
 def model_blocks(results: Models) -> list[Grid | Plot | None]:

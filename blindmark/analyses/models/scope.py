@@ -49,8 +49,14 @@ class Scope:
         groups = rows.groupby(["model", "condition", "item"], observed=True)
         return np.asarray(groups.ngroup(), np.int64)
 
-    def unanswered(self, by: Labels) -> int:
-        return 0
+    def lost(self, by: Sequence[str], items: Mapping[str, Item]) -> pd.DataFrame:
+        """The asks that gave no response, with a column for each of these names."""
+        lost = self.answers.lost.astype(object).rename(columns=lambda c: c.removeprefix(_KEPT))
+        if self.condition:
+            lost = lost[lost["condition"] == self.condition]
+        if "tag" in by:
+            lost = lost.assign(tag=lost["item"].map(lambda id: {*items[id].tags})).explode("tag")
+        return lost[:0] if (self.rivals >= 0).any() else lost
 
     def about(self, groups: Groups) -> dict[str, Any]:
         """The fields of `OneFigure`, but for its notes."""

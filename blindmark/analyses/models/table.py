@@ -1,12 +1,15 @@
 """One figure for each group of rows, under every reading."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from math import inf
 
 import numpy as np
+import pandas as pd
 
+from blindmark.analyses.inquiry import Limit
 from blindmark.analyses.models.scope import OneFigure, Scope
 from blindmark.analyses.models.wording import (
     NO_LABEL,
@@ -28,9 +31,12 @@ from blindmark.analyses.models.wording import (
 from blindmark.report.document import Cell, Grid, Plot, Whisker, table
 from blindmark.report.wording import unit_of
 from blindmark.rubric.measures import Ends, Measure
+from blindmark.stats.arrays import mask
 from blindmark.stats.estimates import ONE_QUESTION
 from blindmark.stats.figures import AVERAGE, Figure, Groups, Labels, estimate
-from blindmark.text import capital
+from blindmark.study.items import Item
+from blindmark.study.statuses import OUTCOMES
+from blindmark.text import capital, count
 
 _ALIKE = 0.95
 
@@ -59,13 +65,15 @@ class Breakdown(OneFigure):
 
 
 def breakdown_of(
-    scope: Scope, groups: Groups, figures: Sequence[Figure] | None = None
+    scope: Scope, groups: Groups, items: Mapping[str, Item], figures: Sequence[Figure] | None = None
 ) -> Breakdown:
     """`figures` has each group's, if they are not to be the plain estimates."""
     measured, notes = scope.measured, list(scope.notes)
     figures = estimate(measured, groups) if figures is None else figures
+    labels = scope.lost(groups.by, items)[list(groups.by)].to_numpy().tolist()
+    lost = Counter(tuple(None if pd.isna(name) else name for name in each) for each in labels)
     cells = [
-        TableCell(**vars(each), by=by, asked=len(rows) + scope.unanswered(by))
+        TableCell(**vars(each), by=by, asked=len(rows) + lost[tuple(by.values())])
         for each, by, rows in zip(figures, groups.labels, groups, strict=True)
     ]
     if len(groups.rows) > len(scope.sides):
@@ -200,3 +208,27 @@ def best_first(found: Breakdown) -> list[TableCell]:
         return sign * sum(ends) if ends else inf
 
     return sorted(found.cells, key=place)
+
+
+def own_outcomes(scope: Scope, items: Mapping[str, Item]) -> Iterator[Limit]:
+    """For each model whose own outcomes are left out, its figure with those at the worst end."""
+    answers, measure = scope.answers, scope.measured.measure
+    lost = scope.lost((), items)
+    left_out = Counter(lost["model"][lost["status"].isin(OUTCOMES)])
+    if "unreadable" in answers.left_out:
+        left_out.update(
+            answers.responses["model"].iloc[scope.responses[answers.unreadable[scope.responses]]]
+        )
+    [values], worst = (
+        scope.measured.averaged.readings.values(),
+        measure.ends[measure.lower_is_better],
+    )
+    for model, n in sorted(left_out.items()):
+        own = values[mask(answers.responses["model"] == model)[scope.responses]]
+        figure = np.nanmean(np.append(own, [worst] * n))
+        text = (
+            f"{model} gave {count(n, 'reply', 'replies')} that had no text, no end or no readable "
+            f"choice, and this study leaves those out. Counted at the worst, they make its "
+            f"{measure.phrase} {unit_of(measure)(float(figure)).text}."
+        )
+        yield Limit("own-outcomes", text, serious=True)

@@ -3,7 +3,7 @@
 Figures are named for the usual case: `choice` is the first condition, and `open` the second.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from blindmark.stats.estimates import ONE_QUESTION, Estimate, Gap
 from blindmark.stats.figures import Measured, contrast, estimate, question_gaps
 from blindmark.stats.resampling import kinds_of, middle_95, resampled_sums, settled
 from blindmark.stats.significance import SignTest, sign_test
+from blindmark.study.figures import CHOSEN
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,9 @@ class Scorer:
 
     def __init__(self, answers: Answers) -> None:
         self._answers, self._size = answers, len(answers.responses)
-        self._values = answers.values(ACCURACY), _myth_values(answers)
+        # Two conditions are compared on the choices that could be read.
+        correct = replace(answers.values(ACCURACY), fixed=answers.chosen(CHOSEN[:1]))
+        self._values = correct, _myth_values(answers)
 
     def under(self, reader: str, rows: Mask) -> Scores:
         return Scores(

@@ -1,5 +1,6 @@
 """Reading several studies and lining them up: their items, their readers and their values."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from blindmark.study.figures import CHOSEN, measure_of
 from blindmark.study.items import UNSCORED, Item
 from blindmark.study.plan_changes import setting_changes
 from blindmark.study.plan_form import plan_settings
+from blindmark.study.study_file import STUDY_FILE
 
 # These move no score, or only repeat another setting.
 _NO_EFFECT_ON_SCORES = (
@@ -34,6 +36,8 @@ _NO_EFFECT_ON_SCORES = (
     "rates",
     "own_sites",
     "judge_prompts",
+    "leave_out",
+    "score_cut_off",
 )
 _SERVING = {"served_model": "served as", "plan": "plan", "app": "app", "web_search": "web search"}
 
@@ -124,6 +128,13 @@ def read_runs(studies: Sequence[Unblinded], which: Selection) -> list[RunRecord]
     if len(set(names)) < len(names):
         names = [str(each.store.folder) for each in studies]
     records = [_read(each, name, which) for each, name in zip(studies, names, strict=True)]
+    for each in records[1:]:
+        if {*each.store.left_out} != {*(rule := records[0].store.left_out)}:
+            raise BadInput(
+                f"{names[0]} and {each.run.name} leave out different kinds of reply",
+                where=each.store.folder / STUDY_FILE,
+                fix=f"Give them one rule: leave_out = {json.dumps(rule)}",
+            )
     last = records[-1].run
     return [
         replace(each, run=aligned(each.run, last), ids=same_ids(each.run, last)) for each in records

@@ -127,7 +127,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
         cells = cells_of(ask, f"{columns} web_search at seconds")
         return {
             **cells,
-            "response": ask.text,
+            "response": None if ask.is_blank else ask.text,
             **numbered("option", json.loads(ask.options or "[]")),
             **{f"kept:{name}": value for name, value in study.kept.get(ask.pk, {}).items()},
         }

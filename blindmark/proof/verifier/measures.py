@@ -102,7 +102,7 @@ class Readership:
         """What leads: "each" reader's figure, or their "average"."""
         times = Counter(row for reader in self.marking for row in self.given[reader]).values()
         same_rows = len(self.marking) == 2 and sum(n == 2 for n in times) >= 0.9 * len(times)
-        sealed_earlier = self.study.happened("seal") and not self.study.happened("start")
+        sealed_earlier = self.study.happened("seal") and self.study.is_earlier
         usual = "each" if same_rows or sealed_earlier or not self.marking else "average"
         return str(self.study.settings["analysis"].get("calls", usual))
 
@@ -148,7 +148,10 @@ class Readership:
     def values(self, measure: Row, reader: str) -> Values:
         if measure is ACCURACY:
             rows = self.recount.scores(reader, set())
-            return {row.ask.pk: float(row.correct) for row in rows if row.correct is not None}
+            right = {row.ask.pk: float(row.correct) for row in rows if row.correct is not None}
+            unread = (each for each in self.recount.replies if each.options and each.choice is None)
+            wrong = {each.ask.pk: 0.0 for each in unread if "unreadable" not in self.study.left_out}
+            return {**right, **wrong}
         name = measure["criterion"] or "mark"
         answers = ((row, self.answer(reader, row, name)) for row in self.rows)
         if name in self.study.preferences:

@@ -50,7 +50,9 @@ def model_figures(who: Readership) -> Row:
         condition = next(iter(in_study_order(study, conditions)), None)
         within = {each.ask.pk for each in replies if each.ask.condition == condition}
         measure, met = who.measure if who.main else ACCURACY, []
-        asked = Counter(study.attempts[pk].model for pk in within)
+        asks = (each for each in study.asks.values() if each.condition == condition)
+        answering = {study.attempts[pk].model for pk in within}
+        asked = Counter(a.model for a in asks if a.model in answering and study.counts(a))
 
     def sides(values: Values) -> list[Game]:
         if study.preferences:

@@ -94,6 +94,7 @@ class Kept:
 
 class KeptAttempt(Kept):
     __slots__ = (*CHAINS["attempts"][0].split(), "pk", "options", "text", "detail", "withheld")
+    __slots__ += ("is_blank",)
 
 
 class KeptMark(Kept):
@@ -131,7 +132,9 @@ class Evidence:
 
     def keep(self, table: str, row: Row) -> None:
         if table == "attempts":
-            self.attempts[row["pk"]] = KeptAttempt(row)
+            self.attempts[row["pk"]] = KeptAttempt(
+                {**row, "text": row.get("text") or "", "is_blank": row.get("text") is None}
+            )
         elif table == "marks":
             self.marks.append(KeptMark(row))
         elif table == "kept":
@@ -202,9 +205,26 @@ class Evidence:
     @cached_property
     def answered(self) -> list[KeptAttempt]:
         """The asks that gave a response, in order of id."""
-        kinds = ("ok", "refused", *["cut_off"] * self.settings.get("score_cut_off", False))
-        asks = (each for _, each in sorted(self.asks.items()))
-        return [each for each in asks if each.status in kinds and each.text is not None]
+        return [each for _, each in sorted(self.asks.items()) if self.is_response(each)]
+
+    @cached_property
+    def left_out(self) -> set[str]:
+        """The models' own outcomes that are not scored: all, in a study begun before 0.3."""
+        cut_off, every = self.settings.get("score_cut_off"), {"empty", "refused", "unreadable"}
+        if "leave_out" in self.settings or (cut_off is None and not self.is_earlier):
+            return set(self.settings.get("leave_out", ()))
+        return every if cut_off else {*every, "cut_off"}
+
+    @cached_property
+    def is_earlier(self) -> bool:
+        return bool(self.events[0]["kind"] != "start" if self.events else self.attempts)
+
+    def is_response(self, ask: KeptAttempt) -> bool:
+        if ask.status == "cut_off":
+            return self.left_out.isdisjoint(["cut_off", "empty"] if ask.is_blank else ["cut_off"])
+        if ask.is_blank:
+            return ask.status in ("empty", "refused") and ask.status not in self.left_out
+        return ask.status in ("ok", "refused")
 
     @cached_property
     def responses(self) -> list[KeptAttempt]:

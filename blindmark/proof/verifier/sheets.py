@@ -69,14 +69,15 @@ def shown_beside_sources(
     """Each text of a row with the record that it must be a masking of, or None if there is none."""
     behind = responses_behind(study, row)
     if len(behind) == 1:
-        yield behind[0].text if row.response is None else row.response, behind[0].text
+        shown = behind[0].text if row.response is None else row.response
+        yield less_notice(shown, behind[0]), behind[0].text
     else:
         yield row.response, ""
     for pane in panes:
         ask = behind[-1 if pane.get("side") == "right" else 0]
         columns, turns = study.context_of(ask, study.versions[row.version])
         if pane["kind"] == "response":
-            yield pane.get("content", ""), ask.text
+            yield less_notice(pane.get("content", ""), ask), ask.text
         elif pane["kind"] in turns:
             said, held = pane.get("turns", []), turns[pane["kind"]]
             if said and not held and study.is_question(said[0]["content"], ask):
@@ -95,6 +96,15 @@ def shown_beside_sources(
                 else pane["label"]
             )
             yield pane["content"], columns.get(name) if may_show(study, name) else None
+
+
+def less_notice(shown: str, ask: Any) -> str:
+    """Without the words that tell a reader that a response is blank or unfinished."""
+    notice = {"cut_off": "cut off here", "refused": "stopped by a filter"}.get(
+        ask.status, "no text"
+    )
+    is_whole = ask.status != "cut_off" and not ask.is_blank
+    return shown if is_whole else re.sub(rf"(^|\n\n)\[{notice}\]$", "", shown)
 
 
 def may_show(study: Evidence, name: str) -> bool:

@@ -104,12 +104,15 @@ def _commented(lines: str) -> str:
     return "\n".join(f"# {line.lstrip('# ')}" for line in lines.splitlines())
 
 
-def next_run_draft(earlier: Path, items: Path | None) -> Draft:
+def next_run_draft(earlier: Path, items: Path | None, left_out: Sequence[str] = ()) -> Draft:
     """The earlier run's plan, comments and all. Its responses, marks and seal stay behind."""
     items = items or items_path(earlier, load_study(earlier))
     document = tomlkit.parse(read_study_text(earlier / STUDY_FILE))
     if items:
         document["items"] = _copy_name(items)
+    if left_out:
+        document.pop("score_cut_off", None)
+        document["leave_out"] = list(left_out)
     return Draft(tomlkit.dumps(document), items)
 
 
@@ -200,3 +203,9 @@ def _inline(params: dict[str, Any]) -> InlineTable:
     table = tomlkit.inline_table()
     table.update(params)
     return table
+
+
+def write_readers(folder: Path, readers: Sequence[str]) -> None:
+    document = tomlkit.parse(read_study_text(folder / STUDY_FILE))
+    document["readers"] = list(readers)
+    write_text(folder / STUDY_FILE, tomlkit.dumps(document))
