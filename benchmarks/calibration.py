@@ -184,10 +184,10 @@ def assisted_rate(random, estimator, questions, rate, **design):
 def assisted_gap(random, estimator, questions, **design):
     """Where it cannot be assisted, a comparison is the usual one, which has its own check."""
     models = [judged(random, questions, **design) for _ in range(2)]
-    if any(why_own_is_safer(*rows) for rows in models):
+    if any(why_own_is_safer(person, asked) for person, _, asked in models):
         return False
-    first, second = (predict(*rows[:2]) for rows in models)
-    se = standard_error(first.terms - second.terms, models[0][2])
+    first, second = (predict(*rows[:2], 1) for rows in models)
+    se = standard_error(first.terms - second.terms, models[0][2], first.unseen + second.unseen)
     return abs(first.value - second.value) > Z * se
 
 

@@ -11,11 +11,14 @@ from blindmark.analyses.readers import Readers
 from blindmark.db.blindfold import progress
 from blindmark.db.events import Kind, history
 from blindmark.db.imports import is_random_sample
+from blindmark.db.kept import METRIC, metric_names
 from blindmark.db.marks import looked_between
 from blindmark.errors import BadInput, suggest
 from blindmark.report.document import Section, decimal, section, table
 from blindmark.report.wording import not_applicable, unit_of
-from blindmark.stats.judges.assisted import Assisted, assisted
+from blindmark.rubric.measures import Measure
+from blindmark.stats.arrays import Floats
+from blindmark.stats.judges.assisted import UNLIKE, Assisted, as_prediction, assisted, sample_p
 from blindmark.study.figures import measure_of
 from blindmark.text import count, fold
 
@@ -27,21 +30,33 @@ class Judging:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self._store, self.readers = inquiry.store, inquiry.of(Readers).readers
+        self._answers, self.metrics = inquiry.answers, metric_names(inquiry.store)
         marking = {name: self.readers[name] for name in inquiry.answers.active}
         judges = [name for name, each in marking.items() if sum(each.judges.values()) == each.marks]
         self.judges = sorted(judges, key=lambda name: -marking[name].marks)
         self.people = [name for name, each in marking.items() if not each.model_labelled]
 
     def judge_called(self, name: str) -> str:
-        """The one that `--assist` names."""
-        judge = next((each for each in self.judges if fold(each) == fold(name)), None)
+        """The judge, or else the metric, that `--assist` names."""
+        known = [*self.judges, *self.metrics]
+        judge = next((each for each in known if fold(each) == fold(name)), None)
         if judge is None:
-            fix = suggest(name, self.judges) if self.judges else "See the manual on model readers."
-            raise BadInput(f'"{name}" is not a model reader with marks', where="--assist", fix=fix)
+            fix = suggest(name, known) if known else "See the manual on model readers."
+            cause = f'"{name}" is not a model reader with marks, nor a metric'
+            raise BadInput(cause, where="--assist", fix=fix)
         if not self.people:
             fix = "Give one a sample: blindmark sheet --reader R --sample 150"
             raise BadInput("no person has marked anything", where="--assist", fix=fix)
         return judge
+
+    def predicted(self, judge: str, person: str, measure: Measure) -> Floats:
+        """What a judge or a metric makes of each side, on the scale of a person's values."""
+        answers = self._answers
+        values = answers.values(measure)
+        if judge in self.judges:
+            return values.of(judge)
+        scores = answers.responses[f"kept:{METRIC}{judge}"].astype(float).to_numpy()
+        return as_prediction(scores[answers.sides.response], values.of(person), measure.ends)
 
     def refusal(self, person: str, judge: str) -> str | None:
         """Why the record does not show this person's rows to be a fair sample, read alone."""
@@ -55,6 +70,11 @@ class Judging:
                     f"{person}'s rows were not declared a random sample (if they were drawn at "
                     "random, import the file again with --random-sample)"
                 )
+            if self._sample_p(person, judge) < UNLIKE:
+                return (
+                    f"{person}'s rows were declared a random sample, but {judge} scores them too "
+                    f"unlike the other rows for that to be so (p < {UNLIKE})"
+                )
         elif person in store.study.dealt_readers or not shares or shares[-1] == 1:
             return f"{person}'s rows are not a sample that blindmark drew"
         elif shares[-1] < max(share for share in shares if share < 1):
@@ -66,6 +86,13 @@ class Judging:
         if looked_between(store, person, judge):
             return f"{person}'s marks could be seen, and used to tune {judge}, before it finished"
         return None
+
+    def _sample_p(self, person: str, judge: str) -> float:
+        answers, sides = self._answers, self._answers.main_sides
+        measure = measure_of(answers.study, answers.part)
+        sampled = ~np.isnan(answers.values(measure).of(person)[sides])
+        judged = self.predicted(judge, person, measure)[sides]
+        return sample_p(judged, sampled, answers.questions[sides])
 
     def _has_finished(self, person: str) -> bool:
         done = next(each for each in progress(self._store) if each.reader == person)

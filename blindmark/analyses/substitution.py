@@ -11,8 +11,9 @@ from blindmark.analyses.readers import Readers
 from blindmark.report.document import Block, Cell, Section, Unit, p_value, percent, section, table
 from blindmark.report.wording import gap_unit_of, not_applicable, sentence
 from blindmark.rubric.measures import Ends, Measure
+from blindmark.rubric.scale import Scale
 from blindmark.stats.answers import Answers
-from blindmark.stats.arrays import Counts, Names, mask
+from blindmark.stats.arrays import Counts, Floats, Names, mask
 from blindmark.stats.judges.leans import (
     FEWEST_QUESTIONS,
     Contest,
@@ -90,6 +91,7 @@ class Substitutions(Readers):
                 measure=measure,
                 epsilon=inquiry.study.analysis.epsilon,
                 against={person: each for person, each in leans.items() if each},
+                points=np.array(names, float) if isinstance(answers.rubric.main, Scale) else None,
             )
         return {"substitution": found}
 
@@ -118,12 +120,13 @@ def substitution_of(
     measure: Measure,
     epsilon: float,
     against: dict[str, Leans],
+    points: Floats | None = None,
 ) -> Substitution:
-    """`marks` names each number."""
-    found = trial(judge, people, questions, epsilon) if len(people) > 1 else None
+    """`marks` names each number, and on a scale `points` gives its value."""
+    found = trial(judge, people, questions, epsilon, points) if len(people) > 1 else None
     given = np.concatenate(list(people.values()))
     commonest = int(np.bincount(given[given >= 0]).argmax())
-    idle = found and trial(np.where(judge < 0, -1, commonest), people, questions, epsilon)
+    idle = found and trial(np.where(judge < 0, -1, commonest), people, questions, epsilon, points)
     if not (found and idle):
         why = f"two people must have marked the same {FEWEST_QUESTIONS} questions as the judge"
         reasons = dict.fromkeys(("advantage", "winning_rate", "passed", "guard"), why)

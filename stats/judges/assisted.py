@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from blindmark.rubric.measures import Ends, Measure
-from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.arrays import Counts, Floats, Mask
 from blindmark.stats.estimates import Estimate, Estimator, Gap, stretched
 from blindmark.stats.resampling import settled
 from blindmark.text import count
@@ -20,15 +20,50 @@ Z = 1.959964
 FEWEST_MARKS = 30
 _FEWEST_OF_A_KIND = 5
 _MOST_UNJUDGED = 0.05
+UNLIKE = 0.001
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`weight` is how far the judge was trusted. `terms` is each row's part in the error."""
+    """`weight` is how far the judge was trusted. `terms` is each row's part in the error.
+
+    `unseen` is the variance allowed for errors of the judge too rare for the sample to have shown.
+    """
 
     value: float
     weight: float
     terms: Floats
+    unseen: float
+
+
+def sample_p(values: Floats, sampled: Mask, questions: Counts) -> float:
+    """The p of the claim that the `sampled` rows were drawn at random, by the mean of their values.
+
+    The error is clustered by question, and is no less than that of rows drawn one by one.
+    """
+    known = ~np.isnan(values)
+    values, sampled = values[known], sampled[known]
+    if sampled.all() or not sampled.any() or not np.ptp(values):
+        return 1.0
+    weights = np.where(sampled, 1 / sampled.sum(), -1 / (~sampled).sum())
+    terms = weights * (values - values.mean())
+    se = max(standard_error(terms, questions[known]), values.std() * np.sqrt((weights**2).sum()))
+    return settled(2 * ndtr(-abs(terms.sum()) / se))
+
+
+def as_prediction(metric: Floats, person: Floats, ends: Ends) -> Floats:
+    """A metric's numbers on the scale of the marks, rising with the person's.
+
+    They are spread as widely as marks can be, so that no weight above 1 is called for.
+    """
+    known, read = ~np.isnan(metric), ~np.isnan(metric + person)
+    if not (read.any() and np.ptp(metric[known])):
+        return np.where(known, sum(ends) / 2, np.nan)
+    scores = (metric - metric[known].mean()) / metric[known].std()
+    if len(np.unique(scores[known])) == 2:  # a pass or a fail, which can agree with a mark
+        scores = np.sign(scores)
+    sign = -1 if scores[read] @ (person[read] - person[read].mean()) < 0 else 1
+    return (sum(ends) + sign * scores * (ends[1] - ends[0])) / 2  # type: ignore[no-any-return]
 
 
 def why_too_few(person: Floats) -> str | None:
@@ -38,7 +73,7 @@ def why_too_few(person: Floats) -> str | None:
     return None
 
 
-def why_own_is_safer(person: Floats, judge: Floats, questions: Counts) -> str | None:
+def why_own_is_safer(person: Floats, questions: Counts) -> str | None:
     """Where the normal interval would be too narrow, or the judge has nothing to add."""
     read = ~np.isnan(person)
     given = person[read]
@@ -48,12 +83,10 @@ def why_own_is_safer(person: Floats, judge: Floats, questions: Counts) -> str | 
         return f"the sample has fewer than {_FEWEST_OF_A_KIND} questions"
     if len(given) - np.unique(given, return_counts=True)[1].max() < _FEWEST_OF_A_KIND:
         return f"fewer than {_FEWEST_OF_A_KIND} of the sample's rows differ from the rest"
-    if np.count_nonzero(given != judge[read]) < _FEWEST_OF_A_KIND:
-        return f"the sample has fewer than {_FEWEST_OF_A_KIND} disagreements with the judge"
     return None
 
 
-def predict(person: Floats, judge: Floats) -> Prediction:
+def predict(person: Floats, judge: Floats, reach: float) -> Prediction:
     """`person` is NaN on the rows that they did not read. The judge has a value for every row."""
     read = ~np.isnan(person)
     given, n, unread = person[read], int(read.sum()), int((~read).sum())
@@ -63,11 +96,13 @@ def predict(person: Floats, judge: Floats) -> Prediction:
     errors, rest = given - weight * judge[read], weight * judge[~read]
     terms = np.empty(len(person))
     terms[read], terms[~read] = (errors - errors.mean()) / n, (rest - rest.mean()) / unread
-    return Prediction(settled(errors.mean() + rest.mean()), settled(weight), terms)
+    apart = given != judge[read]
+    unseen = 2 * (weight * reach / n) ** 2 if apart.sum() < _FEWEST_OF_A_KIND else 0.0
+    return Prediction(settled(errors.mean() + rest.mean()), settled(weight), terms, unseen)
 
 
-def standard_error(terms: Floats, questions: Counts) -> float:
-    return settled(np.sqrt((np.bincount(questions, terms) ** 2).sum()))
+def standard_error(terms: Floats, questions: Counts, unseen: float = 0) -> float:
+    return settled(np.sqrt((np.bincount(questions, terms) ** 2).sum() + unseen))
 
 
 def normal_interval(value: float, se: float, ends: Ends) -> Ends:
@@ -126,14 +161,14 @@ def assisted(
     if own.n < len(person) and (why := refusal or _obstacle(person, judge)):
         reasons = dict.fromkeys(("value", "interval", "se", "weight", "worth"), why)
         return replace(found, value=None, interval=None, se=None, reasons=reasons)
-    judge = _filled(judge, ends)
-    if why := why_own_is_safer(person, judge, questions):
+    if why := why_own_is_safer(person, questions):
         return replace(found, reasons=own.reasons | dict.fromkeys(("weight", "worth"), why))
-    prediction, ends = predict(person, judge), stretched(ends, np.append(person, judge))
-    value, se = float(np.clip(prediction.value, *ends)), standard_error(prediction.terms, questions)
+    prediction = predict(person, _filled(judge, ends), measure.reach)
+    se = standard_error(prediction.terms, questions, prediction.unseen)
+    ends = stretched(ends, person)
     return replace(
         found,
-        value=value,
+        value=float(np.clip(prediction.value, *ends)),
         interval=normal_interval(prediction.value, se, ends),
         se=se,
         weight=prediction.weight,
@@ -154,17 +189,17 @@ def assisted_gap(
     Both are over the questions that the two share, and their errors are summed by question.
     """
     shared = np.intersect1d(questions[first], questions[second])
-    gap, terms = 0.0, np.zeros(len(person))
+    gap, unseen, terms = 0.0, 0.0, np.zeros(len(person))
     for rows, sign in ((first, 1), (second, -1)):
         rows = rows[np.isin(questions[rows], shared)]
-        filled = _filled(judge[rows], measure.ends)
         why = _obstacle(person[rows], judge[rows])
-        if why := why or why_own_is_safer(person[rows], filled, questions[rows]):
+        if why := why or why_own_is_safer(person[rows], questions[rows]):
             return why
-        prediction = predict(person[rows], filled)
+        prediction = predict(person[rows], _filled(judge[rows], measure.ends), measure.reach)
         gap += sign * prediction.value
+        unseen += prediction.unseen
         terms[rows] = sign * prediction.terms
-    se = standard_error(terms, questions)
-    low, high = stretched(measure.ends, np.append(person, judge))
+    se = standard_error(terms, questions, unseen)
+    low, high = stretched(measure.ends, person)
     interval = normal_interval(gap, se, (low - high, high - low))
     return Gap(len(shared), 0, 0, settled(gap), interval, se, settled(2 * ndtr(-abs(gap) / se)), {})

@@ -172,16 +172,28 @@ class Trial:
 
 
 def trial(
-    judge: Counts, people: Mapping[str, Counts], questions: Counts, epsilon: float
+    judge: Counts,
+    people: Mapping[str, Counts],
+    questions: Counts,
+    epsilon: float,
+    points: Floats | None = None,
 ) -> Trial | None:
-    """Marks are numbered from 0, and -1 is no mark. None if no person has enough questions."""
+    """Marks are numbered from 0, and -1 is no mark. None if no person has enough questions.
+
+    Where each has its number of `points` on a scale, the nearer by root mean square wins a row.
+    """
+
+    def distance(given: Counts, others: Counts) -> Floats:
+        apart = given != others if points is None else (points[given] - points[others]) ** 2
+        return np.where(others < 0, 0.0, apart).sum(axis=0)  # type: ignore[no-any-return]
+
     marks = np.array(list(people.values()))
     usable = (judge >= 0) & ((marks >= 0).sum(axis=0) > 1)
     marks, judge, questions = marks[:, usable], judge[usable], questions[usable]
     found = {}
     for at, (name, own) in enumerate(zip(people, marks, strict=True)):
         others = np.delete(marks, at, axis=0)
-        lead = np.sign((others == own).sum(axis=0) - (others == judge).sum(axis=0))
+        lead = np.sign(distance(judge, others) - distance(own, others))
         totals, sizes = question_sums(np.where(own >= 0, lead, np.nan), questions)
         if len(sizes) >= FEWEST_QUESTIONS:
             advantage = settled((lead[own >= 0] <= 0).mean())
@@ -201,7 +213,6 @@ def trial(
 
 
 def _p(totals: Floats, sizes: Floats, epsilon: float) -> float:
-
     mean, questions = totals.sum() / sizes.sum(), len(sizes)
     spread = ((totals - mean * sizes) ** 2).sum() * questions / (questions - 1)
     se = settled(np.sqrt(spread) / sizes.sum())

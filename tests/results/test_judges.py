@@ -80,6 +80,17 @@ def test_an_imported_sample_counts_only_once_declared(cli, folder):
     assert "declared-sample" in [limit["id"] for limit in results["limits"]]
 
 
+def test_a_sample_chosen_by_the_judges_marks_gets_no_figure(cli, folder):
+    rows = judged(cli, folder)
+    passed, failed = ([r for r in rows if r["gpt"] == mark] for mark in ("checked", "myth"))
+    chosen = passed[:30] + failed[:99]
+    marks = [{"id": row["id"], "reader": "ann", "mark": row["truth"]} for row in chosen]
+    cli("import", "marks", write_csv("marks.csv", marks), "--random-sample")
+    found = cli("stats", "--json").json["assisted"]["ann"]
+    assert found["value"] is None and "too unlike" in found["reasons"]["value"]
+    cli("verify")
+
+
 def test_an_unfinished_sample_or_one_read_after_a_look_is_refused(cli, folder):
     judged(cli, folder)
     read_sample(folder, hand_in=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from scipy import stats
+from sklearn.metrics import root_mean_squared_error
 from statsmodels.stats.multitest import multipletests
 
 from blindmark.analyses.substitution import substitution_of
@@ -14,7 +15,7 @@ from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.stats.arrays import Names
 from blindmark.stats.blinding import blinding_of
 from blindmark.stats.estimates import Estimator
-from blindmark.stats.judges.assisted import assisted
+from blindmark.stats.judges.assisted import as_prediction, assisted, sample_p
 from blindmark.stats.judges.leans import RowTraits, leans_of, trial
 from blindmark.stats.power import marks_for, questions_for, sign_power, smallest_gap
 
@@ -81,9 +82,35 @@ def test_a_thin_sample_gets_the_persons_own_interval(counts, why):
     assert found.interval == pytest.approx((0.862085, 0.990435), abs=1e-6)
 
 
-def test_a_judge_that_hardly_errs_on_the_sample_is_not_trusted_for_it():
-    found = assist(*columns({(1, 1): 30, (0, 0): 30, (1, 0): 4, (NAN, 1): 99}))
-    assert "disagreements" in found.reasons["weight"] and found.interval == found.own.interval
+def test_a_judge_that_never_errs_on_the_sample_is_allowed_two_errors():
+    found = assist(*columns({(1, 1): 30, (0, 0): 30, (NAN, 1): 470, (NAN, 0): 470}))
+    weight = 0.25 / ((1 + 60 / 940) * 0.25 * 1000 / 999)
+    seen = 0.25 * (1 - weight) ** 2 / 60 + 0.25 * weight**2 / 940
+    assert (found.value, found.se**2) == pytest.approx((0.5, seen + 2 * weight**2 / 60**2))
+
+
+def test_a_metric_of_any_size_or_sign_assists_as_the_judge_does():
+    person, judge = columns(SAMPLE)
+    found = assist(person, as_prediction(900 - 70 * judge, person, (0, 1)))
+    assert found.interval == pytest.approx((0.499610, 0.623090), abs=1e-6)
+
+
+def test_a_sample_is_tested_as_statsmodels_tests_two_proportions():
+    values, sampled = columns({(1, 1): 90, (0, 1): 10, (1, 0): 700, (0, 0): 200})
+    _, p = sm.stats.proportions_ztest([90, 700], [100, 900])
+    assert sample_p(values, sampled == 1, np.arange(1000)) == pytest.approx(p)
+    in_fives = np.repeat(values, 5), np.repeat(sampled == 1, 5), np.repeat(np.arange(1000), 5)
+    assert sample_p(*in_fives) > stats.norm.sf(4) > sample_p(*in_fives[:2], np.arange(5000))
+
+
+def test_on_a_scale_the_nearer_mark_wins_a_row():
+    *marks, judge = np.random.RandomState(1).randint(5, size=(4, 60))
+    found = trial(judge, dict(zip("abc", marks, strict=True)), np.arange(60), 0.1, np.arange(1, 6))
+    own, judged = (
+        root_mean_squared_error(marks[1:], [each, each], multioutput="raw_values")
+        for each in (marks[0], judge)
+    )
+    assert found.people["a"].advantage == pytest.approx((judged <= own).mean())
 
 
 @pytest.mark.parametrize(

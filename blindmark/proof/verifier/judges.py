@@ -4,30 +4,45 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from statistics import median, variance
+from statistics import median, pstdev, variance
 from typing import Any
 
 from .basics import UNWORKED, Row
 from .formulas import cohen_kappa, mean, student_cdf
-from .measures import Readership, Values, among
+from .measures import Readership, Values, among, criteria_in
 
 Z = 1.959964
 FEWEST, FEWEST_OF_A_KIND = 30, 5
 
 
-def assisted(who: Readership, person: Values, judge: Values, stated: Row) -> Row:
+def is_chosen(who: Readership, person: Values, judge: Values) -> bool:
+    """Whether the judge's marks on a person's rows differ from those on the rest, at p < 0.001."""
+    n = len(judge.keys() & person)
+    if n in (0, len(judge)):
+        return False
+    weights = {row: 1 / n if row in person else 1 / (n - len(judge)) for row in judge}
+    centre = mean(judge.values())
+    terms = {row: weights[row] * (f - centre) for row, f in judge.items()}
+    se = math.hypot(*map(math.fsum, who.by_question(terms.items()).values()))
+    se = max(se, pstdev(judge.values()) * math.hypot(*weights.values()), 1e-9)
+    return abs(math.fsum(terms.values())) > 3.290527 * se
+
+
+def assisted(who: Readership, person: Values, judge: Values, stated: Row, declared: bool) -> Row:
     """PPI++, with errors clustered by question. The person's own figure where that is safer."""
     own, (low, high) = who.estimate(person.items()), who.measure["ends"]
     found = {**own, "labelled": len(person), "unlabelled": len(who.main) - len(person)}
     found |= {"measure": who.measure, "weight": None, "worth": None, "own": own}
     if len(person) < FEWEST or len(judge) < 0.95 * len(who.main):
         return {**found, "value": None, "se": None}
+    if declared and is_chosen(who, person, judge):
+        return {**found, "value": None, "se": None}
     if stated["value"] is None:  # the analysis alone judges whether the sample was fair
         return {**found, "value": UNWORKED, "se": None}
     judged = {row: judge.get(row, (low + high) / 2) for row in who.main}
     unusual = len(person) - max(Counter(person.values()).values())
     disputed = sum(value != judged[row] for row, value in person.items())
-    if min(own["questions"], unusual, disputed) < FEWEST_OF_A_KIND:
+    if min(own["questions"], unusual) < FEWEST_OF_A_KIND:
         return found
     unread, centre = among(judged, judged.keys() - person), mean(judged[row] for row in person)
     together = mean((y - own["value"]) * (judged[row] - centre) for row, y in person.items())
@@ -38,7 +53,8 @@ def assisted(who: Readership, person: Values, judge: Values, stated: Row) -> Row
     for part in (errors, {row: weight * f for row, f in unread.items()}):
         value += (average := mean(part.values()))
         terms += [(row, (each - average) / len(part)) for row, each in part.items()]
-    se = math.hypot(*map(math.fsum, who.by_question(terms).values()))
+    unseen = 2**0.5 * weight * (high - low) / len(person) if disputed < FEWEST_OF_A_KIND else 0
+    se = math.hypot(unseen, *map(math.fsum, who.by_question(terms).values()))
     value, *interval = (min(high, max(low, value + z * se)) for z in (0, -Z, Z))
     found |= {"value": value, "interval": interval, "se": se, "weight": weight}
     return {**found, "worth": round(len(person) * (own["se"] / se) ** 2)}
@@ -46,12 +62,16 @@ def assisted(who: Readership, person: Values, judge: Values, stated: Row) -> Row
 
 def trial(who: Readership, judge: Row, people: dict[str, Row], epsilon: float) -> Row | None:
     """Each person is left out in turn, and set against the judge at matching the others."""
-    contests = {}
+    contests, on_a_scale = {}, criteria_in(who.rubric)[0].get("scale")
+
+    def distance(mark: str, others: list[str]) -> float:
+        return sum((int(mark) - int(each)) ** 2 if on_a_scale else mark != each for each in others)
+
     for name, marks in people.items():
         leads = []
         for row in marks.keys() & judge.keys():
             others = [each[row] for other, each in people.items() if other != name and row in each]
-            lead = others.count(marks[row]) - others.count(judge[row])
+            lead = distance(judge[row], others) - distance(marks[row], others)
             if others:
                 leads.append((row, (lead > 0) - (lead < 0)))
         found = who.estimate(leads)
@@ -150,10 +170,13 @@ def judge_figures(who: Readership) -> Row:
     rows, stated = who.study.read_pairs or who.main, who.study.results["assisted"]
     values = {reader: among(who.values(who.measure, reader), rows) for reader in judges + people}
     sampled = [person for person in people if len(values[person]) < len(rows) and not who.paired]
+    declared = [r for r in sampled if all(mark.entry is None for mark in who.given[r].values())]
     return {
         "blinding": blinding(who),
         "assisted": {
-            person: assisted(who, values[person], values[judges[0]], stated[person])
+            person: assisted(
+                who, values[person], values[judges[0]], stated[person], person in declared
+            )
             | {"judge": judges[0]}
             for person in sampled
         },

@@ -30,11 +30,13 @@ RELEASES = {
     "0.3.0": {
         "changed": """
             scanned.choice pilots.*.agreement pilots.*.criteria headline.sentence versus.ranks
+            assisted substitution.*.advantage substitution.*.winning_rate substitution.*.passed
+            substitution.*.people substitution.*.guard
         """,
         "added": """
             *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
-            pool.readers.*.agreement pool.readers.*.at_chance
+            pool.readers.*.agreement pool.readers.*.at_chance bench
         """,
         "for pairs": """
             preference.*.interval versus.pairs pool.readers
