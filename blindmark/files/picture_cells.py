@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
+from itertools import chain, islice
 from os.path import isfile, realpath
 from pathlib import Path
 from secrets import token_hex
@@ -22,6 +23,7 @@ _WHOLE = ("question", "leading", "response", "response_if_empty")
 _ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _DATA = "data:image/"
 _LONGEST_PATH = 1000
+_LOOKED_AT = 100  # rows
 # Unguessable, so that no outside text can pass for a part of a turn.
 _PART = MARK + token_hex(8)
 _WITHIN = re.compile(rf"{_PART}<([^>]*)>|{PICTURE.pattern}")
@@ -65,17 +67,20 @@ class PictureCells:
         self._table, self._keep, self._literal = mapping.table, keep, literal
         self._otherwise = "" if literal is None else " If it is only text, add --literal."
         self._folder = mapping.table.path.parent.resolve()
+        self._first = list(islice(self._table.rows, _LOOKED_AT))
+        self._table.rows = chain(self._first, self._table.rows)
         self._markers: dict[Path, str] = {}
         shown = (field for name in show for field in mapping.kept.get(fold(name), [name]))
         self._whole = {*_WHOLE, *shown}
         columns = {name: at for name, at in mapping.columns.items() if name in self._whole}
         self._of_pictures = {name for name, at in columns.items() if self._holds_pictures(at)}
-        self._unseen = {*map(mapping.table.headers.index, mapping.ignored)}
+        ignored = set(mapping.ignored)
+        self._unseen = {at for at, header in enumerate(self._table.headers) if header in ignored}
         self._unseen |= {at for name, at in mapping.columns.items() if name.startswith(KEPT)}
         self._unseen -= {*columns.values()}
 
     def left_out(self) -> Iterator[str]:
-        """A note on each column of pictures that no reader will see. Ask before reading a row."""
+        """A note on each column of pictures that no reader will see."""
         for at in filter(self._holds_pictures, sorted(self._unseen)):
             header = self._table.headers[at][:60]
             yield (
@@ -88,7 +93,7 @@ class PictureCells:
         return list(self._markers)
 
     def _holds_pictures(self, at: int) -> bool:
-        cells = self._table.sample(at)
+        cells = [row[at] for _, row in self._first if row[at].strip()]
         named = [found[0] for cell in cells if (found := _sources(cell))]
         return 2 * sum(" " not in each for each in named) > len(cells) or any(
             map(self._is_there, named)

@@ -76,4 +76,4 @@ def open_pictures(labelled: Iterable[tuple[str, str]], pictures: Pictures, folde
     page.write_text(_PAGE + "".join(figures), encoding="utf-8")
     if webbrowser.open(page.as_uri()):
         return "Opened in your web browser."
-    return "No web browser opens here. For whole pictures, mark on a browser sheet (.html)."
+    return "No web browser opens here. Ask for an .html sheet, to see pictures whole."
