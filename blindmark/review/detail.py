@@ -69,13 +69,19 @@ def subject_boxes(subject: Subject, screen: str | None) -> list[Box]:
         label = ": ".join(filter(None, (name, source))) or box.label
         box = box._replace(label=label, paragraphs=_said(response))
         responses.append(highlighted(box, subject.rubric, subject.given))
-    return [*before, _marks(subject, *more), *responses, *checks]
+    after = [box for box in before if box.kind == "sequel"]
+    before = [box for box in before if box not in after]
+    return [*before, _marks(subject, *more), *responses, *after, *checks]
 
 
 def both_ways_boxes(first: Subject, second: Subject) -> list[Box]:
     """One model's answers to a question in two conditions."""
     keyed = not first.first.options
-    boxes = [each for each in as_read(_row(second.first).panes) if each.kind != "response"]
+    boxes = [
+        each
+        for each in as_read(_row(second.first).panes)
+        if each.kind not in ("response", "sequel")
+    ]
     boxes = [each for each in boxes if keyed or each.kind not in ("checked", "myth")]
     for subject in (second, first):
         response = subject.first

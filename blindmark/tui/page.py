@@ -156,10 +156,14 @@ class Page(Widget):
     def _main(self) -> Band:
         return next(g for g in self._groups if g[0].pane.kind in ("response", "closing"))
 
-    def scroll_pane(self, lines: int = 0, pages: int = 0, group: Band | None = None) -> bool:
-        """Gives whether anything moved."""
+    def _lay_out(self) -> None:
+        """A key may come before the row is painted."""
         if self._drawn_for is None and self.reels:
             self._draw()
+
+    def scroll_pane(self, lines: int = 0, pages: int = 0, group: Band | None = None) -> bool:
+        """Gives whether anything moved."""
+        self._lay_out()
         before = [reel.top for reel in group or self._scrolling]
         group = group or self._choose(self._scrolling)
         for reel in group:
@@ -169,6 +173,7 @@ class Page(Widget):
 
     def next_pane(self) -> bool:
         """Give the arrow keys to the next pane that has more to show, if there is another."""
+        self._lay_out()
         at = self._groups.index(self._scrolling) if self._groups else 0
         for group in self._groups[at + 1 :] + self._groups[:at]:
             system = [reel for reel in group if reel.folded and not reel.turn]
@@ -197,6 +202,7 @@ class Page(Widget):
 
     def step(self, way: int) -> bool:
         """Move a transcript by one turn. Gives whether anything changed."""
+        self._lay_out()
         group = self._chosen if self._chosen in self.transcripts else self.transcripts[0]
         before = [(reel.top, reel.height) for reel in group]
         for reel in self._choose(group):
@@ -206,6 +212,7 @@ class Page(Widget):
 
     def fold(self) -> bool:
         """Unfold all that is folded, or else fold all that can be. Gives whether it unfolded."""
+        self._lay_out()
         opening = any(reel.folded for reel in self.reels)
         for reel in self.reels:
             reel.fold(set() if opening else reel.foldable)
@@ -215,6 +222,7 @@ class Page(Widget):
 
     def find(self, words: str) -> tuple[int, int]:
         """Show the next match, round and round. Gives its number from 1, and how many there are."""
+        self._lay_out()
         pattern = pattern_of(words)
         every = (
             (group, reel, paragraph, match)
@@ -362,7 +370,10 @@ class Page(Widget):
             "about " if not reel.exact else "",
         )
         more = f"{tab}↓ {about}{below:,} more" if below > 0 else "end" if reel.hidden else ""
-        earlier = f"{tab}↑ {about}{above:,} earlier" if above else ""
+        earlier = (
+            f"{tab}↑ {about}{above:,} earlier" if above and not (pane.side and reel.turn) else ""
+        )
+        badged = self._main[0 if self._badge.endswith(" left") else -1]
         place = f"turn {reel.turn} of {pane.said[-1].turn}" if reel.turn and reel.hidden else ""
 
         def edge(corners: str, left: str, right: str) -> list[Segment]:
@@ -376,7 +387,7 @@ class Page(Widget):
             return [ends[0], name, rule, hint, ends[1]]
 
         return [
-            edge("╭╮", pane.label, self._badge if reel is self._main[-1] else earlier),
+            edge("╭╮", pane.label, self._badge if reel is badged else earlier),
             *([Segment("│ ", accent), *line] for line in text),
             edge("╰╯", place, more),
         ]

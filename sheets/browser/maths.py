@@ -38,6 +38,7 @@ def mathml(typed: str) -> Tree | None:
 
     edge = 1 if re.match(r"\$[^$]", typed) else 2
     latex = typed[edge:-edge]
+    latex = re.sub(r"\\not\s*=", r"\\neq ", latex)
     if _NOT_MATHS.search(typed):
         return None
     # The converter knows only the starred form of each.
@@ -53,8 +54,9 @@ def mathml(typed: str) -> Tree | None:
 
 
 def _tree(element: Element) -> Tree:
-    # Chromium ignores a line break, which would join two lines' numbers.
-    if element.tag not in _TAGS.split() or element.get("linebreak"):
+    # Chromium ignores a line break, and may not draw a stroke that is laid over another sign.
+    overlaid = element.tag == "mpadded" and element.get("width") in ("0", "0px")
+    if element.tag not in _TAGS.split() or element.get("linebreak") or overlaid:
         raise ValueError(element.tag)
     attributes = {
         name: value

@@ -79,6 +79,7 @@ def test_two_runs_are_abreast_at_80_columns(tmp_path):
     path = write_sheet(tmp_path, [two_runs()])
     for keys, words in [((), "hears 15."), ((), "booked."), ((BACK, "home"), "asks 1.")]:
         assert any(line.count(words) == 2 for line in after(path, *keys).split("\n"))
+    assert "my mark: left ─╮╭─ Right" in after(path, "1", "left")
 
 
 @needs_chromium
@@ -99,6 +100,8 @@ def test_a_run_on_a_phone(tmp_path, visit, response):
         page.keyboard.press(key)
     in_view("Ant asks 3.")
     in_view("Line 0 of")
+    tab.press("m")
+    in_view("Ant asks 3.")
     tab.press("/").page.keyboard.type("NEEDLE 1")
     tab.press("enter", "enter").shows("Match 2 of 7").shows("Row 1 of")
     in_view("needle 10.")

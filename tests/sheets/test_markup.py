@@ -110,6 +110,11 @@ def test_maths_that_would_lose_anything_is_not_set(typed):
     assert mathml(typed) is None
 
 
+def test_a_negation_is_never_lost():
+    assert "≠" in str(mathml(r"$a \not= b$")) and "∉" in str(mathml(r"$a \not\in b$"))
+    assert mathml(r"$a \not< b$") is None
+
+
 @needs_chromium
 def test_maths_tables_and_arabic_on_a_phone(tmp_path, visit):
     arabic = "- أولا\n\n| اسم | عدد |\n|-|-|\n| قلم | 3 |"

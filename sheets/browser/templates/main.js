@@ -33,8 +33,9 @@ class Marking {
       else if (event.key === "Enter" && event.target.matches("input") && !event.isComposing)
         this.#findNext(event.shiftKey ? -1 : 1);
     };
-    addEventListener("resize", () => this.view.reading.fit());
-    byId("row").addEventListener("toggle", () => this.view.reading.fit(), true);
+    const refit = () => this.view.reading.refit();
+    new ResizeObserver(refit).observe(byId("row"), { box: "border-box" });
+    byId("row").addEventListener("toggle", refit, true);
     log.onchange = () => this.#logChanged();
     // On the way down, so that a key which closes a dialog is seen to be the dialog's.
     addEventListener("keydown", (event) => this.#hear(event), true);

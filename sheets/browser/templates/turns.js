@@ -37,17 +37,43 @@ class Reading {
   // The parts that the reader has turned to, which then get the room.
   #chosen = [];
   #match = {};
+  #fittedAt;
 
   get transcripts() {
     return inRow(".body:has(.turn)");
   }
 
+  get #topTurns() {
+    const inView = (turn) => turn.offsetTop + turn.offsetHeight > turn.parentNode.scrollTop + 2;
+    return this.transcripts.map((body) => [...body.children].findIndex(inView));
+  }
+
+  set #topTurns(turns) {
+    this.transcripts.forEach((body, at) => (body.scrollTop = body.children[turns[at]]?.offsetTop));
+  }
+
+  // Where the reader is, in terms that outlast drawing the row again.
+  get place() {
+    return {
+      unfolded: inRow("details").map((each) => each.open),
+      chosen: inRow(".body").map((each) => this.#chosen.includes(each)),
+      turns: this.#topTurns,
+    };
+  }
+
   // After the row is drawn. A conversation opens at the turn that the response answers.
-  open() {
-    [this.#chosen, this.#match] = [[], {}];
+  open({ unfolded = [], chosen = [], turns } = {}) {
+    inRow("details").forEach((each, at) => (each.open = unfolded[at]));
+    [this.#chosen, this.#match] = [inRow(".body").filter((_, at) => chosen[at]), {}];
     CSS.highlights?.clear();
     this.fit();
-    for (const body of inRow(".conversation > .body")) body.scrollTop = body.lastChild?.offsetTop;
+    const opening = (body) => (body.closest(".conversation") ? body.children.length - 1 : 0);
+    this.#topTurns = turns ?? this.transcripts.map(opening);
+  }
+
+  // Unless the reader has scrolled the row, and would lose their place.
+  refit() {
+    if (byId("row").scrollTop === this.#fittedAt) this.fit();
   }
 
   fit() {
@@ -55,7 +81,8 @@ class Reading {
     const response = row.querySelector(".response");
     if (!response) return;
     const bodies = inRow(".scrolls");
-    const places = bodies.map((body) => body.scrollTop);
+    const atEnd = (body) => body.scrollTop && body.scrollTop + body.clientHeight + 2 > body.scrollHeight;
+    const places = bodies.map((body) => (atEnd(body) ? body.scrollHeight : body.scrollTop));
     const limit = (body, height) => body.style.setProperty("max-height", `${Math.ceil(height)}px`);
     const top = (body) => body.parentNode.offsetTop;
     const line = parseFloat(getComputedStyle(row).lineHeight);
@@ -65,7 +92,9 @@ class Reading {
       limit(body, context.includes(body) ? 0 : row.clientHeight * (this.#chosen.includes(body) ? 0.7 : 0.4));
     // What is above the chosen part scrolls out of view, so it takes none of the room.
     const sharing = context.filter((body) => !first || top(body) >= top(first));
-    const wanted = Math.min(response.offsetHeight + line, first ? 3.5 * line : row.clientHeight * 0.4);
+    const last = inRow(".response").at(-1);
+    const whole = last.offsetTop + last.offsetHeight - response.offsetTop + line;
+    const wanted = Math.min(whole, first ? 3.5 * line : row.clientHeight * 0.4);
     let room = row.clientHeight - (response.offsetTop - (first ? top(first) : 0)) - wanted;
     const need = (body) => (first && !this.#chosen.includes(body) ? 2 * line : body.scrollHeight);
     // Two that are abreast share their height. The least needy are served first.
@@ -81,6 +110,7 @@ class Reading {
     }
     bodies.forEach((body, at) => (body.scrollTop = places[at]));
     row.scrollTop = first ? top(first) : response.offsetTop + 3.5 * line - row.clientHeight;
+    this.#fittedAt = row.scrollTop;
   }
 
   // With its fellow, if it is one of a pair.
@@ -112,13 +142,11 @@ class Reading {
   fold() {
     const folds = inRow("details");
     const opening = folds.some((each) => !each.open);
-    const tops = this.transcripts.map((body) =>
-      [...body.children].find((turn) => turn.offsetTop + turn.offsetHeight > body.scrollTop + 2),
-    );
+    const turns = this.#topTurns;
     for (const each of folds) each.open = opening;
     if (!this.#chosen.length) this.choose(folds.at(-1).closest(".body"));
     this.fit();
-    for (const turn of tops.filter(Boolean)) turn.parentNode.scrollTop = turn.offsetTop;
+    this.#topTurns = turns;
     return opening;
   }
 

@@ -60,6 +60,7 @@ class View {
     const moved = at !== this.#shown;
     const { selects } = kindOf(criterion);
     const drawn = moved || afresh || !row || (this.highlighter && !selects);
+    const place = drawn && !moved ? this.reading.place : undefined;
     if (drawn) this.#showRow(moved);
     if (moved || !selects) this.highlighter = null;
     if (selects) this.#showHighlights();
@@ -71,7 +72,7 @@ class View {
       false,
       ` ${moved ? byId("place").textContent : ""} ${criterion?.title ?? ""}`,
     );
-    if (drawn) this.reading.open();
+    if (drawn) this.reading.open(place);
     // A button that was drawn again keeps the focus, for someone who is using only Tab and Enter.
     if (!focus.isConnected) {
       const same = [...document.querySelectorAll("#row button, #rubric button")];
@@ -125,7 +126,7 @@ class View {
     };
     const body = make(scrolls ? "div.body.scrolls" : "div.body", scrolls, stop, drawn);
     const section = pane(`${kind}.${side ?? ""}`, name, body);
-    if (kind === "conversation" && side !== "right") section.firstChild.append(this.#tools());
+    if (kind === "conversation") section.firstChild.append(this.#tools());
     return section;
   }
 
