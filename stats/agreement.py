@@ -11,6 +11,7 @@ import pandas as pd
 
 from blindmark.display import Brief
 from blindmark.rubric.measures import Ends
+from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats import coefficients
 from blindmark.stats.arrays import Counts, Floats, Mask
 from blindmark.stats.estimates import held
@@ -79,6 +80,13 @@ class Agreement(Brief):
     pairs: list[ReaderPair]
     disagreements: list[Disagreement]
     percentile_interval: Ends | None = None
+
+    @property
+    def is_on_a_slider(self) -> bool:
+        """Whether the marks are so many numbers that two readers seldom give the same one."""
+        if not (self.weights and len(self.marks) > MOST_KEYED and self.marks[0].isdecimal()):
+            return False
+        return self.marks == tuple(str(int(self.marks[0]) + at) for at in range(len(self.marks)))
 
     def noun(self, row: str) -> str:
         """What it counts, given what a row is called."""

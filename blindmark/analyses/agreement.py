@@ -1,7 +1,8 @@
 """Agreement between readers, for a study or for any table of marks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
@@ -22,9 +23,12 @@ from blindmark.rubric.preference import WON
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Mask
+from blindmark.stats.coefficients import costs_of
 from blindmark.stats.figures import Basis
 from blindmark.stats.readership import Peer
 from blindmark.text import count, some
+
+_BANDS = 5
 
 
 @dataclass(frozen=True)
@@ -108,7 +112,8 @@ class Agreements(Readers):
 
 def noun_of(results: Agreements) -> str:
     """What a reader marks."""
-    return "pair" if results.agreement.marks == tuple(WON) else "open answer"
+    sides = {mark.rpartition(" ")[2] for mark in results.agreement.marks}
+    return "pair" if sides == WON.keys() else "open answer"
 
 
 def agreement(results: Agreements, about: str | None = None) -> Section:
@@ -164,6 +169,11 @@ def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str
         f"{opening} readers gave the same mark to {agreement.agreed:,} of "
         f"{count(agreement.n, noun)} ({percent(agreement.rate).text})."
     )
+    if agreement.is_on_a_slider:
+        given = np.sum([pair.confusion for pair in agreement.pairs], axis=0)
+        apart = np.average(costs_of(len(given), "linear"), weights=given)
+        text = f"{opening} readers were {apart:.1f} apart on average, over "
+        text += f"{count(agreement.n, noun)}."
     name, value, why = chance_corrected(agreement)
     if value is None:
         return f"{text} {name} is undefined: {why}."
@@ -205,17 +215,28 @@ def agreement_blocks(
                 for pair in pairs
             ),
         )
-    at = {mark: place for place, mark in enumerate(agreement.marks)}
+    starts, bands = _bands(agreement)
+    at = {mark: place for place, mark in enumerate(bands)}
     for number, pair in enumerate(pairs, 1):
         down, across = (names[reader] for reader in pair.readers)
-        uses = np.sum(pair.confusion, axis=0) + np.sum(pair.confusion, axis=1)
-        marks = worth_showing(dict(zip(agreement.marks, uses, strict=True)))
+        given = np.add.reduceat(np.add.reduceat(pair.confusion, starts), starts, axis=1)
+        marks = worth_showing(dict(zip(bands, given.sum(axis=0) + given.sum(axis=1), strict=True)))
         yield table(
             f"{id}-confusion" + (f"-{number}" if len(pairs) > 1 else ""),
             f"Confusion table: {down} down, {across} across",
             ["Mark", *marks],
-            ([mark, *(pair.confusion[at[mark]][at[other]] for other in marks)] for mark in marks),
+            ([mark, *(int(given[at[mark], at[other]]) for other in marks)] for mark in marks),
         )
+
+
+def _bands(agreement: Agreement) -> tuple[Sequence[int], Sequence[str]]:
+    """Where each row of a confusion table starts among the marks, and its name."""
+    marks = agreement.marks
+    if not agreement.is_on_a_slider:
+        return range(len(marks)), marks
+    starts = range(0, len(marks) - 1, ceil((len(marks) - 1) / _BANDS))
+    ends = (*starts[1:], len(marks))
+    return starts, [f"{marks[a]}–{marks[b - 1]}" for a, b in zip(starts, ends, strict=True)]
 
 
 def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from blindmark.analyses.agreement import Agreements, agreement, agreement_blocks, chance_corrected
+from blindmark.analyses.grades import PreferenceResult, blocks_on, preference_result
 from blindmark.analyses.highlights import overlap_blocks, overlap_on
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import reader_name, reading_names
@@ -26,6 +29,7 @@ from blindmark.rubric.criterion import MARK, Criterion
 from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.measures import Measure
 from blindmark.rubric.rubric import KINDS
+from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import STRICT, Answers
 from blindmark.stats.estimates import Estimate, Gap
@@ -47,8 +51,9 @@ class TickResult(Figure):
 class CriterionResult(Figure):
     """The figure is `measure`: a scale's mean, or the share that are correct, or have any tick.
 
-    `marks` has the share of each mark or number. Readers agree on ticks if they gave the same set.
-    `gaps` has each reader's first condition less the second, where both are open.
+    `marks` has the share of each mark, or of each number of a short scale. Readers agree on ticks
+    if they gave the same set. `gaps` has each reader's first condition less the second,
+    where both are open.
     """
 
     kind: str
@@ -61,30 +66,45 @@ class CriterionResult(Figure):
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Criteria(Readings):
-    """A criterion whose figure is a win rate is not here: that has no overall value."""
+    """A plain preference is not here, since it has no name: see `preference`."""
 
-    criteria: dict[str, CriterionResult]
+    criteria: dict[str, CriterionResult | PreferenceResult]
     rates: dict[str, Figure]
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, main = inquiry.answers, inquiry.of(Agreements).agreement
-        criteria = [c for c in answers.rubric.required if c.shares and answers.main.any()]
+        criteria: dict[str, CriterionResult | PreferenceResult] = {}
+        for each in answers.rubric.required if len(answers.main_sides) else ():
+            if not ((measure := each.measure) and measure.head_to_head):
+                criteria[each.name] = _criterion(answers, each, main)
+            elif each.title:
+                criteria[each.name] = preference_result(inquiry, each, measure)
         rates = named_rates(inquiry.study) if answers.part == inquiry.study.main_part else {}
         return {
-            "criteria": {each.name: _criterion(answers, each, main) for each in criteria},
+            "criteria": criteria,
             "rates": {name: _figure(answers, measure) for name, measure in rates.items()},
         }
 
+    @property
+    def figures(self) -> dict[str, CriterionResult]:
+        """The criteria that have an overall value, which a win rate has not."""
+        return {n: each for n, each in self.criteria.items() if isinstance(each, CriterionResult)}
+
+    @property
+    def preferences(self) -> dict[str, PreferenceResult]:
+        return {n: each for n, each in self.criteria.items() if isinstance(each, PreferenceResult)}
+
 
 def _figure(answers: Answers, measure: Measure) -> Figure:
-    return estimate(answers.measured(measure, answers.main_sides, sound=True))[0]
+    return estimate(answers.measured(measure, answers.main_rows, sound=True))[0]
 
 
 def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> CriterionResult:
     """`main` is the agreement on the rubric's marks."""
     rubric, measure = answers.rubric, criterion.measure
-    shares = {n: _figure(answers, share_of(rubric, criterion, n)) for n in criterion.names()}
+    names = criterion.names() if len(criterion.marks) <= MOST_KEYED else ()
+    shares = {name: _figure(answers, share_of(rubric, criterion, name)) for name in names}
     if measure:
         figure = _figure(answers, measure)
     else:
@@ -99,7 +119,7 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
     }
     is_the_mark = criterion == rubric.main and not ticks
     first, second = answers.matched
-    both_open = len(first) and answers.main[first].all() and answers.main[second].all()
+    both_open = len(first) and np.isin([first, second], answers.main_sides).all()
     gaps: dict[str, Gap] = {}
     if measure and both_open:
         measured = answers.measured(measure)
@@ -124,7 +144,7 @@ def named_figure(found: CriterionResult) -> str:
     return next(kind.figure for kind in KINDS.values() if kind.kind == found.kind)
 
 
-def titled(results: Criteria) -> dict[str, CriterionResult]:
+def titled(results: Criteria) -> dict[str, CriterionResult | PreferenceResult]:
     """The criteria, unless the rubric is a plain list of marks, which other sections show."""
     found = results.criteria
     return (
@@ -134,10 +154,10 @@ def titled(results: Criteria) -> dict[str, CriterionResult]:
 
 def overview(results: Criteria) -> Grid | None:
     """A row for each criterion's figure and each named rate, if there is more than one."""
-    criteria, rates = titled(results), results.rates
+    criteria, rates = results.figures if titled(results) else {}, results.rates
     rows = [row for name, each in criteria.items() for row in _rows(name, each, results.calls)]
     rows += [_row(f"Rate of {name}", each, results.calls) for name, each in rates.items()]
-    if len(criteria) + len(rates) < 2 - bool(results.span["accuracy"] and rates):
+    if not rows or len(titled(results)) + len(rates) < 2 - bool(results.span["accuracy"] and rates):
         return None
     names = dict.fromkeys(chance_corrected(each.agreement)[0] for each in criteria.values())
     kappa = "Alpha" if any("alpha" in name for name in names) else "Kappa"
@@ -179,9 +199,24 @@ def criteria(results: Criteria) -> Section:
     blocks = (
         block
         for number, (name, each) in enumerate(found.items(), 1)
-        for block in _blocks(results, name, each, f"criterion-{number}")
+        for block in (
+            _blocks(results, name, each, f"criterion-{number}")
+            if isinstance(each, CriterionResult)
+            else _preference_blocks(results, name, each, f"criterion-{number}")
+        )
     )
     return section("criteria", title, *blocks)
+
+
+def _preference_blocks(
+    results: Criteria, name: str, found: PreferenceResult, id: str
+) -> Iterator[Block]:
+    yield Paragraph(name, "lead")
+    if name == next(iter(results.criteria)):
+        yield Paragraph("This is the first criterion: see “Side by side”.")
+    else:
+        yield from blocks_on(results, found, id)
+        yield from _agreement_blocks(results, name, found.agreement, id)
 
 
 def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> Iterator[Block]:
@@ -230,13 +265,20 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
         )
     if isinstance(found.agreement, HighlightAgreement):
         yield from overlap_blocks(found.agreement, f"{id}-overlap") if found.agreement.n else ()
-    elif found.agreement.n and found.agreement != results.agreement:
+    elif found.agreement != results.agreement:
+        yield from _agreement_blocks(results, name, found.agreement, id, ticks=bool(found.ticks))
+
+
+def _agreement_blocks(
+    results: Criteria, name: str, found: Agreement, id: str, *, ticks: bool = False
+) -> Iterator[Block]:
+    if found.n:
         names = {reader: reader_name(results, reader) for reader in results.readers}
-        same = ": here that is giving the very same ticks" if found.ticks else ""
+        same = ": here that is giving the very same ticks" if ticks else ""
         yield Paragraph(f"How far the readers agreed on “{name}”{same}.")
-        blocks = agreement_blocks(found.agreement, f"{id}-agreement", names, "questions")
+        blocks = agreement_blocks(found, f"{id}-agreement", names, "questions")
         # Sets of ticks are too many for a table of each against each.
-        yield from (b for b in blocks if not (found.ticks and "-confusion" in getattr(b, "id", "")))
+        yield from (b for b in blocks if not (ticks and "-confusion" in getattr(b, "id", "")))
 
 
 def main_agreement(results: Criteria) -> Section:

@@ -268,7 +268,7 @@ def _rule_figures(inquiry: Inquiry) -> RuleFigures:
         ends_of(answers, list(scores.values())),
         Basis.of(pool.rows, pool.rows + pool.pending) if pool else found.basis,
         found.readings,
-        figures_by_name(found.criteria, found.rates, inquiry.of(Preferences).preference),
+        figures_by_name(found.figures, found.rates, inquiry.of(Preferences).preference),
     )
 
 

@@ -92,7 +92,7 @@ class MainFigure:
 
 def main_figure(results: Results) -> MainFigure | None:
     """The first criterion's own figure, or else the first named rate."""
-    for name, main in list(results.criteria.items())[:1]:
+    for name, main in [] if results.preference else list(results.figures.items())[:1]:
         ends, interval = main.leading(results.calls)
         if main.measure and ends:
             unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
@@ -121,7 +121,7 @@ def overall(results: Results) -> Iterator[str]:
     if too_few(results, used):
         yield from _withheld(results, used, whole)
         return
-    if not (used and results.criteria):
+    if results.preference or not (used and results.figures):
         return
     rests = ""
     if used < whole:
@@ -132,7 +132,7 @@ def overall(results: Results) -> Iterator[str]:
     text += f", shared among {len(results.pool.members)} readers" if results.pool else ""
     if results.calls == AVERAGE and results.second_reading.read_again:
         text += ", each at the average of its marks"
-    main = next(iter(results.criteria.values()))
+    main = next(iter(results.figures.values()))
     if found := main_figure(results):
         unit = found.unit
         why = "" if over_pairs(results) else _why_a_range(results, unit, found.ends)

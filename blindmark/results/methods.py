@@ -7,6 +7,7 @@ import pandas as pd
 from blindmark import __version__
 from blindmark.analyses.blinding import on_blinding
 from blindmark.analyses.criteria import CriterionResult, titled
+from blindmark.analyses.grades import PreferenceResult
 from blindmark.analyses.models.versus import UNTESTED
 from blindmark.analyses.readers import reader_name
 from blindmark.db.attempts import conditions_asked_here
@@ -45,11 +46,12 @@ def _on_reading(results: Results) -> Iterator[str]:
         return
     names = some([reader_name(results, reader) for reader in marking])
     who = f"reader{'s' if len(marking) > 1 else ''} {names}"
+    kinds = [f"“{name}” ({_kind(each)})" for name, each in titled(results).items()]
+    on = f", on {some(kinds, 10)}" if kinds else ""
     if preference := results.preference:
-        yield f"{count(preference.pairs, 'pair')} of answers were set side by side for {who}."
+        yield f"{count(preference.pairs, 'pair')} of answers were set side by side for {who}{on}."
     else:
-        kinds = [f"“{name}” ({_kind(each)})" for name, each in titled(results).items()]
-        yield f"Open answers were marked by {who}{f', on {some(kinds, 10)}' if kinds else ''}."
+        yield f"Open answers were marked by {who}{on}."
     if witnessed := [name for name, info in marking.items() if not info.imported]:
         yield (
             f"The marks of {some(witnessed)} were given on shuffled sheets that showed no model "
@@ -97,7 +99,10 @@ def _on_reading(results: Results) -> Iterator[str]:
         yield f"{count(len(results.pilots), 'pilot round')} used {rows}, which are in no result."
 
 
-def _kind(criterion: CriterionResult) -> str:
+def _kind(criterion: CriterionResult | PreferenceResult) -> str:
+    if isinstance(criterion, PreferenceResult):
+        graded = criterion.agreement.weights
+        return "a graded preference, with a win of any grade as one" if graded else "a preference"
     if criterion.kind == "scale" and criterion.measure:
         return "a scale from {:g} to {:g}".format(*criterion.measure.ends)
     if criterion.kind == "highlights":
@@ -125,8 +130,8 @@ def _coefficients(agreement: Agreement) -> str:
 
 
 def _on_inference(results: Results) -> Iterator[str]:
-    paired, criteria = results.paired, results.criteria.values()
-    gaps = [gap for each in titled(results).values() for gap in each.gaps.values()]
+    paired, criteria = results.paired, results.figures.values()
+    gaps = [gap for each in criteria if titled(results) for gap in each.gaps.values()]
     if paired and (over_pairs(results) or any(gap.p is not None for gap in gaps)):
         pooled = over_pairs(results)
         pairs = count(pooled["pairs"][0], "pair") if pooled else "pairs"

@@ -7,6 +7,7 @@ from blindmark.analyses.agreement import in_plain_words, noun_of
 from blindmark.analyses.assisted import assisted_figures, assisted_findings, unassisted_findings
 from blindmark.analyses.blinding import blinding_findings
 from blindmark.analyses.criteria import overview, titled
+from blindmark.analyses.grades import win_rates
 from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import warnings_of
 from blindmark.analyses.preference import (
@@ -58,6 +59,7 @@ def finding(results: Results) -> Section:
         *rest,
         *_on_agreement(results),
         *blinding_findings(results),
+        win_rates(results, results.preferences) if enough else None,
         overview(results) if enough else None,
         findings.gap_plot(results),
     )
@@ -87,7 +89,7 @@ def key_figures(results: Results) -> list[tuple[str, str, str]]:
     elif results.preference:
         tiles.append(("pairs read side by side", f"{findings.marked(results):,}", "second"))
     agreed, rows = _agreed(results)
-    if rows and not too_few(results, rows):
+    if rows and not too_few(results, rows) and not results.agreement.is_on_a_slider:
         tiles.append(("agreement between readers", percent(agreed / rows).text, ""))
     return tiles
 
@@ -108,7 +110,7 @@ def _on_agreement(results: Results) -> Iterator[str]:
     overlap = "".join(overlap_in_words(results.criteria[name].agreement) for name in names[:1])
     if too_few(results, rows):
         yield f"Only {count(rows, noun)} had two readings: too few to measure agreement."
-    elif (pool := results.pool) and rows:
+    elif (pool := results.pool) and rows and not results.agreement.is_on_a_slider:
         why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (
@@ -159,7 +161,8 @@ def _preferences(results: Results) -> Iterator[str]:
         if (ends := span(r.models[model].strength for r in readings if model in r.models))
     }
     leader = _leader(results, found, readings, strengths)
-    text = f"Over {count(rows, 'pair')} read side by side, {leader}"
+    on = "".join(f" for “{name}”" for name in list(results.preferences)[:1])
+    text = f"Over {count(rows, 'pair')} read side by side{on}, {leader}"
     if not (results.pool or averaged) and rows < found.basis.marked:
         text += f" That rests on {rows:,} of the {found.basis.marked:,} marked pairs."
     yield text

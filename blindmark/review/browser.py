@@ -86,7 +86,9 @@ class Browser(Frame):
         elif self.confusion.tables:
             self._lay_out("confusion")
         else:
-            self.say("There is no confusion table: no answer has marks from two readers.")
+            self.say(
+                "There is no confusion table: no answer has marks from two readers, sliders aside."
+            )
 
     def _lay_out(self, showing: Showing) -> None:
         self.showing, self.area.classes = showing, f"-{showing}"

@@ -11,6 +11,7 @@ from blindmark.tui.lists import Cells, Column
 from blindmark.tui.panes import Box, aligned
 
 if TYPE_CHECKING:
+    from blindmark.analyses.preference import Preference
     from blindmark.results.view import Results
     from blindmark.rubric.measures import Measure
     from blindmark.stats.agreement import Agreement, ReaderPair
@@ -65,7 +66,10 @@ def topics_of(results: "Results") -> Iterator[Topic]:
     from blindmark.analyses.criteria import named_figure, titled
 
     main = Filter(part=results.rubric)
-    for name, each in titled(results).items():
+    for name, preferred in results.preferences.items():
+        about = replace(main, criterion=name)
+        yield Topic(name, about, preferred.agreement, "–", [*_sides(preferred)])
+    for name, each in results.figures.items() if titled(results) else ():
         about, figure = replace(main, criterion=name), figure_of(each, each.measure, results)
         shares = " · ".join(f"{m}: {percent(at.span).text}" for m, at in each.marks.items())
         counted = each.measure and ", ".join(each.measure.marks)
@@ -77,15 +81,17 @@ def topics_of(results: "Results") -> Iterator[Topic]:
             figure = figure_of(on, None, results)
             yield Topic(f"{name}: {tick}", replace(about, tick=tick), on.agreement, *figure)
     if not titled(results):
-        yield Topic(f"Rubric: {results.rubric}", main, results.agreement, "–", [*_sides(results)])
+        yield Topic(
+            f"Rubric: {results.rubric}", main, results.agreement, "–", [*_sides(results.preference)]
+        )
     for name, rate in results.rates.items():
         yield Topic(name, None, None, *figure_of(rate, None, results))
     for part, agreement in results.other_agreement.items():
         yield Topic(f"Rubric: {part}", Filter(part=part), agreement)
 
 
-def _sides(results: "Results") -> Iterator[tuple[str, str]]:
-    for reader, each in results.preference.readings.items() if results.preference else ():
+def _sides(found: "Preference | None") -> Iterator[tuple[str, str]]:
+    for reader, each in found.readings.items() if found else ():
         if at := each.position:
             test = "" if at.p is None else f" (position bias: p {p_value(at.p).text})"
             yield reader, f"chose left {at.first:,}, right {at.second:,}, tie {at.ties:,}{test}"
