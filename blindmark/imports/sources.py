@@ -224,7 +224,9 @@ def _asked(table: Table, options: Options, study: Study) -> dict[MarkColumn, int
 def _own(table: Table, reader: str, name: str, criteria: list[str]) -> dict[MarkColumn, int]:
     """The columns that are headed by a name, alone or with a criterion."""
     spellings = {
-        criterion: [form.format(name, criterion) for form in _WITH_CRITERION]
+        criterion: [
+            form.format(name.removeprefix(_EXPORTED), criterion) for form in _WITH_CRITERION
+        ]
         for criterion in criteria
     }
     spellings[""] = [name, _EXPORTED + name]

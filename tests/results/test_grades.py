@@ -1,6 +1,7 @@
 """Graded preferences and long scales, from a sheet or a file to the figures and the export."""
 
 import json
+import shutil
 
 import pytest
 from sklearn.metrics import cohen_kappa_score
@@ -33,9 +34,10 @@ SLID = f'{QUICK}[[rubric.criteria]]\nname = "quality"\nscale = [0, 100]\n'
 GIVEN = {"a": [-2, -1, 0, 1, 2, -2, -1, 2], "b": [-1, -1, 1, 1, 2, -2, 0, 1]}
 
 
-def is_verified(cli, folder):
+def faults_in(cli, folder):
     cli("export", folder / "out")
-    return cli("verify", "--json").json["passed"] and checks.verify_export(folder / "out")["passed"]
+    verdicts = cli("verify", "--json", code=None).json, checks.verify_export(folder / "out")
+    return [fault for each in verdicts for check in each["checks"] for fault in check["faults"]]
 
 
 def rows_of(reader, turned=False):
@@ -73,15 +75,17 @@ def test_each_criterion_has_its_own_figures_whichever_way_round_a_file_has_a_pai
     assert [each["span"] for each in cells] == [[0.75, 0.75], [0.25, 0.25]]
     assert "favours neither side" in cli("versus", "--criterion", "faults", code=None).err
     assert "Win rate on each criterion" in cli("stats").out
-    assert is_verified(cli, graded)
+    assert faults_in(cli, graded) == []
 
 
 def test_an_export_of_pairs_comes_back_with_every_answer(cli, graded):
     cli("import", "marks", write_csv("b.csv", rows_of("b")))
     cli("export", "out")
     (graded / "again").mkdir()
-    (graded / "again" / "study.toml").write_text(GRADED)
-    both = ("--marks", "a", "--marks", "b")
+    shutil.copy("out/study.toml", "again")
+    shutil.copy("out/items.csv", "again")
+    cli("-C", "again", "import", "responses", graded / "out" / "responses.csv")
+    both = ("--marks", "a=verdict:a", "--marks", "b=verdict:b")
     cli("-C", "again", "import", "pairs", graded / "out" / "pairs.csv", *both)
     first, second = (blindmark.open_study(at).pairs() for at in (graded, graded / "again"))
     assert first["answer:complete:b"].tolist()[:3] == ["a", "a", "b"]
@@ -117,7 +121,7 @@ def test_one_shuffle_is_undone_for_every_criterion_in_a_pilot_and_after(cli, fol
         assert reading["models"]["zebra"]["win_rate"] == rate
         assert reading["position"]["first"] and reading["position"]["second"]
     cli("report", "report.html")
-    assert is_verified(cli, folder)
+    assert faults_in(cli, folder) == []
 
 
 def test_a_judge_is_told_the_grades_and_the_range_and_held_to_them():
@@ -149,4 +153,4 @@ def test_numbers_from_0_to_100_give_a_mean_and_a_weighted_kappa(cli, folder):
     kappa = cohen_kappa_score(*given.values(), labels=range(101), weights="linear")
     assert found["agreement"]["kappa"] == pytest.approx(kappa)
     assert "8.1 apart" in " ".join(cli("stats").out.split())
-    assert is_verified(cli, folder)
+    assert faults_in(cli, folder) == []

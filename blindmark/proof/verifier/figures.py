@@ -15,10 +15,11 @@ from .measures import (
     among,
     average_scores,
     basis_of,
-    criteria_figures,
+    criteria_in,
+    criterion_figures,
     pool_figures,
 )
-from .models import agreement_on_pairs, model_figures, preference
+from .models import agreement_on_pairs, graded, model_figures, preference
 from .paths import QUOTED, left_out_as
 from .readership import peers
 from .readings import Recount, span
@@ -26,6 +27,19 @@ from .records import Evidence
 from .releases import has_changed, since
 from .replies import ask_figures, compared, read_reply
 from .rounds import round_figures
+
+
+def criteria_figures(who: Readership, main: Row) -> Row:
+    listed = criteria_in(who.rubric) if who.rows and not who.rubric.get("side_by_side") else []
+    return {
+        "criteria": {
+            c["name"]: graded(who, c)
+            if c.get("prefer")
+            else criterion_figures(who, c, None if at else main)
+            for at, c in enumerate(listed)
+        },
+        "rates": {name: who.figure(measure) for name, measure in who.rates.items()},
+    }
 
 
 def recomputed(study: Evidence) -> Row:
@@ -51,7 +65,8 @@ def recomputed(study: Evidence) -> Row:
             return agreement_on_pairs(who, readers)
         return agreement_on(who, (r for r in replies if r.part == part), readers=readers, part=part)
 
-    overall, liked = agreed(), preference(who) if who.paired else None
+    overall = agreed()
+    liked = preference(who, who.measure, overall, stated["preference"]) if who.paired else None
     read = [among(each.marks, marking) for each in replies if each.part]
     mains = [len(among(each.marks, marking)) for each in who.main.values()]
     asked = [(each.ask.item, among(each.marks, marking)) for each in who.main.values()]

@@ -95,7 +95,7 @@ def by_name(results: Row) -> Row:
 
     for group in ("criteria", "rates"):
         for name, figure in results.get(group, {}).items():
-            for reading, each in figure["readings"].items():
+            for reading, each in () if "models" in figure else figure["readings"].items():
                 add(reading, group, name, each)
     for reading, each in (results.get("preference") or {}).get("readings", {}).items():
         for name, standing in each["models"].items():

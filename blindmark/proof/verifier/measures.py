@@ -20,6 +20,7 @@ from .replies import ReadReply
 Values = dict[Any, float]
 ACCURACY: Row = {"name": "accuracy", "kind": "rate", "criterion": None, "marks": [], "ends": [0, 1]}
 ACCURACY["lower_is_better"] = False
+MOST_KEYED = 11
 WIN_RATE = {**ACCURACY, "name": "win rate"}
 
 
@@ -230,8 +231,8 @@ class Readership:
         return {"span": ends, "readings": found, "average": self.estimate(average)}
 
     def figure(self, measure: Row) -> Row:
-        readings = {n: each.items() for n, each in self.sound(measure, self.main).items()}
-        return self.spanned(readings, self.average(measure, self.main).items())
+        readings = {n: each.items() for n, each in self.sound(measure, self.rows).items()}
+        return self.spanned(readings, self.average(measure, self.rows).items())
 
     @cached_property
     def both_ways(self) -> list[tuple[int, int]]:
@@ -255,6 +256,10 @@ class Readership:
         ]
 
 
+def ids_of(who: Readership, row: Any) -> list[str]:
+    return [who.study.attempts[pk].id for pk in who.study.pairs.get(row, [row])]
+
+
 def agreement_on(
     who: Readership,
     rows: Iterable[ReadReply],
@@ -268,15 +273,18 @@ def agreement_on(
     part, readers = part or who.recount.main, readers or who.together
     criteria = criteria_in(who.study.settings["rubrics"][part])
 
-    def marks(row: ReadReply) -> dict[str, str]:
-        if criterion is None:
-            return {reader: row.marks[reader] for reader in readers if reader in row.marks}
-        answers = (
-            (reader, who.answer(reader, row.ask.pk, criterion["name"])) for reader in readers
-        )
+    def marks(row: Any, name: str) -> dict[str, str]:
+        answers = ((reader, who.answer(reader, row, name)) for reader in readers)
         return {reader: said(answer) for reader, answer in answers if answer is not None}
 
-    marked = [(row.ask.id, marks(row)) for row in rows]
+    if criterion is None:
+        marked = [
+            (row.ask.id, {r: row.marks[r] for r in readers if r in row.marks}) for row in rows
+        ]
+    else:
+        marked = [
+            (" vs ".join(ids_of(who, row)), marks(row, criterion["name"])) for row in who.rows
+        ]
     if criterion and names is None:
         used = {"none", *(mark for _, given in marked for mark in given.values())}
         names = sorted(used, key=lambda mark: (mark != "none", mark.count("; "), mark))
@@ -287,9 +295,12 @@ def agreement_on(
 def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
     """`main` is the agreement on the rubric's marks, if this is their criterion."""
     name, names, measure = criterion["name"], names_in(criterion), own_measure(criterion)
-    shares = {mark: who.figure(share_of(name, criterion, [mark])) for mark in names}
+    keyed = names if len(names) <= MOST_KEYED else []
+    shares = {mark: who.figure(share_of(name, criterion, [mark])) for mark in keyed}
     blank = {"total": 0, "value": None, "se": None}
-    counts = {r: {**each, **blank} for r, each in shares[names[0]]["readings"].items()}
+    counts = (
+        {r: {**each, **blank} for r, each in shares[names[0]]["readings"].items()} if keyed else {}
+    )
     rows, ticks = who.main.values(), {}
 
     def on_a_tick(tick: str) -> Row:
@@ -307,7 +318,7 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
             for row in rows
         )
         main = {**main, **overlap(said)}
-    opens = who.both_ways and all(pk in who.main for pair in who.both_ways for pk in pair)
+    opens = who.both_ways and all(pk in who.rows for pair in who.both_ways for pk in pair)
     readings = who.readings(who.own(measure)) if measure and opens else {}
     if measure and readings:
         shared = next(iter(readings.values()))
@@ -328,17 +339,6 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
         "marks": {} if ticks else shares,
         "ticks": ticks,
         "gaps": {reading: who.across(values) for reading, values in readings.items()},
-    }
-
-
-def criteria_figures(who: Readership, main: Row) -> Row:
-    listed = criteria_in(who.rubric) if who.main and not who.study.preferences else []
-    return {
-        "criteria": {
-            c["name"]: criterion_figures(who, c, None if at else main)
-            for at, c in enumerate(listed)
-        },
-        "rates": {name: who.figure(measure) for name, measure in who.rates.items()},
     }
 
 

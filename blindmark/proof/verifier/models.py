@@ -12,7 +12,17 @@ from .agreement import agreement
 from .basics import UNWORKED, Row
 from .formulas import flip_test, gap_of, holm, mean
 from .grades import WON, grades_of
-from .measures import ACCURACY, Readership, Values, among, criteria_in, weights_of
+from .measures import (
+    ACCURACY,
+    Readership,
+    Values,
+    agreement_on,
+    among,
+    criteria_in,
+    ids_of,
+    own_measure,
+    weights_of,
+)
 from .readership import Mark, other_readers
 from .readings import span
 from .replies import grouped, in_study_order
@@ -259,10 +269,6 @@ def longer(who: Readership, won: Values) -> Any:
     return {"n": len(firsts), "share": who.estimate(firsts)["value"], "p": p} if firsts else None
 
 
-def ids_of(who: Readership, row: Any) -> list[str]:
-    return [who.study.attempts[pk].id for pk in who.study.pairs[row]]
-
-
 def agreement_on_pairs(who: Readership, readers: list[str]) -> Row:
     def verdicts(row: Any) -> Row:
         given = ((reader, who.given[reader].get(row)) for reader in readers)
@@ -285,13 +291,20 @@ def standings(games: list[Game]) -> Row:
     }
 
 
-def preference(who: Readership) -> Row:
-    study, own = who.study, who.own(who.measure)
+def graded(who: Readership, criterion: Row) -> Row:
+    """The figures of a criterion that is a preference."""
+    measure: Any = own_measure(criterion)
+    agreed = agreement_on(who, (), criterion, names=grades_of(criterion, "a", "b"))
+    stated = who.study.results["criteria"][criterion["name"]]
+    return {**preference(who, measure, agreed, stated), "kind": "preference", "measure": measure}
+
+
+def preference(who: Readership, measure: Row, agreed: Row, stated: Row) -> Row:
+    study, own = who.study, who.own(measure)
     asks = [[study.attempts[pk] for pk in pair] for pair in study.read_pairs]
     by_condition = any(a.model == b.model and a.condition != b.condition for a, b in asks)
-    shared, agreed = who.readings(own), agreement_on_pairs(who, who.together)
-    readings = {}
-    judged = {r: who.values(who.measure, r) for r in who.apart if r in who.active}
+    shared, readings = who.readings(own), {}
+    judged = {r: who.values(measure, r) for r in who.apart if r in who.active}
     rows = study.read_pairs if who.members else next(iter(shared.values()))
     read = {**(own if who.members else shared), **{r: among(v, rows) for r, v in judged.items()}}
     for reader, values in read.items():
@@ -305,8 +318,8 @@ def preference(who: Readership) -> Row:
     in_order = ({row: each[row] for row in sorted(each)} for each in shared.values())
     for sides in zip(*(games_in(who, values, by_condition) for values in in_order)):
         bounds[sides[0][0]].append([side[3] for side in sides])
-    stated, disputed = study.results["preference"], {e["id"] for e in agreed["disagreements"]}
-    average = who.average(who.measure, study.read_pairs)
+    disputed = {e["id"] for e in agreed["disagreements"]}
+    average = who.average(measure, study.read_pairs)
     games = games_in(who, average, by_condition)
     rates = {m: among(at, ("win_rate", "strength")) for m, at in standings(games).items()}
     spanned = list(among(stated["readings"], who.together).values())
