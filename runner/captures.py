@@ -6,7 +6,10 @@ from functools import partial
 
 from blindmark.db.asks import Queue, last_capture, record_attempts
 from blindmark.db.events import Kind, latest, log
+from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
+from blindmark.files.atomic import replacing
+from blindmark.files.pictures import format_of
 from blindmark.runner.replies import Reply
 from blindmark.runner.run import about, attempt_of
 from blindmark.study.asks import Ask
@@ -14,7 +17,7 @@ from blindmark.study.conditions import prompt_for
 from blindmark.study.models import Model
 from blindmark.study.scans.reasoning import split_reasoning
 from blindmark.study.statuses import Status
-from blindmark.text import storable
+from blindmark.text import split_at_pictures, storable, unmarked
 
 TRIES = 2
 
@@ -58,7 +61,7 @@ def turns(
             yield DueCapture(
                 app,
                 title + (" · the one retry" if number > 1 else ""),
-                _prompt_of(store, ask),
+                "".join(_to_paste(store, _prompt_of(store, ask))),
                 store.study.capture.minutes,
                 number == TRIES,
                 *last_capture(store, model.name),
@@ -81,10 +84,21 @@ def _prompt_of(store: Store, ask: Ask) -> str:
     return prompt_for(ask.item, store.study.conditions[ask.condition], ask.options(store.study))
 
 
+def _to_paste(store: Store, prompt: str) -> Iterator[str]:
+    """A picture is written out to be attached, since its own file's name may hint at the answer."""
+    for text, data in split_at_pictures(prompt, pictures_of(store)):
+        if data:
+            path = store.folder / "attach" / f"{text[1:9]}.{format_of(data)}"
+            with replacing(path) as scratch:
+                scratch.write_bytes(data)
+            text = f"[attach {path} in place of this]"
+        yield text
+
+
 def _record(store: Store, ask: Ask, pasted: Pasted) -> Status:
     """Store a try. An answer that came after the time limit is kept, and never scored."""
     minutes = store.study.capture.minutes
-    text, reasoning = split_reasoning(storable(pasted.text))
+    text, reasoning = split_reasoning(unmarked(storable(pasted.text)))
     status, detail = Status.OK, None
     if pasted.seconds > minutes * 60:
         status, detail = Status.TIMED_OUT, f"it took longer than {minutes:g} minutes"

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import re
@@ -160,3 +161,21 @@ def test_an_items_picture_is_sent_stored_once_and_sealed(cli, folder):
     cli("sheet", "--reader", "b")
     saved("a.png", GREEN)
     assert "changed since it was sealed" in cli("sheet", "--reader", "b", code=1).err
+
+
+def test_capture_gives_a_file_to_attach(cli, study, monkeypatch):
+    write_csv("items.csv", [{"question": "What colour?", "image": saved("red.png", RED)}])
+    monkeypatch.setattr("sys.stdin", io.StringIO("q\n"))
+    said = cli("capture", "--app", "Chat", "--plan", "free", "--condition", "OPEN").out
+    [path] = Path("attach").iterdir()
+    assert (path.name in said.replace("\n", ""), colour_of(path.read_bytes())) == (True, RED)
+
+
+def test_plants_may_be_pictures(cli, study):
+    bring(cli, saved("a.png", RED))
+    plants = [("a.png", "correct"), (saved("b.png", BLUE), "incorrect")]
+    write_csv("plants.csv", [{"question": "Q0?", "response": r, "mark": m} for r, m in plants])
+    cli("qualify", "--reader", "a", "--plants", "plants.csv", "--out", "test.sheet")
+    with Sheet(Path("test.sheet")) as sheet:
+        names = (name for row in sheet.rows() for name in pictures_in(row.panes[-1].text))
+        assert {colour_of(sheet.picture(name)) for name in names} == {RED, BLUE}
