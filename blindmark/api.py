@@ -18,6 +18,8 @@ from blindmark.actions.census import Census, census
 from blindmark.actions.context import Context
 from blindmark.analyses.agree import agreement_of_frame
 from blindmark.analyses.agreement import table_document
+from blindmark.analyses.bench_tables import bench_sections
+from blindmark.analyses.differences import BenchResult
 from blindmark.analyses.models.commands import (
     TableResult,
     VersusResult,
@@ -115,6 +117,10 @@ class OpenStudy:
             raise judged.error
         return judged
 
+    def bench(self, *, criterion: str | None = None, out: File | None = None) -> BenchResult:
+        """Each version of each judge, and each metric, against the people. It unblinds nothing."""
+        return judges.bench(self._context, criterion=criterion, out=_path_if(out))
+
     def qualify(self, reader: str, plants: File | None = None, **options: Any) -> Qualification:
         """Test a model reader on plants. The keywords are those of `blindmark qualify`."""
         known = _known(options, judges.qualify)
@@ -143,6 +149,10 @@ class OpenStudy:
     def start_pilot(self, rows: int = 30) -> sheets.PilotStarted:
         """Give every reader the same rows, which are left out of the results."""
         return sheets.start_pilot(self._context, rows)
+
+    def set_aside(self, share: str | float) -> sheets.PilotStarted:
+        """Make a finished pilot of this share of the questions, with their imported marks."""
+        return sheets.set_aside(self._context, share)
 
     def end_pilot(self, *, early: bool = False) -> Pilot:
         """End the open round, and give its agreement. This unblinds nothing."""
@@ -358,6 +368,7 @@ def _in_short(results: Results) -> list[Section]:
 
 
 show_as(Results, _in_short)
+show_as(BenchResult, bench_sections)
 show_as(TableResult, table_sections)
 show_as(VersusResult, versus_sections)
 show_as(Agreement, lambda found: table_document(found, "rows"))

@@ -111,6 +111,8 @@ class Store:
         # What was noticed while opening, for the command to pass on to the user.
         self.warnings: list[str] = []
         self.plan_changed = False
+        # Whether the rows that are due are those of past pilots, for a judge to be tuned on.
+        self.in_pilots = False
         # The files in `sheets/` that could not be collected.
         self.refused: list[Path] = []
         self.salt = lru_cache(_MOST_SALTS)(self._salt)

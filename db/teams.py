@@ -29,7 +29,21 @@ def open_pilot(store: Store) -> PilotRound | None:
     return next((each for each in pilot_rounds(store) if each.end is None), None)
 
 
+def finished_pilots(store: Store) -> list[PilotRound]:
+    """Those that are ended, or that all have handed in."""
+    return [
+        each
+        for each in pilot_rounds(store)
+        if each.end
+        or each.start.data["batches"].keys() & store.study.readers
+        <= pilot_hand_ins(store, each).keys()
+    ]
+
+
 def main_round_began(store: Store) -> bool:
+    """A pilot that was set aside, and so has no batches, came out of the main round."""
+    if any(not each.start.data["batches"] for each in pilot_rounds(store)):
+        return True
     return any(batch.data["through"] for batch in history(store, Kind.BATCH))
 
 

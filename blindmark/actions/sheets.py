@@ -210,6 +210,14 @@ def start_pilot(context: Context, rows: int = 30) -> PilotStarted:
         return PilotStarted(pilot.number, rows, list(pilot.start.data["batches"]))
 
 
+def set_aside(context: Context, share: str | float) -> PilotStarted:
+    """Make a finished pilot of a share of the questions, with the marks that they have."""
+    with context.store() as store:
+        pilots.set_aside(store, str(share))
+        number, start, _ = pilot_rounds(store)[-1]
+        return PilotStarted(number, len(start.data["rows"]), start.data["readers"])
+
+
 def end_pilot(context: Context, *, early: bool = False) -> "Pilot":
     """With `early`, it ends though some have not handed in."""
     with context.store() as store:

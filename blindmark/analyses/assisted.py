@@ -99,7 +99,7 @@ class Judging:
         return done.handed_in and done.marked >= done.rows
 
     def declarations(self) -> Iterator[Limit]:
-        for person in self.people if self.judges else ():
+        for person in self.people if self.judges or self.metrics else ():
             if is_random_sample(self._store, person):
                 text = f"That {person}'s rows were drawn at random was declared, and not witnessed."
                 yield Limit("declared-sample", text, serious=True)

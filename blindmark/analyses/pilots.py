@@ -11,18 +11,26 @@ from blindmark.analyses.agreement import in_plain_words
 from blindmark.analyses.changes import wording_table
 from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import Analysis, Found, Inquiry
+from blindmark.db.bench import marks_by_hand
 from blindmark.db.changes import rubrics_in
-from blindmark.db.issued import key_for, own_entries
+from blindmark.db.issued import key_for, markable_rows, own_entries
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
-from blindmark.db.teams import PilotRound, pilot_hand_ins, pilot_rounds, tokens_swapped
+from blindmark.db.teams import (
+    PilotRound,
+    finished_pilots,
+    pilot_hand_ins,
+    pilot_rounds,
+    tokens_swapped,
+)
 from blindmark.readers.batches import issued_rows
+from blindmark.readers.panes import Presented, Presenter
 from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
 from blindmark.report.wording import not_applicable
 from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.codec import row_name
+from blindmark.sheets.codec import row_name, verdict_under
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.stats.agreement import Agreement, agreement_of
 from blindmark.stats.estimates import Estimator
@@ -73,15 +81,38 @@ class PilotReview:
 
 def finished_pilot(store: Store, round: int | None = None) -> PilotReview | None:
     """That round, or else the latest, if it is ended or all have handed it in. It is no look."""
-    for pilot in reversed(pilot_rounds(store)):
-        taking_part = pilot.start.data["batches"].keys() & store.study.readers
-        finished = pilot.end or taking_part <= pilot_hand_ins(store, pilot).keys()
-        if finished and round in (None, pilot.number):
-            return _review(store, pilot)
+    for pilot in reversed(finished_pilots(store)):
+        if round in (None, pilot.number):
+            return _review(store, pilot, shown=True)
     return None
 
 
-def _review(store: Store, pilot: PilotRound) -> PilotReview:
+def _set_aside(store: Store, pilot: PilotRound, *, shown: bool) -> Iterator[tuple[PilotRow, str]]:
+    """Each row, with its item. It was on no sheet, so it is blank unless it is to be `shown`."""
+    data, [(part, rubric)] = pilot.start.data, rubrics_in(pilot.start.data).items()
+    assert pilot.end
+    markable = {row_name(row.attempt, row.key): row for row in markable_rows(store)}
+    rows = {name: markable[name] for name in data["rows"] if name in markable}
+    presenter = Presenter(store, "", list(rows.values())) if shown else None
+    marks = marks_by_hand(store, data["rows"], pilot.end.data["marks"])
+    for number, name in enumerate(data["rows"], 1):
+        if name not in rows:
+            continue
+        blank = Presented(Row(name, part, "", ()), False, ())
+        row, _, _, swapped = presenter.row(name, rows[name], part) if presenter else blank
+        sides = {
+            c.name: {c.unshuffled(n, bool(swapped)): n for n in c.names()} for c in rubric.criteria
+        }
+        entries = {}
+        for reader in data["readers"]:
+            mark = marks.get((name, reader))
+            said = verdict_under(rubric, mark.said, mark.turned).answers if mark else {}
+            as_shown = {key: sides[key].get(value, value) for key, value in said.items()}
+            entries[reader] = Verdict(name, as_shown, rubric.mark_of(as_shown))
+        yield PilotRow(number, row, entries), rows[name].item
+
+
+def _review(store: Store, pilot: PilotRound, *, shown: bool = False) -> PilotReview:
     data, handed_in = pilot.start.data, pilot_hand_ins(store, pilot)
     numbers = {name: number for number, name in enumerate(data["rows"], 1)}
     rows: dict[int, PilotRow] = {}
@@ -97,15 +128,18 @@ def _review(store: Store, pilot: PilotRound) -> PilotReview:
             issued = key[row.token]
             number = numbers[row_name(issued.attempt, issued.key)]
             items[number] = issued.item
-            shown = rows.setdefault(number, PilotRow(number, row, {}))
+            entered = rows.setdefault(number, PilotRow(number, row, {})).entries
             entry, side = entries.get(row.token, Verdict(row.token)), row.token in swapped
             if side != sides.setdefault(number, side):
                 given = (c for c in rubric.criteria if c.name in entry.answers)
                 entry = entry.answered(
                     rubric, {c.name: c.mirrored(entry.answers[c.name]) for c in given}
                 )
-            shown.entries[reader] = entry
-    readers, in_order = list(data["batches"]), [rows[number] for number in sorted(rows)]
+            entered[reader] = entry
+    for each, item in () if data["batches"] else _set_aside(store, pilot, shown=shown):
+        rows[each.number], items[each.number] = each, item
+    readers = list(data["batches"] or data["readers"])
+    in_order = [rows[number] for number in sorted(rows)]
     questions = pd.factorize(pd.Series([items[row.number] for row in in_order]))[0]
 
     def agreement(criterion: Criterion, main: bool) -> Agreement:
@@ -147,7 +181,7 @@ def _review(store: Store, pilot: PilotRound) -> PilotReview:
         pilot.number,
         pilot.start.at,
         len(rows),
-        [r for r in readers if r in handed_in],
+        [r for r in readers if r in handed_in or not data["batches"]],
         rubric=secrets_of(store).withhold_within(data["rubrics"][part]),
         agreement=agreement(rubric.main, True),
         criteria={c.name: agreement(c, False) for c in rubric.criteria[1:] if c.required},
@@ -178,7 +212,9 @@ class Pilots(Analysis):
 def pilots(results: Pilots) -> Section:
     if not results.pilots:
         return not_applicable("pilots", "Pilot rounds", "there was no pilot")
-    lead = "Every reader was given the same rows. These rows are in no other result."
+    lead = (
+        "These rows were for settling the guidance or tuning a judge, and are in no other result."
+    )
     blocks = (
         block
         for each in results.pilots

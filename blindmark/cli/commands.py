@@ -40,6 +40,7 @@ COMMANDS = {
         "pilot": "sheets:pilot",
         "deal": "sheets:deal",
         "judge": "judge:judge",
+        "bench": "judge:bench",
         "qualify": "judge:qualify",
         "guess": "sheets:guess",
     },

@@ -1,4 +1,4 @@
-"""`judge` and `qualify`."""
+"""`judge`, `bench` and `qualify`."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from blindmark.cli.common import console, plain_context, print_json, say, say_next, working
-from blindmark.cli.options import Json, Now, Reader, Wait
+from blindmark.cli.options import Criterion, Json, Now, Reader, Wait
 from blindmark.errors import BadInput
 from blindmark.text import count, shell_word
 
@@ -27,6 +27,9 @@ def judge(
     hand_in: Annotated[
         bool, typer.Option("--hand-in", help="Ask nothing, and hand in with rows unmarked.")
     ] = False,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="Read only the pilots' rows, to tune the judge.")
+    ] = False,
     wait: Wait = False,
     now: Now = False,
     as_json: Json = False,
@@ -35,6 +38,7 @@ def judge(
 
     It carries on where it stopped. A reply that names no mark leaves its row unmarked. The reserve,
     if there is one, reads what the judge could not, unless the judge is only waiting for a quota.
+    A change to its prompt, its model or the rubric makes a new version, which reads afresh.
 
     Example: `blindmark judge --reader b`
     """
@@ -42,21 +46,60 @@ def judge(
 
     with working() as context:
         done = judges.judge(
-            context, reader, sample=sample, reserve=reserve, hand_in=hand_in, wait=wait, now=now
+            context,
+            reader,
+            sample=sample,
+            reserve=reserve,
+            hand_in=hand_in,
+            pilot=pilot,
+            wait=wait,
+            now=now,
         )
     if as_json:
         models = [{"model": each.model.model, "ended": each.ended} for each in done.passes]
         counts = {"rows": done.rows, "marked": done.marked, "handed_in": done.handed_in}
-        print_json({"reader": reader, "labelled": "model-labelled", **counts, "models": models})
+        who = {"reader": reader, "version": done.version, "labelled": "model-labelled"}
+        print_json({**who, **counts, "models": models})
     else:
         for each in done.passes:
             say(each.summary)
         state = "Handed in" if done.handed_in else "Saved"
+        state += f", as version {done.version}" if pilot or done.version > 1 else ""
         say(f"{state}: {done.marked:,} of {count(done.rows, 'row')} model-labelled.", "bold")
     if done.error:
         raise done.error
     if not as_json:
-        say_next("status")
+        say_next("bench" if pilot else "status")
+
+
+def bench(
+    criterion: Criterion = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the metrics' plot: .pdf, .svg or .png."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Show up to 1,000 rows on which a judge differs.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Set each version of each judge, and each metric, against the people.
+
+    It uses finished pilots, and marks that have been looked at already, so it unblinds nothing.
+
+    Example: `blindmark bench`
+    """
+    from blindmark.actions import judges
+
+    with working("Comparing with the people") as context:
+        found = judges.bench(context, criterion=criterion, out=out)
+    if as_json:
+        return print_json(found)
+    from blindmark.analyses.bench_tables import bench_sections
+    from blindmark.report.render.terminal import print_sections
+
+    print_sections(console(), bench_sections(found, None if everything else 10), None)
+    return say(f"\nWrote {out}.") if out else None
 
 
 def qualify(

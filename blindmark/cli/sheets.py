@@ -9,7 +9,7 @@ from blindmark.cli.common import console, print_json, say, say_next, working
 from blindmark.cli.mark import say_who_is_awaited
 from blindmark.cli.options import Json
 from blindmark.errors import BadInput
-from blindmark.text import count, shell_word
+from blindmark.text import count, shell_word, some
 
 if TYPE_CHECKING:
     from blindmark.actions.sheets import Issued
@@ -173,6 +173,12 @@ def pilot(
     rows: Annotated[
         int | None, typer.Option(metavar="N", help="Start a round of this many rows.")
     ] = None,
+    set_aside: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SHARE", help="Make a pilot of this share of the questions, marks and all."
+        ),
+    ] = None,
     end: Annotated[bool, typer.Option("--end", help="End the open round.")] = False,
     early: Annotated[
         bool, typer.Option("--early", help="With --end: though some have not handed in.")
@@ -182,17 +188,25 @@ def pilot(
     """Have everyone mark the same rows first, to settle the guidance.
 
     Once all have handed in, `review` shows the disagreements with no model named. The rows are
-    left out of the results.
+    left out of the results. With imported marks, `--set-aside 0.2` makes one to tune a judge on.
 
     Example: `blindmark pilot --rows 30`
     """
     from blindmark.actions import sheets
 
-    if end == (rows is not None) or (early and not end):
+    if end + (rows is not None) + (set_aside is not None) != 1 or (early and not end):
         raise BadInput(
-            "pilot needs either --rows or --end",
+            "pilot needs either --rows or --end, or else --set-aside",
             fix="Start a round: blindmark pilot --rows 30\nEnd it: blindmark pilot --end",
         )
+    if set_aside is not None:
+        with working("Drawing the questions") as context:
+            aside = sheets.set_aside(context, set_aside)
+        if as_json:
+            return print_json(aside)
+        marked = f"{count(aside.rows, 'row')} with the marks of {some(aside.readers)}"
+        say(f"Pilot round {aside.round}: {marked}. They are left out of the results.", "bold")
+        return say("Tune a judge on them: blindmark judge --reader R --pilot, then blindmark bench")
     if rows is not None:
         with working("Drawing the rows") as context:
             started = sheets.start_pilot(context, rows)

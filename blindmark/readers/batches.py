@@ -94,7 +94,10 @@ def issue_batch(
     check_reader(store, reader)
     with store.writing():
         make_pairs(store)
-        last, piloting = latest(store, Kind.BATCH, reader=reader), open_pilot(store)
+        last, piloting = (
+            latest(store, Kind.BATCH, reader=reader),
+            open_pilot(store) or store.in_pilots,
+        )
         before = last.data if last else {"batch": 0}
         basis: dict[str, Any] = {
             # Handing in a pilot's batch settles no row of the main round.

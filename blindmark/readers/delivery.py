@@ -148,14 +148,22 @@ def _lacks_entries(store: Store, sheet: Sheet) -> bool:
     return bool(entry_ids(store, sheet.reader) - {id_of(entry) for entry in sheet.entries()})
 
 
+def share_in(text: str) -> float | None:
+    """
+    >>> share_in("0.25"), share_in("25%"), share_in("25")
+    (0.25, 0.25, None)
+    """
+    number = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(%?)\s*", text)
+    share = float(number[1]) / (100 if number[2] else 1) if number else 0
+    return share if 0 < share <= 1 else None
+
+
 def share_of(store: Store, size: str) -> float:
     """The share of the study's rows that a `--sample` option asks for."""
     if re.fullmatch(r"\s*[1-9][0-9]{0,11}\s*", size):
         return int(size) / max(int(size), count_markable(store) + len(due_pairs(store)))
-    if number := re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(%?)\s*", size):
-        share = float(number[1]) / (100 if number[2] else 1)
-        if 0 < share <= 1:
-            return share
+    if share := share_in(size):
+        return share
     raise BadInput(
         f'"{size}" is not the size of a sample',
         where="--sample",

@@ -9,7 +9,7 @@ from blindmark.analyses.models.versus_tables import versus_grid, versus_plot
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing, write_text
 from blindmark.files.safe_csv import write_csv
-from blindmark.report.document import Grid, Plot
+from blindmark.report.document import Plot
 from blindmark.report.render.latex import render_latex
 from blindmark.report.render.markdown import render_table
 
@@ -34,21 +34,21 @@ def write_for_paper(result: TableResult | VersusResult, path: Path) -> None:
     elif kind == "md":
         write_text(path, render_table(grid, limits))
     else:
-        _write_image(path, kind, plot, grid)
+        write_image(path, plot)
 
 
-def _write_image(path: Path, kind: str, plot: Plot | None, grid: Grid) -> None:
+def write_image(path: Path, plot: Plot | None) -> None:
     from blindmark.report.render.images import render_image
 
     if plot is None or len(plot.rows) > _MOST_PLOTTED:
         raise BadInput(
-            f"a plot takes {_MOST_PLOTTED} rows at most, and this has {len(grid.rows):,}"
+            f"a plot takes {_MOST_PLOTTED} rows at most, and this has {len(plot.rows):,}"
             if plot
             else "no row has a figure to plot",
             where=path,
             fix="Choose fewer groups, or write a table: .csv, .tex or .md.",
         )
-    drawn = render_image(plot, kind)
+    drawn = render_image(plot, path.suffix.lower()[1:])
     with replacing(path) as scratch:
         scratch.write_bytes(drawn)
 

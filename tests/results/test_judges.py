@@ -91,6 +91,19 @@ def test_a_sample_chosen_by_the_judges_marks_gets_no_figure(cli, folder):
     cli("verify")
 
 
+def test_a_metric_assists_as_a_judge_with_the_same_say_does(cli, folder):
+    rows = judged(cli, folder)
+    scores = [row | {"errors": 3 if row["gpt"] == "checked" else 40} for row in rows]
+    cli("import", "responses", write_csv("scores.csv", scores), "--metric", "errors")
+    import_sample(cli, rows, "--random-sample")
+    for command, listed in (("table", "cells"), ("versus", "pairs")):
+        by_judge, by_metric = (
+            cli(command, "--assist", name, "--json").json[listed][0] for name in ("gpt", "errors")
+        )
+        assert by_metric["interval"] == pytest.approx(by_judge["interval"])
+    assert by_metric["interval"] != cli("versus", "--json").json["pairs"][0]["interval"]
+
+
 def test_an_unfinished_sample_or_one_read_after_a_look_is_refused(cli, folder):
     judged(cli, folder)
     read_sample(folder, hand_in=False)

@@ -85,14 +85,15 @@ class _Assistant:
         self._judge = judge = judging.judge_called(name)
         values = scope.answers.values(scope.measured.measure)
         own = {person: values.of(person)[scope.sides] for person in judging.people}
+        given = "marks" if judge in judging.judges else "scores"
         note = (
             "Each figure is what that person would have found on all rows, estimated from their "
-            f"sample and {judge}'s marks on the rest."
+            f"sample and {judge}'s {given} on the rest."
         )
         notes = [*scope.notes, note, *(each.text for each in judging.declarations())]
         measured = replace(scope.measured, readings=own, apart=(), average=None, given=NOT_GIVEN)
         self.scope = replace(scope, measured=measured, notes=notes, calls=EACH)
-        self._judged = values.of(judge)[scope.sides]
+        self._judged = {r: judging.predicted(judge, r, measured.measure)[scope.sides] for r in own}
         self._refusals = {person: judging.refusal(person, judge) for person in own}
         self.notes: list[str] = []
 
@@ -105,7 +106,8 @@ class _Assistant:
 
     def _figure(self, person: str, rows: Counts, by: Labels) -> Assisted:
         measured = self.scope.measured
-        given = measured.readings[person][rows], self._judged[rows], measured.questions[rows]
+        marked, judged = measured.readings[person], self._judged[person]
+        given = marked[rows], judged[rows], measured.questions[rows]
         found = assisted(
             *given, measured.measure, measured.estimator, self._judge, self._refusals[person]
         )
@@ -127,7 +129,7 @@ class _Assistant:
         pair = " against ".join(names)
         for person, values in measured.readings.items():
             gap = self._refusals[person] or assisted_gap(
-                values, self._judged, measured.questions, measured.measure, first, second
+                values, self._judged[person], measured.questions, measured.measure, first, second
             )
             if isinstance(gap, Gap):
                 found[person] = gap

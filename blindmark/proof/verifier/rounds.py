@@ -66,7 +66,7 @@ def wordings(study: Evidence, marks: list[KeptMark]) -> list[Row]:
 
 def pilot(study: Evidence, number: int, start: Row) -> Row:
     """A reader's marks count as they stood when that reader handed the round in."""
-    data, readers = start["data"], list(start["data"]["batches"])
+    data, readers = start["data"], list(start["data"]["batches"] or start["data"]["readers"])
     end = next((e for e in study.happened("pilot_end") if e["data"]["round"] == number), None)
     through: dict[str, int] = {}
     for event in study.happened("hand_in"):
@@ -98,6 +98,20 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
             own = {**json.loads(mark.answers or "{}"), None: mark.mark}
             sided = own.keys() & {None, *preferences_in(rubric)}
             given[row.reader] = own | {name: renamed(own[name], other) for name in sided}
+    if not data["batches"]:  # it was set aside, with the marks that it had
+        through, sided = dict.fromkeys(readers, last), {None, *preferences_in(rubric)}
+        held = {(m.reader, row_of(m)): m for m in study.marks if m.pk <= last and not m.judge}
+        for named, place in numbers.items():
+            if not study.items[study.attempts[named[0] if study.preferences else named].item][
+                "unscored"
+            ]:
+                rows[place] = {}
+            for mark in (held.get((reader, named)) for reader in readers):
+                if mark and mark.mark and place in rows:
+                    own = {**study.answers_of(mark), None: study.verdict_of(mark)[0]}
+                    shown = own.keys() & sided if study.preferences else ()
+                    left = {name: renamed(own[name], {"a": "left", "b": "right"}) for name in shown}
+                    rows[place][mark.reader] = own | left
 
     def agreed(criterion: str | None, names: list[str]) -> Row:
         own = next((each for each in criteria_in(rubric) if each["name"] == criterion), None)
