@@ -92,6 +92,11 @@ class Agreement(Brief):
         """What it counts, given what a row is called."""
         return row
 
+    @property
+    def in_rows(self) -> tuple[int, int, int]:
+        """`n`, `agreed` and `unpaired`, as numbers of rows."""
+        return self.n, self.agreed, self.unpaired
+
 
 class Marks(NamedTuple):
     """Marks, one to a line: `reader[i]` gave row `row[i]` the mark `mark[i]`. All are numbers."""

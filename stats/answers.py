@@ -4,7 +4,7 @@ A *side* is a response as it is scored. Each response is a side by itself, and e
 read side by side adds two more: its a, and its b.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,6 +24,7 @@ from blindmark.stats.coefficients import costs_of
 from blindmark.stats.estimates import Estimator
 from blindmark.stats.figures import AVERAGE, EACH, Basis, Given, Measured
 from blindmark.stats.readership import Peer, peers
+from blindmark.stats.units import agreement_on_units, in_units
 from blindmark.study.figures import CHOSEN
 from blindmark.study.settings import Study
 
@@ -343,6 +344,37 @@ class Answers:
         found[lines.row[own]] = np.fromiter(said, object)[lines.mark[own]]
         return found
 
+    @cached_property
+    def _about(self) -> dict[str, NDArray[Any]]:
+        found = {}
+        for criterion in (each for each in self.study.main_rubric.criteria if each.column):
+            cells = Names.of(self.responses[f"kept:{criterion.column}"])
+            each = np.array([*map(criterion.about, cells.names), criterion])
+            found[criterion.name] = each[cells.codes[self.subjects["a"].to_numpy()]]
+        return found
+
+    def about(self, criterion: Criterion) -> NDArray[Any]:
+        """A criterion that has a column, as it scores each subject."""
+        return self._about[criterion.name]
+
+    def each_answer(self, part: str, criterion: Criterion) -> Iterator[tuple[int, int, Value]]:
+        """After the places of its subject and its reader."""
+        lines, said = self.said(part, criterion)
+        return ((row, reader, said[at]) for row, reader, at in np.transpose(lines).tolist())
+
+    def main_marks(self, names: Sequence[str]) -> tuple[Marks, Counts]:
+        """What readers agree on under the main rubric, and the question of each of its rows.
+
+        Those are subjects, or else the units of their answers. `names` are its `categories`.
+        """
+        main, questions = self.rubric.main, self.questions[self._sides_of[0]]
+        if main.unit:
+            lines, units = in_units(main, self.each_answer(self.part, main), names)
+            return lines, questions[units[:, 0]]
+        rows, lines = mask(self.subjects["part"] == self.part), self.lines(names)
+        row, *others = (column[rows[lines.row]] for column in lines)
+        return Marks((rows.cumsum() - 1)[row], *others), questions[rows]
+
     def values(self, measure: Measure) -> Values:
         """A side has none if it is unmarked, or if its rubric or options have no such mark."""
         first, last = self._sides_of
@@ -351,9 +383,15 @@ class Answers:
             rubric = self.study.rubric_of(part)
             if criterion := rubric.criterion(measure.criterion or rubric.main.name):
                 lines, said = self.said(part, criterion)
+                asked = [criterion] * len(said)
+                if criterion.column:  # the same answer is worth more on one row than on another
+                    asked = [*self.about(criterion)[lines.row]]
+                    said = [said[at] for at in lines.mark]
+                    lines = lines._replace(mark=np.arange(len(said)))
                 turns = [(first, said), (last, [*map(criterion.mirrored, said)])]
                 for sides, answers in turns[: rubric.responses]:
-                    worth = np.array([criterion.value(measure, each) for each in answers], float)
+                    both = zip(asked, answers, strict=True)
+                    worth = np.array([one.value(measure, each) for one, each in both], float)
                     columns.append((sides[lines.row], lines.reader, worth[lines.mark]))
         side, reader, value = map(np.concatenate, zip(*columns, strict=True))
         known = ~np.isnan(value)
@@ -423,6 +461,14 @@ class Answers:
         """On a criterion's answers, or else on the rows' marks."""
         rubric, everyone = self.study.rubric_of(part), self.study.readers
         readers = readers or [reader for reader in everyone if reader not in self.apart]
+        if (asked := criterion or rubric.main).unit:
+            given = (
+                (row, readers.index(everyone[reader]), answer)
+                for row, reader, answer in self.each_answer(part, asked)
+                if everyone[reader] in readers
+            )
+            ids, questions = self.subjects["id"].tolist(), self.questions[self._sides_of[0]]
+            return agreement_on_units(asked, given, ids, questions, readers, self.study)
         names: Sequence[str] = rubric.main.outcomes
         if criterion is None:
             lines = self.lines(names)
@@ -449,13 +495,12 @@ class Answers:
         """How far each of three or more readers agrees with the others, on the main marks."""
         if len(self.marking) < 3:
             return {}
-        names, everyone = self.rubric.main.outcomes, self.study.readers
-        lines = self.lines(names, self.marking)
-        main = mask(self.subjects["part"] == self.part)[lines.row]
+        names, everyone = self.rubric.agreed_on, self.study.readers
+        lines, questions = self.main_marks(names)
+        main = np.isin(everyone, self.marking)[lines.reader]
         costs = costs_of(
             len(names), self.rubric.weights(self.rubric.main, self.study.analysis.weights)
         )
-        questions = self.questions[self._sides_of[0]]
         found = peers(Marks(*(column[main] for column in lines)), questions, costs, len(everyone))
         return {reader: found[everyone.index(reader)] for reader in self.marking}
 

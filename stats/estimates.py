@@ -92,11 +92,14 @@ class Estimator:
         array([0.8834, 1.    ])
         """
         totals, sizes = question_sums(values, questions)
-        n, total = int(sizes.sum()), settled(totals.sum())
+        n, total, floor = int(sizes.sum()), settled(totals.sum()), float(ends[0])
         if len(sizes) < 2:
             reasons = _too_few(len(sizes), "value", "interval", "se")
-            return Estimate(n, len(sizes), total, total / n if n else None, None, None, reasons)
+            only = max(total / n, floor) if n else None
+            return Estimate(n, len(sizes), total, only, None, None, reasons)
         value, size, ends = total / n, n / len(sizes), stretched(ends, totals / sizes)
+        if ends[0] < floor:  # there is no bottom, and a sample seldom has the worst
+            ends = 2 * ends[0] - ends[1], ends[1]
         made_up = np.array([[end * size, size] for end in ends])
         if (sizes == size).all() and np.isin(totals, made_up[:, 0]).all():
             interval = _jeffreys(value, int((totals == made_up[1, 0]).sum()), len(sizes), ends)
@@ -104,7 +107,9 @@ class Estimator:
             units = np.column_stack([totals, sizes])
             interval = self.interval(value, ratio, units, made_up, np.full(2, 1 / 2))
         se = settled(np.sqrt(((totals - value * sizes) ** 2).sum()) / n)
-        return Estimate(n, len(sizes), total, value, interval, se, {})
+        # A checklist's score may be below its scale, though a mean of them may not.
+        value, low, high = (max(each, floor) for each in (value, *interval))
+        return Estimate(n, len(sizes), total, value, (low, high), se, {})
 
     def gap(self, differences: Floats, questions: Counts | None = None, reach: float = 1) -> Gap:
         """With no `questions`, each difference is one question's. `reach` is the widest."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
+import pandas as pd
 
 from blindmark.analyses.inquiry import Found, Inquiry, Limit
 from blindmark.analyses.readers import Readers, reader_name
@@ -49,7 +50,12 @@ class SecondReading:
 def second_reading(answers: Answers, among: Mask | None = None) -> SecondReading:
     """Of some subjects, or all."""
     names = answers.marks["mark"].cat.categories.tolist()
-    codes = answers.lines(names, answers.marking).by_row(len(answers.subjects))
+    lines = answers.lines(names, answers.marking)
+    if (main := answers.rubric.main).unit:  # its mark says only that the row is done
+        whole = {(row, r): each for row, r, each in answers.each_answer(answers.part, main)}
+        said = [whole.get((row, r), at) for row, r, at in np.transpose(lines).tolist()]
+        lines = lines._replace(mark=pd.factorize(np.fromiter(said, object))[0].astype(np.int64))
+    codes = lines.by_row(len(answers.subjects))
     codes = codes if among is None else codes[among]
     given = (codes >= 0).sum(axis=1)
     apart = ((codes >= 0) & (codes != codes[:, :1])).any(axis=1)
@@ -163,6 +169,7 @@ def _peers(results: Agreements) -> Grid | None:
 
 
 def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str:
+    noun = agreement.noun(noun)
     if not agreement.n:
         return f"No {noun} has been marked by two readers."
     text = (
@@ -206,7 +213,7 @@ def agreement_blocks(
         yield table(
             f"{id}-pairs",
             "Each pair of readers, on the rows that both marked",
-            ["Readers", "Rows", "Agreed", kappa, "95% interval"],
+            ["Readers", f"{agreement.noun('row').capitalize()}s", "Agreed", kappa, "95% interval"],
             (
                 [
                     " and ".join(names[reader] for reader in pair.readers),
@@ -245,7 +252,7 @@ def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
     figures["ac1"] = ("Gwet's AC1", agreement.ac1)
     if len(agreement.readers) > 2:
         figures["fleiss"] = (
-            f"Fleiss' kappa, on {count(agreement.fleiss_n, 'row')}",
+            f"Fleiss' kappa, on {count(agreement.fleiss_n, agreement.noun('row'))}",
             agreement.fleiss,
         )
     kappas, notes = [], [agreement.reasons[name] for name in figures if name in agreement.reasons]
@@ -266,8 +273,8 @@ def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
             + (f", and had no kappa in {count(lost, 'resample')}" if lost else "")
         )
     rows = [
-        ["Rows marked twice or more", agreement.n],
-        ["Rows marked once", agreement.unpaired],
+        [f"{agreement.noun('row').capitalize()}s marked twice or more", agreement.n],
+        [f"{agreement.noun('row').capitalize()}s marked once", agreement.unpaired],
         ["Disagreements", len(agreement.disagreements)],
         ["Agreement", percent(agreement.rate)],
         *kappas,

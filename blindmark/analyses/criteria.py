@@ -17,6 +17,7 @@ from blindmark.report.document import (
     Grid,
     Paragraph,
     Section,
+    Unit,
     decimal,
     p_value,
     percent,
@@ -64,6 +65,13 @@ class CriterionResult(Figure):
     gaps: dict[str, Gap]
 
 
+@dataclass(frozen=True)
+class TaggedResult(CriterionResult):
+    """`tags` has its figure again, on each tag's part of the answers."""
+
+    tags: dict[str, Figure]
+
+
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Criteria(Readings):
     """A plain preference is not here, since it has no name: see `preference`."""
@@ -103,7 +111,7 @@ def _figure(answers: Answers, measure: Measure) -> Figure:
 def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> CriterionResult:
     """`main` is the agreement on the rubric's marks."""
     rubric, measure = answers.rubric, criterion.measure
-    names = criterion.names() if len(criterion.marks) <= MOST_KEYED else ()
+    names = criterion.names() if criterion.shares and len(criterion.marks) <= MOST_KEYED else ()
     shares = {name: _figure(answers, share_of(rubric, criterion, name)) for name in names}
     if measure:
         figure = _figure(answers, measure)
@@ -128,7 +136,7 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
     agreement = main if is_the_mark else answers.agreement(answers.part, criterion)
     if isinstance(criterion, Highlights):
         agreement = overlap_on(answers, criterion, agreement)
-    return CriterionResult(
+    found = CriterionResult(
         **vars(figure),
         kind=criterion.kind,
         measure=measure,
@@ -137,6 +145,10 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
         ticks=ticks,
         gaps=gaps,
     )
+    if not criterion.column:
+        return found
+    tags = {tag.name: tag for each in answers.about(criterion) for tag in each.tagged}
+    return TaggedResult(**vars(found), tags={t: _figure(answers, tags[t]) for t in sorted(tags)})
 
 
 def named_figure(found: CriterionResult) -> str:
@@ -246,6 +258,8 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
     if STRICT in readings:
         notes.append("At least and at most settle every dispute against that figure, and for it.")
     yield table(id, "", columns, rows, " ".join(notes))
+    if isinstance(found, TaggedResult) and found.tags and found.measure:
+        yield _tags(found.tags, unit_of(found.measure), results.calls, f"{id}-tags")
     if found.gaps and found.measure and (paired := results.paired):
         unit, readings = gap_unit_of(found.measure), averaged | readings
         yield table(
@@ -279,6 +293,21 @@ def _agreement_blocks(
         blocks = agreement_blocks(found, f"{id}-agreement", names, "questions")
         # Sets of ticks are too many for a table of each against each.
         yield from (b for b in blocks if not (ticks and "-confusion" in getattr(b, "id", "")))
+
+
+def _tags(tags: dict[str, Figure], unit: Unit, calls: str, id: str) -> Grid:
+    def n(each: Figure) -> int:
+        return (
+            each.average
+            if calls == AVERAGE and each.average
+            else next(iter(each.readings.values()))
+        ).n
+
+    rows = ([tag, n(each), *map(unit, each.leading(calls))] for tag, each in tags.items())
+    note = "A tag's score leaves out the answers in which its checks have no points above 0."
+    return table(
+        id, "The score for each tag", ["Tag", "Answers", "Score", "95% interval"], rows, note
+    )
 
 
 def main_agreement(results: Criteria) -> Section:

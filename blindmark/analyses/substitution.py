@@ -13,7 +13,7 @@ from blindmark.report.wording import gap_unit_of, not_applicable, sentence
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.rubric.scale import Scale
 from blindmark.stats.answers import Answers
-from blindmark.stats.arrays import Counts, Floats, Names, mask
+from blindmark.stats.arrays import Counts, Floats, Names
 from blindmark.stats.judges.leans import (
     FEWEST_QUESTIONS,
     Contest,
@@ -66,13 +66,14 @@ class Substitutions(Readers):
             return {"substitution": {}}
         measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
         values, lengths, found = answers.values(measure), inquiry.lengths, {}
-        names = sorted(answers.rubric.main.outcomes)
-        lines, main = answers.lines(names), mask(answers.subjects["part"] == answers.part)
+        names = sorted(answers.rubric.agreed_on)
+        lines, questions = answers.main_marks(names)
 
         def marks(reader: str) -> Counts:
-            own, codes = lines.reader == inquiry.study.readers.index(reader), np.full(len(main), -1)
+            own = lines.reader == inquiry.study.readers.index(reader)
+            codes = np.full(len(questions), -1)
             codes[lines.row[own]] = lines.mark[own]
-            return codes[main]
+            return codes
 
         for judge in judging.judges:
             rows, judged = _traits(answers, lengths, judge, judging), values.of(judge)[sides]
@@ -87,7 +88,7 @@ class Substitutions(Readers):
                 marks(judge),
                 {person: marks(person) for person in judging.people},
                 names,
-                questions=answers.questions[answers.subjects["a"].to_numpy()[main]],
+                questions=questions,
                 measure=measure,
                 epsilon=inquiry.study.analysis.epsilon,
                 against={person: each for person, each in leans.items() if each},

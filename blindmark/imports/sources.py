@@ -255,7 +255,9 @@ def _keeping(opened: Opened, study: Study) -> Opened:
     asked |= {METRIC + n: h for n, h in table.named(opened.options.metrics, "--metric").items()}
     exported = {h.removeprefix(KEPT): h for h in table.headers if h.startswith(KEPT)}
     for name, header in ({name: name for name in study.columns} | exported | asked).items():
-        if fold(name) != MESSAGES and not mapping.keep(name, header) and name in asked:
+        if fold(name) == MESSAGES:
+            continue
+        if not mapping.keep(name, header, as_list=fold(name) in study.fed) and name in asked:
             table.column(header)
     marks = {mapping.columns[column.field] for column in opened.mark_columns}
     marks.add(mapping.columns.get("mark", -1))

@@ -101,6 +101,9 @@ def main_figure(results: Results) -> MainFigure | None:
                 what = f"mean weight of a response's highlights for “{name}”"
                 clause = f"the {what} was {shown}, where lower is better"
                 return MainFigure(ends, interval, unit, f"{what}: lower is better", clause)
+            if main.kind == "checklist":
+                clause = f"the score for “{name}” was {shown}, where 1 is every point"
+                return MainFigure(ends, interval, unit, f"score for “{name}”, from {scale}", clause)
             if main.kind == "scale":
                 clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
                 return MainFigure(ends, interval, unit, f"mean for “{name}”, from {scale}", clause)

@@ -105,6 +105,11 @@ def _kind(criterion: CriterionResult | PreferenceResult) -> str:
         return "a graded preference, with a win of any grade as one" if graded else "a preference"
     if criterion.kind == "scale" and criterion.measure:
         return "a scale from {:g} to {:g}".format(*criterion.measure.ends)
+    if criterion.kind == "checklist":
+        return (
+            "each row's own checklist, scored as the points met over the points above 0, "
+            "with only the mean clipped at 0"
+        )
     if criterion.kind == "highlights":
         return "highlighted text, whose weights were summed for each response"
     return count(len(criterion.ticks), "tick") if criterion.ticks else "a choice"

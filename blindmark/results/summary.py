@@ -100,7 +100,7 @@ def _has_enough(results: Results) -> bool:
 
 def _agreed(results: Results) -> tuple[int, int]:
     pool, agreement = results.pool, results.agreement
-    return (pool.agreed, pool.rows) if pool else (agreement.agreed, agreement.n)
+    return (pool.agreed, pool.rows) if pool else agreement.in_rows[1::-1]
 
 
 def _on_agreement(results: Results) -> Iterator[str]:
@@ -108,9 +108,10 @@ def _on_agreement(results: Results) -> Iterator[str]:
     names = list(titled(results))
     which = f"For “{names[0]}”, the" if len(names) > 1 else "The"
     overlap = "".join(overlap_in_words(results.criteria[name].agreement) for name in names[:1])
+    is_of_rows = not (results.agreement.is_on_a_slider or results.agreement.noun(""))
     if too_few(results, rows):
         yield f"Only {count(rows, noun)} had two readings: too few to measure agreement."
-    elif (pool := results.pool) and rows and not results.agreement.is_on_a_slider:
+    elif (pool := results.pool) and rows and is_of_rows:
         why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (

@@ -1,6 +1,6 @@
 """A rubric: the criteria that a reader is asked about each row, and how a study file has them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -175,6 +175,11 @@ class Rubric(Settings, frozen=True, dict=True):
             for each in self.required
             if len({each.gist(said[each.name]) for said in given if each.name in said}) > 1
         ]
+
+    @property
+    def agreed_on(self) -> Sequence[str]:
+        """The categories of its main agreement."""
+        return self.main.categories(()) if self.main.unit else self.main.outcomes
 
     def weights(self, criterion: Criterion, asked: Weights | None) -> Weights | None:
         """Those of its kappa. A study's weights are for its scales, or else for its main marks."""

@@ -35,7 +35,7 @@ def open_bank(path: Path, study: Study | None = None, keep: Keep = only_hash) ->
     mapping = map_columns(table, ITEMS)
     mapping.require("question", fix='Name the column of questions "question".')
     for name in study.columns if study else ():
-        mapping.keep(name, name)
+        mapping.keep(name, name, as_list=bool(study and name in study.fed))
     mapping.refuse_rivals("Rename the one that you mean to the field's own name.")
     items, rows_by_id, copies = [], dict[str, int](), Counter[str]()
     pictures = PictureCells(mapping, study.show if study else (), keep)

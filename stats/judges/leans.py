@@ -70,6 +70,8 @@ def leans_of(
     if not (known := ~np.isnan(lean)).any():
         return None
 
+    is_binary = ends == RATE and np.isin([judge[known], person[known]], RATE).all()
+
     def gap(among: Mask) -> Gap:
         return estimator.gap(lean[among], rows.questions[among], reach)
 
@@ -77,7 +79,7 @@ def leans_of(
         return _contrast(lean, rows.questions, these & known, those & known, reach, estimator)
 
     def recall(mark: int) -> Recall | None:
-        if paired or ends != RATE or not (person[known] == mark).any():
+        if paired or not is_binary or not (person[known] == mark).any():
             return None
         return _recall(judge[known], person[known], rows.questions[known], mark, estimator)
 
@@ -93,7 +95,7 @@ def leans_of(
         "length": contrast(rows.longer, rows.shorter),
         "side": gap(first) if first is not None and first.any() else None,
     }
-    binary = "the person gave no such mark" if ends == RATE else "the marks are on a scale"
+    binary = "the person gave no such mark" if is_binary else "the marks are on a scale"
     why = {
         **dict.fromkeys(("sensitivity", "specificity"), "the rows are pairs" if paired else binary),
         "overall": "one side's win is the other's loss",

@@ -1,5 +1,6 @@
 """Deciding which column of a table fills which field."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -57,6 +58,7 @@ class Mapping:
     columns: dict[str, int]
     fixed: Row
     kept: dict[str, list[str]] = field(default_factory=dict)  # the fields behind each name
+    lists: set[str] = field(default_factory=set)  # the kept names whose parts are put together
     rivals: dict[str, list[int]] = field(default_factory=dict)  # other columns that a field may be
 
     def __contains__(self, name: str) -> bool:
@@ -70,13 +72,24 @@ class Mapping:
                 row[name] = cells[at]
             yield number, row | fixed if fixed else row
 
-    def keep(self, name: str, header: str) -> bool:
-        """Keep a column, or all those nested under a JSON key, if the table has any."""
+    def keep(self, name: str, header: str, *, as_list: bool = False) -> bool:
+        """Keep a column, or all those nested under a JSON key, if the table has any.
+
+        Their texts run on, unless they are to be a JSON list again.
+        """
         at, inside = self.table.find(header), header_key(header) + "."
         nested = (
             n for n, each in enumerate(self.table.headers) if header_key(each).startswith(inside)
         )
         places = list(nested)
+        if as_list and places:
+            parts = ((header_key(self.table.headers[n]).removeprefix(inside), n) for n in places)
+            paths = {f"{KEPT}{fold(name)} {part}": n for part, n in parts}
+            paths |= {} if at is None else {KEPT + fold(name): at}
+            self.columns.update(paths)
+            self.kept[fold(name)] = list(paths)
+            self.lists.add(fold(name))
+            return True
         if at is not None and places and "".join(self.table.sample(at)[:1]).startswith("[{"):
             at = None  # a list of turns is there both whole and in parts
         places = places if at is None else [at]
@@ -94,6 +107,8 @@ class Mapping:
             name: "\n\n".join(filter(None, (label(row[each]) for each in fields)))
             for name, fields in self.kept.items()
         }
+        for name in self.lists:
+            cells[name] = row.get(KEPT + name) or _as_list(row, self.kept[name], KEPT + name)
         return {name: cell.replace("\r\n", "\n") for name, cell in cells.items() if cell}
 
     def series(self, stem: str) -> list[str]:
@@ -162,6 +177,16 @@ class Mapping:
                 fix=f"Make it {wanted}, or "
                 + ("empty it." if KEPT in name else f"leave the column out with --col {name}="),
             ) from None
+
+
+def _as_list(row: Row, fields: list[str], stem: str) -> str:
+    """JSON, from fields such as `STEM 0.text`."""
+    entries: dict[str, dict[str, str]] = {}
+    for name in filter(row.get, fields):
+        place, _, key = name.removeprefix(stem).strip().partition(".")
+        entries.setdefault(place.zfill(9), {})[key] = row[name]
+    listed = [each.get("", each) for _, each in sorted(entries.items())]
+    return json.dumps(listed) if listed else ""
 
 
 def map_columns(

@@ -37,13 +37,32 @@ def check_lines(answer: list[str]) -> list[Row]:
     return [{"mark": said, "check": number} for number, said in enumerate(answer, 1) if said]
 
 
+def by_check(given: Row) -> dict[int, dict[str, str]]:
+    """From a row's answers by reader, each check's."""
+    checks: dict[int, dict[str, str]] = defaultdict(dict)
+    for reader, answer in given.items():
+        for line in check_lines(answer or []):
+            checks[line["check"]][reader] = line["mark"]
+    return dict(sorted(checks.items()))
+
+
 def over_checks(study: Evidence, rows: Iterable[tuple[str, Row]], readers: list[str]) -> Row:
     """Agreement, from each row's id and its answers by reader."""
-    marked = []
-    for id, given in rows:
-        checks: dict[int, dict[str, str]] = defaultdict(dict)
-        for reader, answer in given.items():
-            for line in check_lines(answer):
-                checks[line["check"]][reader] = line["mark"]
-        marked += [(f"{id}, check {number}", checks[number]) for number in sorted(checks)]
-    return {**agreement(study, marked, ["yes", "no"], readers, None), "unit": "check"}
+    units = [(id, *each) for id, given in rows for each in by_check(given).items()]
+    found = agreement(study, ((id, marks) for id, _, marks in units), ["yes", "no"], readers, None)
+    apart = [{"id": id, "marks": m, "number": n} for id, n, m in units if len({*m.values()}) > 1]
+    read, twice = (len({id for id, _, marks in units if len(marks) > n}) for n in (0, 1))
+    found |= {"rows": twice, "rows_agreed": twice - len({each["id"] for each in apart})}
+    return {**found, "disagreements": apart, "unit": "check", "rows_unpaired": read - twice}
+
+
+def checklists_in(study: Evidence) -> dict[str, str]:
+    """The column of each, by its name."""
+    criteria = study.settings["rubrics"][study.settings["rubric"]].get("criteria", ())
+    return {each["name"]: each["checklist"] for each in criteria if each.get("checklist")}
+
+
+def checks_in_words(answer: list[str]) -> str:
+    lines = check_lines(answer)
+    each = {s: [str(line["check"]) for line in lines if line["mark"] == s] for s in ("yes", "no")}
+    return "; ".join(f"{said} to {', '.join(numbers)}" for said, numbers in each.items() if numbers)

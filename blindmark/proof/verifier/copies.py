@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .basics import Faults, Row, count, differences, file_digest, flattened
+from .checklists import check_lines
 from .highlights import highlight_lines, kinds_in
 from .records import CHAINS, Evidence, Kept, KeptAttempt, KeptMark, KeptRow, row_of
 
@@ -148,8 +149,9 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
         return {**mark_row(mark, "key at seconds"), **answers, **other_of(mark)}
 
     rubrics = map(study.part_of, ["", *study.settings["conditions"]])
-    criteria = (c for part in rubrics for c in study.settings["rubrics"][part].get("criteria", ()))
-    highlighted = {each["name"] for each in criteria if kinds_in(each)}
+    criteria = [c for part in rubrics for c in study.settings["rubrics"][part].get("criteria", ())]
+    lined = {each["name"]: highlight_lines for each in criteria if kinds_in(each)}
+    lined |= {each["name"]: check_lines for each in criteria if each.get("checklist")}
 
     def lines_of_mark(mark: KeptMark) -> Iterator[Row]:
         answers = study.answers_of(mark) if mark.answers else {}
@@ -159,7 +161,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
             lines = [
                 {"mark": each} for each in (value or ["none"] if type(value) is list else [value])
             ]
-            for line in highlight_lines(value) if criterion in highlighted else lines:
+            for line in lined[criterion](value) if criterion in lined else lines:
                 yield {**mark_row(mark), "criterion": criterion, **line}
 
     def pair_row(row: tuple[int, int]) -> Row:

@@ -79,6 +79,15 @@ def recomputed(study: Evidence) -> Row:
         read = [{r: v for r, v in each.items() if v} for each in verdicts]
         basis = liked["basis"] if liked else basis
         asked = [(study.attempts[row[0]].item, each) for row, each in zip(study.read_pairs, read)]
+    if who.each_check is not None:
+        asked = [
+            (study.attempts[pk].item, among(m, marking)) for (pk, _), m in who.each_check.items()
+        ]
+        name = who.measure["criterion"]
+        read = [
+            {r: str(who.answer(r, each.ask.pk, name) or mark) for r, mark in marks.items()}
+            for each, marks in zip((each for each in replies if each.part), read)
+        ]
     places = [(q, {r: overall["marks"].index(m) for r, m in each.items()}) for q, each in asked]
     among_others = peers(places, marking, overall["weights"])
     figures = {

@@ -30,7 +30,7 @@ def is_chosen(who: Readership, person: Values, judge: Values) -> bool:
 
 def assisted(who: Readership, person: Values, judge: Values, stated: Row, declared: bool) -> Row:
     """PPI++, with errors clustered by question. The person's own figure where that is safer."""
-    own, (low, high) = who.estimate(person.items()), who.measure["ends"]
+    own, (low, high) = who.estimate(person.items(), who.measure), who.measure["ends"]
     found = {**own, "labelled": len(person), "unlabelled": len(who.main) - len(person)}
     found |= {"measure": who.measure, "weight": None, "worth": None, "own": own}
     if len(person) < FEWEST or len(judge) < 0.95 * len(who.main):
@@ -121,6 +121,7 @@ def leans(who: Readership, name: str, judge: Values, person: Values) -> Row:
     def recall(mark: int) -> Row | None:
         hits = [judge[row] == mark for row in shared if person[row] == mark]
         is_a_rate = not who.paired and who.measure["ends"] == [0, 1]
+        is_a_rate &= all({judge[row], person[row]} <= {0, 1} for row in shared)
         return {"n": len(hits), "value": mean(hits)} if hits and is_a_rate else None
 
     longer, shorter = ([side for side in sides if sign * side[2] > 0] for sign in (1, -1))
@@ -141,6 +142,8 @@ def leans(who: Readership, name: str, judge: Values, person: Values) -> Row:
 
 def substitution(who: Readership, name: str, people: list[str], values: dict[str, Values]) -> Row:
     def marks(reader: str) -> Row:
+        if who.each_check is not None:
+            return {key: each[reader] for key, each in who.each_check.items() if reader in each}
         given = among(who.given[reader], who.study.read_pairs or who.main).items()
         return {row: who.study.verdict_of(m)[0] if who.paired else m.mark for row, m in given}
 

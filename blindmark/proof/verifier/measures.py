@@ -9,6 +9,7 @@ from typing import Any
 
 from .agreement import agreement
 from .basics import Row, fold
+from .checklists import by_check, checks_of, over_checks, score_of
 from .formulas import estimate_of, gap_of, holm, mean
 from .grades import grades_of, won_by
 from .highlights import kinds_in, overlap, worth_of
@@ -32,6 +33,8 @@ def criteria_in(rubric: Row) -> list[Row]:
 
 
 def names_in(criterion: Row) -> list[str]:
+    if criterion.get("checklist"):
+        return ["yes", "no"]
     if kinds_in(criterion):
         return list(kinds_in(criterion))
     if criterion.get("prefer"):
@@ -55,6 +58,8 @@ def own_measure(criterion: Row) -> Row | None:
     if weights := kinds_in(criterion):
         ends = [0, max(weights.values())]
         return {**measure, "kind": "mean", "ends": ends, "lower_is_better": True}
+    if criterion.get("checklist"):
+        return {**measure, "kind": "mean"}
     if criterion.get("scale"):
         return {**measure, "kind": "mean", "ends": criterion["scale"]}
     return measure if measure["marks"] else None
@@ -146,6 +151,20 @@ class Readership:
     def answer(self, reader: str, row: int, criterion: str) -> Any:
         return self.study.answers_of(self.study.standing.get((reader, row))).get(criterion)
 
+    def checks(self, criterion: Row, row: Any) -> list[Row]:
+        ask = self.study.attempts[row[0] if type(row) is tuple else row]
+        return checks_of(self.study, ask, criterion["checklist"])
+
+    @cached_property
+    def each_check(self) -> dict[tuple[int, int], dict[str, str]] | None:
+        """By attempt and number, the readers' answers, if the main criterion is a checklist."""
+        first = criteria_in(self.rubric)[0]
+        if not first.get("checklist"):
+            return None
+        said = ({r: self.answer(r, pk, first["name"]) for r in self.everyone} for pk in self.main)
+        rows = zip(self.main, map(by_check, said))
+        return {(pk, number): marks for pk, row in rows for number, marks in row.items()}
+
     def values(self, measure: Row, reader: str) -> Values:
         if measure is ACCURACY:
             rows = self.recount.scores(reader, set())
@@ -159,6 +178,13 @@ class Readership:
             return {row: won_by(answer) for row, answer in answers if answer}
         counted = set(measure["marks"])
         asked = next(c for c in criteria_in(self.rubric) if c["name"] == measure["criterion"])
+        if asked.get("checklist"):
+            scores = (
+                (row, score_of(self.checks(asked, row), answer, measure["marks"]))
+                for row, answer in answers
+                if answer
+            )
+            return {row: score for row, score in scores if score is not None}
         if kinds_in(asked):
             given = ((row, answer) for row, answer in answers if answer is not None)
             return {row: worth_of(asked, measure, answer) for row, answer in given}
@@ -219,20 +245,26 @@ class Readership:
             questions[self.study.attempts[row[0] if type(row) is tuple else row].item].append(value)
         return questions
 
-    def estimate(self, values: Iterable[tuple[Any, float]]) -> Row:
-        return estimate_of(self.by_question(values).values())
+    def estimate(self, values: Iterable[tuple[Any, float]], measure: Row | None = None) -> Row:
+        """A mean is never below its `measure`'s scale, though a checklist's score may be."""
+        found = estimate_of(self.by_question(values).values())
+        if measure and found["value"] is not None:
+            found["value"] = max(found["value"], measure["ends"][0])
+        return found
 
     def gap(self, differences: Iterable[tuple[Any, float]]) -> Row:
         return gap_of([mean(each) for each in self.by_question(differences).values()])
 
-    def spanned(self, readings: Mapping[str, Iterable[Any]], average: Iterable[Any]) -> Row:
-        found = {name: self.estimate(values) for name, values in readings.items()}
+    def spanned(
+        self, measure: Row, readings: Mapping[str, Iterable[Any]], average: Iterable[Any]
+    ) -> Row:
+        found = {name: self.estimate(values, measure) for name, values in readings.items()}
         ends = span([each["value"] for name, each in found.items() if name not in self.apart])
-        return {"span": ends, "readings": found, "average": self.estimate(average)}
+        return {"span": ends, "readings": found, "average": self.estimate(average, measure)}
 
     def figure(self, measure: Row) -> Row:
         readings = {n: each.items() for n, each in self.sound(measure, self.rows).items()}
-        return self.spanned(readings, self.average(measure, self.rows).items())
+        return self.spanned(measure, readings, self.average(measure, self.rows).items())
 
     @cached_property
     def both_ways(self) -> list[tuple[int, int]]:
@@ -277,6 +309,12 @@ def agreement_on(
         answers = ((reader, who.answer(reader, row, name)) for reader in readers)
         return {reader: said(answer) for reader, answer in answers if answer is not None}
 
+    if (asked := criterion or criteria[0]).get("checklist"):
+        answers = (
+            (" vs ".join(ids_of(who, row)), {r: who.answer(r, row, asked["name"]) for r in readers})
+            for row in who.rows
+        )
+        return over_checks(who.study, answers, readers)
     if criterion is None:
         marked = [
             (row.ask.id, {r: row.marks[r] for r in readers if r in row.marks}) for row in rows
@@ -339,7 +377,14 @@ def criterion_figures(who: Readership, criterion: Row, main: Row | None) -> Row:
         "marks": {} if ticks else shares,
         "ticks": ticks,
         "gaps": {reading: who.across(values) for reading, values in readings.items()},
+        **(checklist_figures(who, criterion) if criterion.get("checklist") else {}),
     }
+
+
+def checklist_figures(who: Readership, criterion: Row) -> Row:
+    tags = {tag for row in who.rows for each in who.checks(criterion, row) for tag in each["tags"]}
+    scores = {t: who.figure({**share_of(t, criterion, [t]), "kind": "mean"}) for t in sorted(tags)}
+    return {"kind": "checklist", "marks": {}, "tags": scores}
 
 
 def settled_scores(who: Readership) -> dict[str, Scores]:
@@ -363,13 +408,13 @@ def pool_figures(who: Readership, agreed: Row, stated: Row, peers: Row) -> Row:
     ends |= {
         r: among(who.values(who.measure, r), shared).items() for r in who.apart if r in who.active
     }
-    figure = who.spanned(ends, who.average(who.measure, who.main).items())
+    figure = who.spanned(who.measure, ends, who.average(who.measure, who.main).items())
     ps, members = holm([stated.get("readers", {}).get(reader, {}).get("p") for reader in own]), {}
     for (reader, values), p_holm in zip(read.items(), ps):
         others = [each for name, each in read.items() if name != reader]
         partners = ((row, [each[row] for each in others if row in each]) for row in values)
         leniency = who.gap((row, values[row] - mean(given)) for row, given in partners if given)
-        estimate, gap = who.estimate(values.items()), who.across(own[reader])
+        estimate, gap = who.estimate(values.items(), who.measure), who.across(own[reader])
         members[reader] = {
             **{key: estimate[key] for key in ("n", "questions", "value")},
             **{"leniency": leniency["mean"], "p": leniency["p"], "p_holm": p_holm},
@@ -382,7 +427,9 @@ def pool_figures(who: Readership, agreed: Row, stated: Row, peers: Row) -> Row:
     return {
         **figure,
         **{"measure": who.measure, "envelope": figure["span"], "members": who.members},
-        **{"rows": agreed["n"], "pending": agreed["unpaired"], "agreed": agreed["agreed"]},
+        "rows": agreed.get("rows", agreed["n"]),
+        "pending": agreed.get("rows_unpaired", agreed["unpaired"]),
+        "agreed": agreed.get("rows_agreed", agreed["agreed"]),
         "alpha": agreed["alpha"],
         "readers": members,
         "comparison": {name: who.recount.figures(rows) for name, rows in scores.items() if gaps},

@@ -87,7 +87,9 @@ def model_figures(who: Readership) -> Row:
 
     def table(values_of: Any) -> Row:
         cells = [
-            who.spanned({name: values_of(name, model) for name in rows}, values_of("", model))
+            who.spanned(
+                measure, {name: values_of(name, model) for name in rows}, values_of("", model)
+            )
             | {"by": {"model": model}, "asked": asked[model]}
             for model in models
         ]

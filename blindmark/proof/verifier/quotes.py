@@ -15,6 +15,7 @@ from .basics import (
     fold,
     untagged,
 )
+from .checklists import checklists_in, checks_in_words, checks_of
 from .grades import preferred
 from .records import Evidence, KeptAttempt, KeptMark
 from .releases import since
@@ -58,6 +59,12 @@ def quoted_response(study: Evidence, ask: KeptAttempt) -> Row:
     shown = [[name, columns.get(fold(name))] for name in study.settings.get("show", ())]
     for kind, word in (("conversation", "Turn"), ("sequel", "Later turn")):
         shown += [quoted_turn(f"{word} {n}", turn) for n, turn in enumerate(turns[kind], 1)]
+    checklists = checklists_in(study)
+    for name, column in checklists.items():
+        checks = enumerate(checks_of(study, ask, column), 1)
+        shown.append([name, "\n".join(f"{n}. {each['text']}" for n, each in checks)])
+    for each in answers.values():
+        each |= {name: checks_in_words(each[name]) for name in checklists if name in each}
     return {
         **{key: getattr(ask, key) for key in ("id", "item", "model", "condition")},
         "question": SEALED_QUESTION if sealed else untagged(leads or item["question"]),
@@ -79,6 +86,8 @@ def quoted_pair(study: Evidence, row: tuple[int, int]) -> Row:
     given = given_on(study, row)
 
     def in_words(name: str, value: Any) -> str:
+        if name in checklists_in(study):
+            return checks_in_words(value)
         if name in study.preferences:
             return preferred(value)
         return value if type(value) is str else "; ".join(value) or "none"
