@@ -15,11 +15,12 @@ from blindmark.db.subjects import Subject, read_response, read_subject
 from blindmark.readers.panes import masker_for
 from blindmark.review import detail
 from blindmark.review.verdicts import verdict_cells, verdict_columns
+from blindmark.sheets.markup import WHOLE
 from blindmark.sheets.masks import Masker
 from blindmark.study.scans.scores import OpenScanner
 from blindmark.text import abridged
 from blindmark.tui.lists import Cells, Column
-from blindmark.tui.panes import WHOLE, Box
+from blindmark.tui.panes import Box
 
 if TYPE_CHECKING:
     from blindmark.analyses.readings.paired import BothWays

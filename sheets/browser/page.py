@@ -105,7 +105,7 @@ def _criterion(criterion: Criterion) -> dict[str, object]:
 def _row(row: Row) -> dict[str, object]:
     shown = {"token": row.token, "part": row.part, "panes": row.panes, "options": row.options}
     markup = [[*map(_markup, _prose(pane))] for pane in row.panes]
-    return {**shown, "markup": markup} if any(map(any, markup)) else shown
+    return {**shown, "markup": markup if any(map(any, markup)) else None}
 
 
 def _prose(pane: Pane) -> list[str]:
