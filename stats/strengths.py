@@ -164,7 +164,7 @@ def standings_of(
 ) -> tuple[dict[str, ModelStanding], dict[str, str]]:
     """Of each model that played, with the reasons for any figure that they lack."""
     if not len(games.won):
-        return {}, {"models": "there is no pair of two models that every reader has marked"}
+        return {}, {"models": "no pair of two different models has the marks that it needs"}
     played, sides = np.unique(np.concatenate([games.first, games.second]), return_inverse=True)
     first, second = np.split(sides, 2)
     games = Games(len(played), first, second, games.won, games.questions)

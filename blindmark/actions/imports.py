@@ -22,6 +22,7 @@ from blindmark.study.authorship.folder import write_readers
 from blindmark.text import count
 
 _STEP = 5000  # rows
+_MOST_NAMED = 8  # readers
 # Told which columns will be used, before any row is read: that often explains a refusal.
 OnOpen = Callable[[Mapping], None] | None
 
@@ -53,7 +54,10 @@ class Imported(ImportCounts):
             added.append(count(self.pairs, "pair"))
         if self.items:
             added.append(count(self.items, "item"))
-        added += [f"{count(n, 'mark')} by {reader}" for reader, n in self.marks.items()]
+        by = self.marks
+        if len(by) > _MOST_NAMED:
+            by = {count(len(by), "reader"): sum(by.values())}
+        added += [f"{count(n, 'mark')} by {reader}" for reader, n in by.items()]
         added += [f'"{name}" for {count(n, "response")}' for name, n in self.kept.items()]
         if self.tagged:
             added.append(f"tags for {count(self.tagged, 'item')}")

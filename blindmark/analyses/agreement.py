@@ -204,6 +204,8 @@ def agreement_blocks(
     agreement: Agreement, id: str, names: Mapping[str, str], unit: str
 ) -> Iterator[Block]:
     """`names` says how to call each reader, and `unit` what the interval resamples."""
+    if not agreement.pairs:
+        return
     if agreement.note:
         yield Paragraph(agreement.note)
     yield _coefficients(agreement, id, unit)

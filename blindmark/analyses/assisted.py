@@ -18,6 +18,7 @@ from blindmark.report.document import Section, decimal, section, table
 from blindmark.report.wording import not_applicable, unit_of
 from blindmark.rubric.measures import Measure
 from blindmark.stats.arrays import Floats
+from blindmark.stats.figures import EACH
 from blindmark.stats.judges.assisted import UNLIKE, Assisted, as_prediction, assisted, sample_p
 from blindmark.study.figures import measure_of
 from blindmark.text import count, fold
@@ -130,7 +131,8 @@ class Assistance(Agreements):
         if second.pending and all(each.value is None for each in self.assisted.values()):
             rows = count(second.rows, noun_of(self))
             text = f"Second read pending for {second.pending:,} of {rows}."
-            yield Limit("second-read-pending", text, serious=True)
+            yield Limit("second-read-pending", text, serious=self.calls == EACH)
+        yield from _chosen_rows(inquiry)
         yield from Judging(inquiry).declarations()
         for person, each in self.assisted.items():
             if each.weight is not None and each.labelled < _ROUGH_BELOW:
@@ -200,3 +202,19 @@ def assisted_section(results: Assistance) -> Section:
     rows = (row(person, each) for person, each in found.items())
     grid = table(id, "", [*columns, "Weight", "Worth"], rows, note)
     return section(id, title, *assisted_findings(results), *unassisted_findings(results), grid)
+
+
+def _chosen_rows(inquiry: Inquiry) -> Iterator[Limit]:
+    """Whether the rows that were read again are unlike the rest of the busiest reader's."""
+    answers = inquiry.answers
+    if answers.members or len(answers.people) < 2:
+        return
+    values, sides = answers.values(measure_of(inquiry.study, answers.part)), answers.main_sides
+    first = max(answers.people, key=lambda name: inquiry.of(Readers).readers[name].marks)
+    again = values.among(answers.people).counts[sides] > 1
+    if sample_p(values.of(first)[sides], again, answers.questions[sides]) < UNLIKE:
+        text = (
+            f"The rows that were read again are unlike the rest of {first}'s, so the agreement and "
+            "the span are of chosen rows. The average has every row."
+        )
+        yield Limit("chosen-rows", text, serious=True)

@@ -29,6 +29,8 @@ from blindmark.rubric.ticks import SLIPS
 from blindmark.sheets.rows import Verdict
 from blindmark.text import count, fold
 
+_MOST_NAMED = 5  # readers
+
 
 @dataclass(slots=True)
 class _Draft:
@@ -330,7 +332,9 @@ class Verdicts:
     def _hand_in(self, reader: str, outcome: ImportCounts) -> None:
         store = self._store
         log(store, Kind.HAND_IN, reader=reader, through=store.last_serial(), batch=None)
-        if left := self._unmarked(reader):
+        # In a crowd or a team, everyone has only some of the rows.
+        is_team = len(self._given) > _MOST_NAMED or store.study.readers_per_row
+        if not is_team and (left := self._unmarked(reader)):
             outcome.warnings.append(
                 f'Reader "{reader}" counts as handed in, with {count(left, self._noun)} unmarked.'
             )

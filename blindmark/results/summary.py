@@ -150,7 +150,11 @@ def _nothing_scored(results: Results) -> str:
 
 def _preferences(results: Results) -> Iterator[str]:
     """Who was preferred, and whether the side that a response was shown on mattered."""
-    if not ((found := results.preference) and found.models):
+    if not (found := results.preference):
+        return
+    if not found.models:
+        if findings.marked(results) and not found.average.n:
+            yield "There are no win rates: no marked pair is of two different models."
         return
     averaged, rows = results.calls == AVERAGE, findings.rows_used(results)
     readings: list[PreferenceReading | AveragePreference] = [found.average]

@@ -73,7 +73,17 @@ RESPONSES = Fields(
 )
 
 _VERDICT = {
-    "reader": ("annotator", "rater", "coder", "marker", "annotator_id", "rater_id", "user_id"),
+    "reader": (
+        "annotator",
+        "rater",
+        "coder",
+        "marker",
+        "annotator_id",
+        "rater_id",
+        "user_id",
+        "worker",
+        "worker_id",
+    ),
     "mark": (
         "label",
         "verdict",

@@ -98,18 +98,18 @@ def test_a_later_release_may_reword_and_must_list_what_it_changes_or_adds(cli, o
     export, sound = old(SECOND), afresh.Reanalysis.expected
 
     def later(self):
-        results = changed(sound(self), ("pool", "interval", 0))
+        results = changed(sound(self), ("agreement", "pairs", 0, "kappa"))
         return results | {"limits": [], "novelty": {"value": 1}}
 
     monkeypatch.setattr(afresh.Reanalysis, "expected", later)
     found = faults(cli("verify", export, "--json", code=1))["figures"]
-    assert "pool.interval.0" in found and "novelty" in found and "limits" not in found
+    assert "pairs.0.kappa" in found and "novelty" in found and "limits" not in found
     monkeypatch.setitem(
-        releases.RELEASES, "9.0.0", {"changed": "pool.interval", "added": "novelty"}
+        releases.RELEASES, "9.0.0", {"changed": "agreement.pairs", "added": "novelty"}
     )
     figures = by_id(cli("verify", export, "--json"))["figures"]
     assert "wording, not checked: made by 0.2.0" in figures["left_out"]
-    assert any(each.startswith("pool.interval.0 was") for each in figures["corrected"])
+    assert any(each.startswith("agreement.pairs.0.kappa was") for each in figures["corrected"])
 
 
 @pytest.mark.parametrize(("version", "cause"), [("0.1.0", "this format"), ("99.0.0", "newer")])

@@ -33,7 +33,7 @@ def test_seventy_lines_hold_a_study_of_any_size(cli, folder, monkeypatch, column
     monkeypatch.setenv("COLUMNS", str(columns))
     short = cli("stats").out
     assert len(short.splitlines()) <= 70
-    for expected in ("Of 120 open answers, 0.0% were right", "model-labelled", "report.html"):
+    for expected in ("0.0% were right", "model-labelled", "report.html"):
         assert expected in " ".join(short.split())
 
 
@@ -42,7 +42,7 @@ def test_seventy_lines_hold_a_study_of_any_size(cli, folder, monkeypatch, column
 )
 def test_no_figure_is_given_from_a_few_of_many_marked_rows(cli, folder, rows, twice, given):
     answers = [published.answer(f"r{n}", f"q{n + 1}", "Amber.") for n in range(rows)]
-    make_study(folder, items(rows), answers)
+    make_study(folder, items(rows), answers, 'analysis.calls = "each"')
     marks = [published.mark(f"r{n}", "a", "myth" if n < twice else "checked") for n in range(rows)]
     add_marks(folder, [*marks, *(published.mark(f"r{n}", "b", "myth") for n in range(twice))])
     cli("report", "report.html")

@@ -122,19 +122,16 @@ def test_a_model_judge_of_pairs_is_named_as_one(cli, folder):
 
 
 @pytest.mark.parametrize("kind", ["myth", "scale", "preference"])
-def test_a_pool_leads_with_its_envelope(cli, folder, kind):
+def test_a_pool_leads_with_its_average(cli, folder, kind):
     draw_team(cli, folder, kind, pool=True)
     pool = cli("stats", "--json").json["pool"]
     for text in (said(cli), report(cli, folder, "report.html")):
         assert f"{pool['agreed']} of {pool['rows']}" in text
-        assert f"Krippendorff's alpha is {pool['alpha']:.3f}" in text
+        assert f"alpha is {pool['alpha']:.3f}" in text
         assert not re.search("No (accuracy|figure|overall figure)|every reader marked", text)
         assert "ferryman" not in text
         if pool["envelope"]:
-            low, high = pool["envelope"]
-            ends = (
-                f"{low:.2f} to {high:.2f}" if kind == "scale" else f"{100 * low:.1f} to {high:.1%}"
-            )
-            assert ends in text
+            mean = pool["average"]["value"]
+            assert (f"{mean:.2f}" if kind == "scale" else f"{mean:.1%}") in text
             assert "Leniency" in text
     assert "The rows were shared among 3 readers, and no disagreement" in text

@@ -114,7 +114,7 @@ def test_the_panels_say_model_labelled_and_second_read_pending(cli, folder):
     assert "Reader c checked (model-labelled, by tiny-judge)" in one
     assert "Reader c checked (model-labelled, by tiny-judge)" in both
     assert "second read pending" in one
-    assert "Of 2 pairs: 1 right only in A and 1 disputed." in both
+    assert "Of 2 pairs: 2 right only in A." in both
 
 
 @FORMATS

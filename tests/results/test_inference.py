@@ -85,7 +85,9 @@ def test_a_test_and_an_interval_that_disagree_are_noted(cli, folder):
 
 
 def test_a_few_rows_that_a_second_reader_marked_give_no_headline(cli, folder):
-    make_study(folder, items(12), (rows := opened(12)) + chosen("a" * 12))
+    make_study(
+        folder, items(12), (rows := opened(12)) + chosen("a" * 12), 'analysis.calls = "each"'
+    )
     mark(folder, rows, a="m" * 12, b="mmm" + "." * 9)
     found = cli("stats", "--json").json
     assert found["basis"] == {"rows": 3, "marked": 12, "enough": False}

@@ -13,6 +13,7 @@ from tests.results.test_stats import chosen, mark, opened
 from tests.support.builders import items, make_study
 
 THREE = 'readers = ["a", "b", "c"]'
+EACH = f'{THREE}\nanalysis.calls = "each"'
 
 
 def dealt(marks):
@@ -77,7 +78,7 @@ def test_a_lenient_reader_is_named(folder):
 
 def test_the_headline_needs_both_readings_and_the_gap_has_its_true_envelope(folder):
     rows = opened(9) + opened(9, "LONG")
-    toml = f'{THREE}\n[analysis]\npaired = ["OPEN", "LONG"]'
+    toml = f'{THREE}\n[analysis]\npaired = ["OPEN", "LONG"]\ncalls = "each"'
     results = pool_study(folder, rows, ["cc"] * 9 + ["mm"] * 6 + ["cm"] * 3, toml=toml).results()
     gaps = {name: each.pooled.gap for name, each in results.pool.comparison.items()}
     assert gaps == approx({"strict": 1, "lenient": 2 / 3})
@@ -89,7 +90,7 @@ def test_the_headline_needs_both_readings_and_the_gap_has_its_true_envelope(fold
 
 
 def test_choices_are_the_same_under_both_readings(folder):
-    results = pool_study(folder, opened(9), ["cm"] * 9, chosen("a" * 9)).results()
+    results = pool_study(folder, opened(9), ["cm"] * 9, chosen("a" * 9), EACH).results()
     assert results.pool.gap_envelope == (0, 1) and results.headline.rule == "mixed"
     assert "gap-envelope" in limits(results)
 
@@ -97,7 +98,7 @@ def test_choices_are_the_same_under_both_readings(folder):
 def test_a_difference_under_both_readings_says_when_its_envelope_reaches_zero(folder):
     rows = opened(12) + opened(12, model="m2")
     marks = ["cm"] * 6 + ["cc"] * 6 + ["mm"] * 6 + ["cm"] * 6
-    [pair] = pool_study(folder, rows, marks).versus().pairs
+    [pair] = pool_study(folder, rows, marks, toml=EACH).versus().pairs
     assert (pair.call, pair.span, pair.envelope) == ("higher", (0.5, 0.5), (0, 1))
     assert "which reaches zero" in pair.sentence
 

@@ -182,10 +182,11 @@ def test_an_empty_cell_has_a_reason_and_no_zero(cli, folder):
     assert "no answer here has a score" in empty["reasons"]["span"]
 
 
-def test_a_few_rows_of_many_give_no_figure(cli, folder):
+def test_a_few_rows_of_many_give_no_span(cli, folder):
     two_models(folder, "c" * 12, "mmm" + "." * 9)
     found = cli("table", "--json").json
-    assert found["cells"][0]["span"] is None and "3 of the 12" in found["notes"][0]
+    assert found["cells"][0]["span"] is None and "the 3 answers" in found["notes"][0]
+    assert sum(cell["average"]["total"] for cell in found["cells"]) == 10.5
 
 
 def test_tables_are_held_back_like_any_result(cli, folder):

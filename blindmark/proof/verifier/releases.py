@@ -42,7 +42,8 @@ RELEASES = {
             preference.*.interval versus.pairs pool.readers
         """,
         "for the average": """
-            headline pool versus.pairs.*.call versus.pairs.*.winner versus.pairs.*.envelope
+            headline pool.span pool.interval pool.envelope pool.comparison pool.gap_envelope
+            pool.readings versus.pairs.*.call versus.pairs.*.winner versus.pairs.*.envelope
             preference.models preference.envelope *.basis *.strict *.lenient *.gaps criteria.*.span
             criteria.*.interval rates by_model.cells.*.span by_model.cells.*.interval
             versus.pairs.*.span versus.pairs.*.interval
