@@ -161,8 +161,8 @@ def test_it_has_every_key_of_the_marking_screen(tmp_path, visit):
     page = visit(page_of(tmp_path)).page
     names = NAMES | {"question_mark": "?", "asterisk": "*", "slash": "/", "equals_sign": "="}
     names |= {"left_square_bracket": "[", "right_square_bracket": "]"}
-    names |= {"left_curly_bracket": "{", "right_curly_bracket": "}"}
-    usual = (key for key in KEYS if key.where != ("highlights",))
+    names |= {"left_curly_bracket": "{", "right_curly_bracket": "}", "plus": "+"}
+    usual = (key for key in KEYS if not {"highlights", "slider"} & {*key.where})
     ours = {names.get(k, k) for key in usual for keys in key.actions for k in keys.split(",")}
     the_browsers_own = {
         "up",
@@ -270,7 +270,7 @@ def test_the_policy_lets_nothing_in_or_out(tmp_path, visit):
     broken = page.evaluate("""async () => {
         const broken = [];
         addEventListener("securitypolicyviolation", (e) => broken.push(e.effectiveDirective));
-        new Image().src = "data:image/gif;base64,";
+        new Image().src = URL.createObjectURL(new Blob());
         await fetch("data:,x").catch(() => {});
         try { document.body.innerHTML = "x" } catch {}
         await new Promise((done) => setTimeout(done, 200));
