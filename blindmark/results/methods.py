@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from blindmark import __version__
+from blindmark.analyses.bench import tuning_in_words
 from blindmark.analyses.blinding import on_blinding
 from blindmark.analyses.criteria import CriterionResult, titled
 from blindmark.analyses.grades import PreferenceResult
@@ -192,6 +193,9 @@ def _on_judges(results: Results) -> Iterator[str]:
                 f"sample of {each.labelled:,}, {drawn}, and the model-labelled marks of "
                 f"{each.judge}, with a normal interval clustered by question."
             )
+    for judge, tuning in results.bench.versions.items() if results.bench else ():
+        if tuning.tried[1:]:
+            yield tuning_in_words(judge, tuning)
     for judge, found in results.substitution.items():
         if found.people:
             yield (

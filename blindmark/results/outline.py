@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from blindmark.analyses import (
     assisted,
+    bench_tables,
     blinding,
     changes,
     choices,
@@ -46,6 +47,7 @@ _BUILDERS: tuple[Callable[[Results], Section], ...] = (
     pool.pool,
     assisted.assisted_section,
     substitution.substitution,
+    bench_tables.bench_section,
     preference.preference,
     criteria.main_agreement,
     criteria.criteria,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from blindmark.analyses.assisted import Assistance
+from blindmark.analyses.bench import Benches
 from blindmark.analyses.blinding import Blindings
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.headline import Headlines
@@ -27,6 +28,7 @@ class Results(
     Substitutions,
     MissesByModel,
     Changes,
+    Benches,
     Blindings,
     Pilots,
 ):

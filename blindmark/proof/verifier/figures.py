@@ -6,6 +6,7 @@ from typing import Any
 
 from .agreement import second_reading
 from .basics import ABSENT, UNWORKED, Faults, Row, compact, differences
+from .bench import bench_figures
 from .headline import headline
 from .history import history_figures, misses
 from .judges import judge_figures
@@ -118,6 +119,7 @@ def recomputed(study: Evidence) -> Row:
         **criteria_figures(who, overall),
         **model_figures(who),
         **judge_figures(who),
+        "bench": bench_figures(study),
         "preference": liked,
         "pool": pool_figures(who, agreed(main, who.members), stated["pool"] or {}, among_others)
         if who.members
