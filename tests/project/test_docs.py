@@ -221,6 +221,7 @@ FIRST = {
     "amend": change_the_plan,
     "../published/responses.csv": copy_of_the_export,
     "--collect a.sheet": mailed_test,
+    "--set-aside": lambda cli: cli("mark", "--reader", "a"),
     "trend": answered_in_april,
     "mark b.sheet  ": lambda cli: cli("sheet", "--reader", "b", "--out", "b.sheet"),
 }
