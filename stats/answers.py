@@ -346,6 +346,7 @@ class Answers:
 
     @cached_property
     def _about(self) -> dict[str, NDArray[Any]]:
+        """Each criterion that has a column, as it scores each subject."""
         found = {}
         for criterion in (each for each in self.study.main_rubric.criteria if each.column):
             cells = Names.of(self.responses[f"kept:{criterion.column}"])
@@ -353,9 +354,10 @@ class Answers:
             found[criterion.name] = each[cells.codes[self.subjects["a"].to_numpy()]]
         return found
 
-    def about(self, criterion: Criterion) -> NDArray[Any]:
-        """A criterion that has a column, as it scores each subject."""
-        return self._about[criterion.name]
+    def tags(self, criterion: Criterion) -> dict[str, Measure]:
+        """The figure of each tag that a criterion's column has."""
+        tags = {tag.name: tag for each in self._about[criterion.name] for tag in each.tagged}
+        return dict(sorted(tags.items()))
 
     def each_answer(self, part: str, criterion: Criterion) -> Iterator[tuple[int, int, Value]]:
         """After the places of its subject and its reader."""
@@ -385,7 +387,7 @@ class Answers:
                 lines, said = self.said(part, criterion)
                 asked = [criterion] * len(said)
                 if criterion.column:  # the same answer is worth more on one row than on another
-                    asked = [*self.about(criterion)[lines.row]]
+                    asked = [*self._about[criterion.name][lines.row]]
                     said = [said[at] for at in lines.mark]
                     lines = lines._replace(mark=np.arange(len(said)))
                 turns = [(first, said), (last, [*map(criterion.mirrored, said)])]

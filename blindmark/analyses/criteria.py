@@ -147,8 +147,8 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
     )
     if not criterion.column:
         return found
-    tags = {tag.name: tag for each in answers.about(criterion) for tag in each.tagged}
-    return TaggedResult(**vars(found), tags={t: _figure(answers, tags[t]) for t in sorted(tags)})
+    tags = {tag: _figure(answers, each) for tag, each in answers.tags(criterion).items()}
+    return TaggedResult(**vars(found), tags=tags)
 
 
 def named_figure(found: CriterionResult) -> str:

@@ -71,6 +71,8 @@ def _rate(
         for key in each
         if fold(key) == fold(name)
     ]
+    if not found and (tagged := next((each for each in criteria if each.column), None)):
+        return Measure(name, "mean", tagged.name, (name,))
     if not found:
         known = dict.fromkeys(key for each in offered for key in each)
         raise BadInput(f'there is no rate or mark "{name}"', fix=suggest(name, known))

@@ -98,6 +98,12 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
         within = np.append(mask(answers.responses["condition"] == condition), True)
         sides = sides[within[answers.sides.response[sides]] & within[answers.sides.rival[sides]]]
     measure = measure_of(answers.study, part, which.rate, which.criterion)
+    if (asked := answers.rubric.criterion(measure.criterion or "")) and asked.column:
+        tags = answers.tags(asked)
+        if measure.marks and measure.name not in tags:
+            raise BadInput(
+                f'no check has the tag "{measure.name}"', fix=suggest(measure.name, tags)
+            )
     measured = answers.measured(measure, sides, sound=True)
     if which.assist is None:
         notes += _on_the_readers(answers, sides, measured.basis)

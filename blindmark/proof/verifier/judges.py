@@ -141,7 +141,7 @@ def leans(who: Readership, name: str, judge: Values, person: Values) -> Row:
 
 
 def substitution(who: Readership, name: str, people: list[str], values: dict[str, Values]) -> Row:
-    def marks(reader: str) -> Row:
+    def marks(reader: str) -> dict[Any, Any]:
         if who.each_check is not None:
             return {key: each[reader] for key, each in who.each_check.items() if reader in each}
         given = among(who.given[reader], who.study.read_pairs or who.main).items()

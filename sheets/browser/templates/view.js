@@ -180,7 +180,7 @@ class View {
     const kind = kindOf(criterion);
     const stepButton = (each, at) => {
       const said = answersAs("inBrief", [each], this.session.entry);
-      const [name, answer] = [each.title, said && make("span.given", ` ✓ ${said}`)];
+      const [name, answer] = [each.title, said && make("span.given", `${each.kind === "check" ? "" : " ✓"} ${said}`)];
       return this.button(
         each.kind === "check" ? "check" : "",
         "",
