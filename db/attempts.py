@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 
 from blindmark.db import chain
 from blindmark.db.items import current_items
+from blindmark.db.rounds import note_arrival
 from blindmark.db.store import COUNTED, Store
 from blindmark.sheets.codec import attempts_in
 from blindmark.study.conditions import listed_options, shuffle_options
@@ -67,8 +68,11 @@ def ask_id(item: str, model: str, condition: str, repetition: int) -> str:
 
 def add_attempts(store: Store, attempts: Iterable[Attempt]) -> range:
     """Append attempts, and return their primary keys."""
-    salt = store.salt
-    return chain.append(store, "attempts", ((salt(each.item), astuple(each)) for each in attempts))
+    attempts, salt = list(attempts), store.salt
+    with store.writing():
+        if any(each.text is not None for each in attempts):
+            note_arrival(store)
+        return chain.append(store, "attempts", ((salt(it.item), astuple(it)) for it in attempts))
 
 
 def distinct(store: Store, column: Literal["model", "maker", "condition", "item"]) -> list[str]:

@@ -1,9 +1,10 @@
 """How far each reader has got, and the gate that holds results back until all are done."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from blindmark.db.events import Event, Kind, history, latest, log
 from blindmark.db.pairs import due_pairs
+from blindmark.db.rounds import Round, rounds_of, stop_before
 from blindmark.db.store import Store
 from blindmark.db.teams import is_dealt, lacks_readers, needs_dealing, open_pilot, pilot_hand_ins
 from blindmark.db.versions import renewed
@@ -18,6 +19,7 @@ class Progress:
     """Counts only: nothing here tells what any mark was. `rows` is the reader's share.
 
     `pace` is their seconds for a row, breaks aside. One who has `left` had their rows dealt again.
+    `marked` counts the marks that were `reused`, and both it and `rows` count repeats.
     """
 
     reader: str
@@ -28,6 +30,7 @@ class Progress:
     imported: bool
     pace: float | None = None
     left: bool = False
+    reused: int = 0
 
 
 def progress(store: Store) -> list[Progress]:
@@ -53,7 +56,27 @@ def _progress(store: Store, reader: str) -> Progress:
     )
     left = bool(deal and reader in deal.data["left"])
     handed_in = has_handed_in(store, reader)
-    return Progress(reader, rows, marked, bool(batch), handed_in, imported, pace, left)
+    repeats, repeated = _repeats(store, reader)
+    rows, marked, reused = rows + repeats, marked + repeated, count_reused(store, reader)
+    return Progress(reader, rows, marked, bool(batch), handed_in, imported, pace, left, reused)
+
+
+def count_reused(store: Store, reader: str, after: int = 0) -> int:
+    """How many rows that are due, after this serial, have an earlier mark of the reader's."""
+    query = """
+        SELECT count(*) FROM links
+        CROSS JOIN due ON (due.pk, due.key) = (links.attempt, links.key)
+        CROSS JOIN blind ON (blind.reader, blind.attempt, blind.key) = (?1, due.pk, due.key)
+        WHERE links.reader = ?1 AND reused AND serial > ?2
+    """
+    return int(store.one(query, reader, after))
+
+
+def _repeats(store: Store, reader: str) -> tuple[int, int]:
+    """The repeats that the reader has been given, and those that they have marked."""
+    given = store.one(f"SELECT count(*) FROM issued WHERE reader = ? AND {Key().is_repeat}", reader)
+    query = f"SELECT count(mark) FROM blind WHERE reader = ? AND {Key().is_repeat}"
+    return given, given and store.one(query, reader)
 
 
 def _counts(store: Store, reader: str) -> tuple[int, int, int]:
@@ -91,7 +114,11 @@ def has_handed_in(store: Store, reader: str) -> bool:
         _, marked, share = _counts(store, reader) if later else (0, 0, 0)
         return not share or (marked == share and not any(batch.data["rows"] for batch in later))
     through = hand_in.data["through"] if hand_in else 0
-    if store.one("SELECT 1 FROM due WHERE serial > ? LIMIT 1", through):
+    unread = """
+        SELECT 1 FROM due WHERE serial > ? AND (pk, key) NOT IN (
+            SELECT attempt, key FROM carried WHERE reader = ? AND reused) LIMIT 1
+    """
+    if store.one(unread, through, reader):
         # In a team whose marks were imported, later rows may be the others' share.
         others = [each for each in store.study.readers if each != reader]
         wanted = int(store.study.readers_per_row or 2)
@@ -158,13 +185,19 @@ def is_unblinded(store: Store) -> bool:
 
 @dataclass(frozen=True)
 class Unblinded:
-    """A store whose marks may be shown. Whatever reads marks takes one, and `unblind` makes it."""
+    """A store whose marks may be shown. Whatever reads marks takes one, and `unblind` makes it.
+
+    While a round is being read, the store stops `before` it.
+    """
 
     store: Store
+    before: Round | None = field(default=None, kw_only=True)
 
     def apart(self) -> "Unblinded":
         """The same on a connection of its own, for another thread. Close its store."""
-        return replace(self, store=Store(self.store.path.parent, self.store.study))
+        store = Store(self.store.path.parent, self.store.study)
+        stop_before(store, self.before)
+        return replace(self, store=store)
 
 
 def for_checking(store: Store) -> Unblinded:
@@ -172,8 +205,23 @@ def for_checking(store: Store) -> Unblinded:
     return Unblinded(store)
 
 
+def stop_at_finished(store: Store) -> Round | None:
+    """Have the store stop before the round that is being read, if those before it are finished."""
+    for round in rounds_of(store)[:0:-1] if waiting_for(store) else ():
+        stop_before(store, round)
+        if not waiting_for(store):
+            return round
+        stop_before(store, None)
+    return None
+
+
 def unblind(store: Store, *, early: bool = False) -> Unblinded:
-    """The gate before anything that shows marks. It records the look, or raises HeldBack."""
+    """The gate before anything that shows marks. It records the look, or raises HeldBack.
+
+    While a later round is being read, it gives the finished ones, and `store` reads only those.
+    """
+    stop_before(store, None)
+    before = None if early else stop_at_finished(store)
     waiting = waiting_for(store)
     if not early and (pilot := open_pilot(store)):
         raise HeldBack(
@@ -207,6 +255,9 @@ def unblind(store: Store, *, early: bool = False) -> Unblinded:
         store.see("results", "shown")
     look = latest(store, Kind.LOOK)
     seen = {"early": bool(waiting), "marks": marks, "waiting": waiting}
-    if (marks or waiting) and (look is None or look.data != seen):
-        log(store, Kind.LOOK, early=bool(waiting), marks=marks, waiting=waiting)
-    return Unblinded(store)
+    if (number := before.number - 1 if before else rounds_of(store)[-1].number) > 1:
+        seen["round"] = number
+    is_old = before and look and look.data["marks"] >= marks
+    if (marks or waiting) and not is_old and (look is None or look.data != seen):
+        log(store, Kind.LOOK, private=None, **seen)
+    return Unblinded(store, before=before)

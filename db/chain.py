@@ -57,7 +57,8 @@ def append(store: Store, table: str, rows: Iterable[tuple[str, Sequence[Any]]]) 
         last = before
         while batch := list(islice(rows, _BATCH)):
             columns = _linked(table, batch, last + 1, link)
-            insert(store.conn, table, list(columns), zip(*columns.values(), strict=True))
+            values = zip(*columns.values(), strict=True)
+            insert(store.conn, f"main.{table}", list(columns), values)
             last, link = columns["pk"][-1], columns["link"][-1]
         if last > before:
             store.conn.execute("REPLACE INTO heads VALUES (?, ?, ?)", (table, last, link))

@@ -18,7 +18,9 @@ class Kind(StrEnum):
     IMPORT = "import"  # what, file, digest, rows
     BATCH = "batch"  # reader, batch, rows (added), length, order, through, sample, rubrics
     HAND_IN = "hand_in"  # reader, through, batch (null when imported), marks
-    LOOK = "look"  # early, marks
+    LOOK = "look"  # early, marks, round (the last that it showed, once there are several)
+    ROUND = "round"  # round, serial, before (the length of each table)
+    REUSE = "reuse"  # reader, round, rows (attempt, key, the mark's primary key, turned)
     RUN = "run"
     CENSUS = "census"
     SEAL = "seal"  # fingerprint, responses, marks, unblinded
@@ -53,7 +55,7 @@ def event_salt(store: Store, pk: int) -> str:
 
 def log(store: Store, kind: Kind, *, private: str | None = None, **data: Any) -> None:
     with store.writing():
-        salt = event_salt(store, store.length("events") + 1)
+        salt = event_salt(store, store.length("main.events") + 1)
         chain.append(store, "events", [(salt, (now(), kind.value, json.dumps(data), private))])
 
 

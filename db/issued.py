@@ -7,13 +7,22 @@ from typing import Any, NamedTuple
 from blindmark.db.events import Kind, history
 from blindmark.db.store import Store
 from blindmark.files.sqlite import insert
-from blindmark.sheets.codec import VERDICT, verdict_from
+from blindmark.sheets.codec import VERDICT, Key, verdict_from
 from blindmark.sheets.rows import Verdict
 
-# A reader's rows in order. Those that are withdrawn or no longer due have left the sheet.
-_LIVE = """
-    FROM issued CROSS JOIN due AS row ON row.pk = issued.attempt AND row.key = issued.key
-    WHERE reader = ? AND issued.pk NOT IN withdrawn ORDER BY issued.pk
+_KEY = Key("issued.key")
+# How many marks there were when the last round began in which the reader has been given rows.
+_EARLIER = """(SELECT max(json_extract(data, '$.before.marks')) FROM events WHERE kind = 'round'
+    AND json_extract(data, '$.before.issued') < (SELECT max(pk) FROM issued WHERE reader = ?1))"""
+# A reader's rows in order. Those that are withdrawn or no longer due have left the sheet, and so
+# have those that were marked in an earlier round, which would give a repeat its answer.
+_LIVE = f"""
+    FROM issued CROSS JOIN due AS row ON row.pk = issued.attempt
+        AND (row.key = issued.key OR {_KEY.is_repeat} AND {_KEY.row} = {Key("row.key").row})
+    WHERE reader = ?1 AND issued.pk NOT IN withdrawn AND ({_EARLIER} IS NULL OR NOT EXISTS (
+        SELECT 1 FROM blind WHERE reader = ?1 AND attempt = issued.attempt AND key = issued.key
+            AND mark IS NOT NULL AND pk <= {_EARLIER}))
+    ORDER BY issued.pk
 """
 _OF_A_BATCH = """
     FROM issued CROSS JOIN attempts AS row ON row.pk = issued.attempt
@@ -125,10 +134,10 @@ def count_markable(store: Store, after: int = 0) -> int:
 
 
 def held_rows(store: Store, reader: str) -> set[tuple[int, str]]:
-    """The attempt and key of each row that the reader was given, or has an imported mark on."""
+    """The attempt and key of each row that the reader was given, or has a mark on."""
     query = (
         "SELECT attempt, key FROM issued WHERE reader = ?1"
-        " UNION SELECT attempt, key FROM heeded WHERE reader = ?1 AND mark IS NOT NULL"
+        " UNION SELECT attempt, key FROM carried WHERE reader = ?1 AND mark IS NOT NULL"
     )
     return set(store.conn.execute(query, (reader,)))
 

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from blindmark.db import chain
 from blindmark.db.changes import Rubrics, note_wording, rubrics_of
-from blindmark.db.events import Kind, latest
+from blindmark.db.events import Kind, history
+from blindmark.db.rounds import round_of, round_seen, rounds_of
 from blindmark.db.store import Store
 from blindmark.sheets.codec import SAID, said_in, verdict_saying
 from blindmark.sheets.rows import Verdict
@@ -55,8 +56,15 @@ def add_verdicts(
     """
     verdicts = list(verdicts)
     with store.writing():
-        if (look := latest(store, Kind.LOOK)) and (shown := look.data["marks"]):
-            verdicts = [replace(v, late=v.late or _was_shown(store, v, shown)) for v in verdicts]
+        if looks := history(store, Kind.LOOK):
+            shown, last = max(each.data["marks"] for each in looks), max(map(round_seen, looks))
+            rounds = rounds_of(store)
+            verdicts = [
+                replace(each, late=each.late or _was_shown(store, each, shown))
+                if round_of(rounds, "attempts", each.attempt) <= last
+                else each
+                for each in verdicts
+            ]
         rows = zip(map(store.salt, map(_ITEM, verdicts)), map(_CHAINED, verdicts), strict=True)
         if added := chain.append(store, "marks", rows):
             note_wording(store, rubrics or rubrics_of(store.study), after=added.start - 1)
@@ -65,7 +73,7 @@ def add_verdicts(
 
 def _was_shown(store: Store, verdict: MarkRecord, shown: int) -> bool:
     mark = store.one(
-        "SELECT mark FROM heeded WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ?"
+        "SELECT mark FROM carried WHERE reader = ? AND attempt = ? AND key = ? AND pk <= ?"
         " AND NOT late ORDER BY pk DESC LIMIT 1",
         verdict.reader,
         verdict.attempt,

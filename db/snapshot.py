@@ -58,5 +58,6 @@ def restored(
                     f"INSERT INTO {table} VALUES ({', '.join('?' * len(blanks))})",
                     ([row.get(name, blank) for name, blank in blanks.items()] for row in rows),
                 )
+        store.load_reuse()
         store.take_rule()
         yield store

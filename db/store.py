@@ -28,6 +28,7 @@ _IS_EARLIER = """(coalesce((SELECT kind <> 'start' FROM events WHERE pk = 1),
     EXISTS (SELECT 1 FROM attempts)))"""
 # `unmasked` is the marks, with any offsets from a sheet turned into those of the original text.
 # `heeded` is those, less those of a judge's versions other than its present one.
+# `carried` is those, and each that is `reused` once more as the mark of a later round's row.
 # `unshuffled` gives each verdict its row's serial as `subject`, and says of a pair from a sheet
 # whether it was `turned`, with b on the left.
 # `blind` has each reader's last verdict on a row that was not late, under each key. It stands if
@@ -54,11 +55,11 @@ _WHICH_MARK_STANDS = f"""
         SELECT *, CASE WHEN {_KEY.is_pair} THEN (
                 SELECT pk FROM pairs WHERE max(a, b) = +attempt AND min(a, b) = +{_KEY.earlier}
             ) ELSE attempt END AS subject,
-            CASE WHEN {_KEY.is_pair} AND entry IS NOT NULL THEN (
+            CASE WHEN reused THEN was_turned WHEN {_KEY.is_pair} AND entry IS NOT NULL THEN (
                 SELECT swapped FROM issued
                 WHERE (reader, attempt, key) = (this.reader, this.attempt, this.key)
             ) END AS turned
-        FROM heeded AS this;
+        FROM carried AS this;
     CREATE TEMP VIEW blind AS
         SELECT * FROM unshuffled AS this WHERE NOT late AND NOT EXISTS (
             SELECT 1 FROM heeded WHERE reader = this.reader AND attempt = this.attempt
@@ -68,6 +69,19 @@ _WHICH_MARK_STANDS = f"""
         CROSS JOIN attempts ON attempts.pk = blind.attempt
         CROSS JOIN current_items AS item ON item.id = attempts.item
             AND item.key = {Key("blind.key").of_item};
+"""
+_OWN = "SELECT *, 0 AS reused, NULL AS was_turned FROM heeded"
+_AND_REUSED = """
+    UNION ALL SELECT pk, link.attempt, link.reader, link.key, mark, flagged, late, judge, entry, at,
+        seconds, note, slips, detail, answers, 1, turned
+    FROM links AS link CROSS JOIN heeded ON pk = first
+"""
+_LINKS = """
+    INSERT INTO links SELECT reader, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
+        json_extract(value, '$[2]'), json_extract(value, '$[3]')
+    FROM (SELECT max(pk), json_extract(data, '$.reader') AS reader, data FROM events
+        WHERE kind = 'reuse' GROUP BY reader, json_extract(data, '$.round')),
+        json_each(data, '$.rows')
 """
 # `subjects` has whatever can be looked at as one row, choices and unscored responses included.
 _EVERY_ATTEMPT = "SELECT pk AS serial, pk AS a, NULL AS b FROM attempts"
@@ -154,7 +168,17 @@ class Store:
             CREATE TEMP VIEW markable AS {_IN_PAIRS if in_pairs else _SINGLY};
             {_WHICH_MARK_STANDS}
             {_WHAT_IS_DUE}
+            CREATE TEMP TABLE links (reader TEXT, attempt INTEGER, key TEXT, first INTEGER,
+                turned INTEGER, UNIQUE (reader, attempt, key));
         """)
+        self.load_reuse()
+
+    def load_reuse(self) -> None:
+        """Index the reuse that is on record. A study that has none keeps the quicker view."""
+        self.conn.execute("DELETE FROM links")
+        reused = _AND_REUSED if self.conn.execute(_LINKS).rowcount else ""
+        self.conn.execute("DROP VIEW IF EXISTS carried")
+        self.conn.execute(f"CREATE TEMP VIEW carried AS {_OWN} {reused}")
 
     def take_rule(self) -> None:
         """Settle which asks are responses. That depends on the study file, so it is not stored."""

@@ -5,6 +5,7 @@ Records are chained by their hashes and sheets by their digests, so these shapes
   `slips` or, under a rubric written as criteria, `answers`.
 - A row is five fixed fields, with any other panes, and options but side facts, in `more`.
 - A pair stands under its later attempt. Its key is the item's, a slash, and the earlier attempt.
+- A repeat stands under a key that names its round in place of the item's, so it is in no result.
 """
 
 import hashlib
@@ -24,6 +25,7 @@ from blindmark.sheets.panes import AnyPane, Checked, Myth, Offered, ResponsePane
 from blindmark.sheets.rows import Row, Verdict
 
 _ITEM_KEY = 16  # characters
+_REPEAT = "repeat "
 
 
 def stored_under(item_key: str, responses: Sequence[int]) -> tuple[int, str]:
@@ -35,6 +37,21 @@ def stored_under(item_key: str, responses: Sequence[int]) -> tuple[int, str]:
 def row_name(attempt: int, key: str) -> str:
     """A name for a row that outlasts a change to its item's key."""
     return f"{attempt}{key[_ITEM_KEY:]}"
+
+
+def item_key(key: str) -> str:
+    """The part of a row's key that is not a pair's earlier attempt."""
+    return key[:_ITEM_KEY]
+
+
+def repeat_key(key: str, round: int) -> str:
+    """The key under which a row is asked again in a round."""
+    return f"{_REPEAT}{round:0{_ITEM_KEY - len(_REPEAT)}}{key[_ITEM_KEY:]}"
+
+
+def repeated_in(key: str) -> int:
+    """The round in such a key."""
+    return int(key[len(_REPEAT) : _ITEM_KEY])
 
 
 def attempts_in(name: str) -> list[int]:
@@ -49,10 +66,12 @@ class Key:
         self.of_item = f"substr({column}, 1, {_ITEM_KEY})"
         self.is_pair = f"instr({column}, '/') > 0"
         self.earlier = f"CAST(substr({column}, {_ITEM_KEY + 2}) AS INTEGER)"
+        self.is_repeat = f"{column} GLOB '{_REPEAT}*'"
+        self.row = f"substr({column}, {_ITEM_KEY + 1})"
         self._column = column
 
     def name(self, attempt: str) -> str:
-        return f"{attempt} || substr({self._column}, {_ITEM_KEY + 1})"
+        return f"{attempt} || {self.row}"
 
     def of_row(self, earlier: str) -> str:
         """From an item's key, and the earlier attempt or NULL."""

@@ -13,6 +13,7 @@ from blindmark.db.plan import check_plan
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, CheckFailed
 from blindmark.files.sqlite import plain_errors
+from blindmark.readers.reuse import note_reuse
 from blindmark.study.study_file import load_study
 
 SHEET_ENDINGS = (".sheet", ".xlsx", ".marks")
@@ -41,6 +42,8 @@ def open_store(folder: Path, *, hold_to_plan: bool = True, collect: bool = True)
             if collect:
                 store.warnings.extend(collect_folder(store))
             check_marks_fit(store)
+            if not store.plan_changed:
+                note_reuse(store)
     except BaseException:
         store.close()
         raise

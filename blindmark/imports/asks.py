@@ -30,7 +30,7 @@ class AskPlace(Struct):
     repetition: int
 
 
-def _gist(status: str, text: str | None, options: list[str]) -> int:
+def gist(status: str, text: str | None, options: list[str]) -> int:
     """Equal for rows that say the same, even if saving the file again changed their spacing.
 
     Reasoning is left aside, since it may or may not have been split from what is held.
@@ -41,8 +41,8 @@ def _gist(status: str, text: str | None, options: list[str]) -> int:
     return hash((status, *(" ".join(each.split()) for each in (text or "", *options))))
 
 
-def _gist_of(held: KnownTry) -> int:
-    return _gist(held.status, held.text, json.loads(held.options or "[]"))
+def gist_of(held: KnownTry) -> int:
+    return gist(held.status, held.text, json.loads(held.options or "[]"))
 
 
 class AskPlacer:
@@ -165,9 +165,9 @@ class AskPlacer:
         last = tries[-1]
         same_ask = group == last[3:6] and reply.repetition in (None, last.repetition)
         if same_ask and reply.id in ("", last.id):
-            gist = _gist(reply.status, reply.text, reply.options)
+            said = gist(reply.status, reply.text, reply.options)
             for held in reversed(tries):
-                if _gist_of(held) == gist:
+                if gist_of(held) == said:
                     return held.pk
             if not is_final(self._store, last.id, last.status, last.text is not None):
                 return AskPlace(last.id, last.number + 1, last.repetition)
@@ -193,7 +193,7 @@ class AskPlacer:
     def _by_text(self, group: Group, reply: ResponseRow) -> AskPlace | int | None:
         if group not in self._loaded:
             self._load(group)
-        key = group, _gist(reply.status, reply.text, reply.options)
+        key = group, gist(reply.status, reply.text, reply.options)
         if key in self._unmatched:
             same = self._unmatched[key]
             self._repeated += 1
@@ -207,7 +207,7 @@ class AskPlacer:
         self._loaded.add(group)
         ask = None
         for held in tries_backwards(self._store, group, self._before):
-            self._unmatched.setdefault((group, _gist_of(held)), []).append(held.pk)
+            self._unmatched.setdefault((group, gist_of(held)), []).append(held.pk)
             if held.id != ask and not self._is_response(held.status, held.text):
                 retry = AskPlace(held.id, held.number + 1, held.repetition)
                 self._failed.setdefault(group, []).append(retry)

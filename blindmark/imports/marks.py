@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from blindmark.db.imports import described_asks, pair_row, text_of
 from blindmark.db.pairs import make_pairs
 from blindmark.db.pictures import add_picture
+from blindmark.db.rounds import is_looked_at, rounds_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.picture_cells import PictureCells
 from blindmark.files.tables.cells import as_count, label, mark_key
 from blindmark.files.tables.columns import Mapping, Row
 from blindmark.imports.items import Questions
-from blindmark.imports.outcome import ImportCounts, importing
+from blindmark.imports.outcome import ImportCounts, importing, was_imported
 from blindmark.imports.pairs import check_pair, in_twos
 from blindmark.imports.response_rows import condition_named
 from blindmark.imports.sources import Opened
@@ -60,13 +61,25 @@ class Responses:
     def _load(self) -> None:
         by_id, versions, names = self._fields == ["id"], self._questions.by_id, dict[str, str]()
         columns = ["text" if name == "response" else name for name in self._fields]
-        for pk, item, condition, is_open, *values in described_asks(self._store, columns):
+        store, table, round = self._store, self._mapping.table, rounds_of(self._store)[-1]
+        # A new file of marks is for the round that is being read, by its plain names and ids too.
+        is_due = round.event and not (is_looked_at(store, round.number) or table.is_export)
+        after = round.before["attempts"] if is_due and not was_imported(store, table) else None
+        for pk, item, condition, is_open, *values in described_asks(store, columns):
             target = Target(pk, versions[item], names.setdefault(condition, condition), is_open)
+            is_new = after is not None and pk > after
             if by_id:
                 self.index[values[0]] = [target]
+                if is_new:
+                    self.index[values[0].removesuffix(f"@{round.number}")] = [target]
                 continue
             ask = dict(zip(self._fields, values, strict=True))
             self.index.setdefault(self._key(ask), []).append(target)
+            if is_new:
+                plain = {"model": ask.get("model", "").removesuffix(f"@{round.number}")}
+                key, newest = self._key(ask | plain), round.before["attempts"]
+                others = (each for each in self.index.get(key, ()) if newest < each.pk < pk)
+                self.index[key] = [*others, target]
             if _QUOTES.search(ask.get("response", "")):
                 self._unquoted.setdefault(self._key(ask, quotes=False), []).append(target)
 
@@ -149,7 +162,7 @@ def add_marks(store: Store, opened: Opened) -> ImportCounts:
         verdicts, responses = Verdicts(store, opened), Responses(store, mapping)
         matched, unmatched = 0, list[int]()
         table.rows = verdicts.sifted(table.rows, responses.index)
-        rows = in_twos(mapping) if opened.sides > 1 else mapping.rows()
+        rows = in_twos(mapping.rows()) if opened.sides > 1 else mapping.rows()
         for number, row, *other_side in rows:
             outcome.rows += 1
             try:

@@ -74,6 +74,10 @@ def was_imported(store: Store, table: Table) -> bool:
     return bool(history(store, Kind.IMPORT, digest=_digest(table), file=storable(table.path.name)))
 
 
+def name_was_imported(store: Store, table: Table) -> bool:
+    return bool(history(store, Kind.IMPORT, file=storable(table.path.name)))
+
+
 def _digest(table: Table) -> str:
     table.digest = table.digest or file_digest(table.path)
     return table.digest

@@ -1,13 +1,13 @@
 """Importing ready-made pairs of responses, with any marks on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from blindmark.db.pairs import add_pairs as store_pairs
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
-from blindmark.files.tables.columns import Mapping, Row
+from blindmark.files.tables.columns import Row
 from blindmark.imports.outcome import ImportCounts, importing
 from blindmark.imports.responses import Intake
 from blindmark.imports.sources import Opened
@@ -22,7 +22,7 @@ def add_pairs(store: Store, opened: Opened) -> ImportCounts:
     with importing(store, opened, "pairs", unpaired) as outcome:
         intake = Intake(store, opened, outcome, merge_copies=True)
         found: list[tuple[int, Target, int, Row]] = []
-        for number, row, other_row in in_twos(opened.mapping):
+        for number, row, other_row in in_twos(intake.foreseen(opened.mapping.rows())):
             outcome.rows += 1
             try:
                 a, b = intake.take(number, row), intake.take(number, other_row)
@@ -53,9 +53,9 @@ def add_pairs(store: Store, opened: Opened) -> ImportCounts:
     return outcome
 
 
-def in_twos(mapping: Mapping) -> Iterator[tuple[int, Row, Row]]:
+def in_twos(sides: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row, Row]]:
     """The two sides of each pair, from a table that `row_for_each_side` has laid out."""
-    rows = mapping.rows()
+    rows = iter(sides)
     return ((number, a, b) for (number, a), (_, b) in zip(rows, rows, strict=True))
 
 

@@ -2,8 +2,8 @@
 
 import json
 from array import array
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
 from functools import partial
 from operator import itemgetter
 
@@ -12,6 +12,7 @@ from blindmark.db.imports import Group
 from blindmark.db.items import Version
 from blindmark.db.kept import MESSAGES, SYSTEM, kept_names, name_of
 from blindmark.db.pictures import add_picture
+from blindmark.db.rounds import arriving_round
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.picture_cells import PictureCells, may_hold_picture
@@ -21,8 +22,9 @@ from blindmark.files.tables.layout import Rows
 from blindmark.imports.asks import AskPlace, AskPlacer
 from blindmark.imports.items import Questions
 from blindmark.imports.kept import Conversations, Keeper
-from blindmark.imports.outcome import ImportCounts, importing, was_imported
+from blindmark.imports.outcome import ImportCounts, importing, name_was_imported, was_imported
 from blindmark.imports.response_rows import ReplyReader, ResponseRow
+from blindmark.imports.rounds import id_in_round, names_in_round
 from blindmark.imports.sources import Opened
 from blindmark.imports.verdicts import Target, Verdicts
 from blindmark.sheets.transcripts import Transcript
@@ -42,7 +44,7 @@ def add_responses(store: Store, opened: Opened) -> ImportCounts:
         intake = Intake(store, opened, outcome)
         verdicts = intake.verdicts or None
         opened.mapping.table.rows = intake.sifted(opened.mapping.table.rows)
-        for number, row in opened.mapping.rows():
+        for number, row in intake.foreseen(opened.mapping.rows()):
             outcome.rows += 1
             try:
                 target = intake.take(number, row)
@@ -93,11 +95,49 @@ class Intake:
         keep = partial(add_picture, store)
         self._pictures = PictureCells(mapping, store.study.show, keep, literal=options.literal)
         mapping.table.notes += self._pictures.left_out()
+        self._ahead: deque[tuple[ResponseRow, Version]] = deque()
+        self._names: dict[str, str] = {}  # of models, in this round
         self._at = now()
         self._statuses = Counter[str]()
         self._filled = set[str]()
         self._blank: dict[str, list[int]] = {n: [] for n in _GROUPING if n in mapping.columns}
         self._respelt: dict[Group, list[tuple[int, str]]] = {}  # rows, with their own spelling
+
+    def foreseen(self, rows: Iterable[tuple[int, Row]]) -> Iterable[tuple[int, Row]]:
+        """After a look, read the rows ahead, to tell which models are answering again."""
+        store, mapping = self._store, self._mapping
+        if self._options.new_run is not None or arriving_round(store) == 1:
+            return rows
+        rows = list(rows)
+        for number, row in rows:
+            try:
+                self._ahead.append(self._read(row))
+            except BadInput as error:
+                raise mapping.table.blame(error, number) from None
+        adds, named = bool(mapping.kept or self.verdicts), name_was_imported(store, mapping.table)
+        self._names = names_in_round(
+            store,
+            ((version.item.id, reply) for reply, version in self._ahead),
+            is_old=self._is_again or (adds and named),
+            is_fresh=not (adds or named or mapping.table.is_export),
+        )
+        return rows
+
+    def _read(self, row: Row) -> tuple[ResponseRow, Version]:
+        transcript = self._conversations.unfold(row) if self._conversations else None
+        if transcript:
+            row[KEPT + MESSAGES] = transcript.as_json
+            if not row.get("question", "").strip():
+                row["question"] = self._wording(row, transcript)
+        self._pictures.place(row)
+        reply = self._replies.read(row)
+        if self._is_again and self._options.new_run:
+            reply.repetition = None  # its own numbers went in after the earlier runs'
+        version = self._questions.take(row, reply.options)
+        if turns := row.get(KEPT + MESSAGES):
+            placed = Transcript.from_json(turns).beside(version.item.question)
+            row[KEPT + MESSAGES] = placed.as_json
+        return reply, version
 
     def sifted(self, rows: Rows) -> Rows:
         """Take each row that is plainly new, and pass the rest on, to be given to `take`.
@@ -150,20 +190,11 @@ class Intake:
     def take(self, number: int, row: Row) -> Target:
         if self._size > _BATCH_SIZE:
             self.save()
-        transcript = self._conversations.unfold(row) if self._conversations else None
-        if transcript:
-            row[KEPT + MESSAGES] = transcript.as_json
-            if not row.get("question", "").strip():
-                row["question"] = self._wording(row, transcript)
-        self._pictures.place(row)
-        reply = self._replies.read(row)
-        if self._is_again and self._options.new_run:
-            reply.repetition = None  # its own numbers went in after the earlier runs'
-        version = self._questions.take(row, reply.options)
-        if turns := row.get(KEPT + MESSAGES):
-            placed = Transcript.from_json(turns).beside(version.item.question)
-            row[KEPT + MESSAGES] = placed.as_json
-        model = reply.model or UNKNOWN_MODEL
+        reply, version = self._ahead.popleft() if self._ahead else self._read(row)
+        turns = row.get(KEPT + MESSAGES)
+        given = reply.model or UNKNOWN_MODEL
+        if (model := self._names.get(given, given)) != given:
+            reply.id = id_in_round(self._store, reply.id, model)
         group, copy = (version.item.id, model, reply.condition), 0
         self._size += _ROW_SIZE + len(reply.text or "")
         if self._copies is not None:
@@ -248,7 +279,7 @@ class Intake:
                     fix="Give the right option's text or letter as `checked`, here or in the items "
                     "file. To have readers mark the responses instead, add --col options=",
                 )
-        maker = extras.pop("maker", None) or self._makers.get(model)
+        maker = extras.pop("maker", None) or self._makers.get(reply.model)
         at = extras.pop("at", None) or self._at
         return Attempt(
             place.id, place.number, item.id, version.pk, model, maker, reply.condition,
@@ -289,6 +320,9 @@ class Intake:
         outcome.warnings += [*self._questions.warnings(), *self._conversations.warnings()]
         if outcome.attempts and not self.verdicts:
             outcome.warnings += self._what_readers_will_lack()
+        for given, name in self._names.items() if outcome.attempts else ():
+            if name != given:
+                warn(f'"{given}" has answered these questions before, so here it is "{name}".')
         if self._options.new_run and not outcome.attempts:
             warn("This very file went in before. If another run gave the same, rename its file.")
         if self.asks.is_partial_copy and not self._is_again and self._options.new_run is None:

@@ -16,9 +16,11 @@ from blindmark.db.attempts import outdated_choices
 from blindmark.db.blindfold import is_unblinded, unblind, waiting_for
 from blindmark.db.frames import Frames
 from blindmark.db.records import TABLES, Record, Records
+from blindmark.db.rounds import cut_record, unread_round
 from blindmark.db.sealed import secrets_of
 from blindmark.db.seals import file_name, file_text, fixings
 from blindmark.db.store import Store
+from blindmark.errors import HeldBack
 from blindmark.files.atomic import new_folder, replacing, write_text
 from blindmark.files.picture_cells import EXPORTED
 from blindmark.files.pictures import format_of
@@ -53,6 +55,12 @@ def export_study(store: Store, folder: Path, early: bool, on_progress: OnProgres
     """This is a look at the marks, so it is held back like any other."""
     with new_folder(folder, "an export") as scratch:
         seen = unblind(store, early=early)
+        if seen.before and not cut_record(store, seen.before):
+            raise HeldBack(
+                f"The export waits for round {seen.before.number}: the study was changed after "
+                "that round began, so the record cannot be cut off before it.",
+                fix="`blindmark status` says what comes next.",
+            )
         with store.one_moment():
             records = Records(seen, secrets_of(store))
             on_progress("Analysing", 0, 3)
@@ -98,7 +106,7 @@ def _write_records(folder: Path, records: Records) -> None:
 
 def _write_manifest(folder: Path, records: Records) -> Record:
     store, public = records.store, records.secrets.withhold_within
-    done = is_unblinded(store) and not waiting_for(store)
+    done = is_unblinded(store) and not (waiting_for(store) or unread_round(store))
     manifest: Record = public(manifest_of(store, store.secret if done else None))
     write_text(folder / "study.toml", tomlkit.dumps(manifest["study_file"]))
     # Git on Windows would otherwise change line endings, and with them every hash.

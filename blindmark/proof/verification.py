@@ -12,7 +12,13 @@ import msgspec
 
 from blindmark import __version__
 from blindmark.analyses.inquiry import frames_of
-from blindmark.db.blindfold import Unblinded, for_checking, is_unblinded, waiting_for
+from blindmark.db.blindfold import (
+    Unblinded,
+    for_checking,
+    is_unblinded,
+    stop_at_finished,
+    waiting_for,
+)
 from blindmark.db.frames import Frames
 from blindmark.db.records import Record, Records
 from blindmark.db.seals import changes_since_fixed
@@ -89,6 +95,7 @@ def _study(folder: Path, report: Path | None) -> Record:
 
         def page(_: Evidence, found: Faults) -> str:
             assert report
+            stop_at_finished(store)
             return check_page(report, seen, found)
 
         manifest, reveal = manifest_of(store, store.secret), is_unblinded(store)

@@ -30,19 +30,32 @@ from blindmark.db.issued import (
 )
 from blindmark.db.items import Version, all_versions
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
+from blindmark.db.reuse import first_marks
+from blindmark.db.rounds import rounds_of
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, needs_dealing, open_pilot, pilot_rounds, rows_due
 from blindmark.db.versions import renewed
 from blindmark.errors import BadInput, suggest
 from blindmark.readers.giveaways import dropped_labels, shown_warnings, still_named
+from blindmark.readers.reuse import note_reuse
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.codec import StoredRow, digest_of, packed, panes_from, row_name
+from blindmark.sheets.codec import (
+    StoredRow,
+    digest_of,
+    item_key,
+    packed,
+    panes_from,
+    repeat_key,
+    row_name,
+)
 from blindmark.sheets.panes import Pane
 from blindmark.sheets.rows import Row, token_for
 from blindmark.study.statuses import Status
 from blindmark.text import count, shell_word
 
 Basis = dict[str, Any]
+# The name that samples are drawn under. Under any other, they were drawn row by row.
+_BY_QUESTION = "\nquestions"
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,7 @@ def issue_batch(
     check_reader(store, reader)
     with store.writing():
         make_pairs(store)
+        note_reuse(store)
         last, piloting = (
             latest(store, Kind.BATCH, reader=reader),
             open_pilot(store) or store.in_pilots,
@@ -157,19 +171,29 @@ def _sample(store: Store, reader: str, asked: float | None, before: dict[str, An
         log_change(store, [f"sample.{reader}: {so_far:.4g} → {asked:.4g}"])
     sampled = [each.data for each in history(store, Kind.BATCH) if each.data["sample"] < 1]
     sampled.sort(key=lambda data: data["reader"] != reader)
-    drawn = sampled[0].get("drawn", sampled[0]["reader"]) if sampled else "\nsample"
+    drawn = sampled[0].get("drawn", sampled[0]["reader"]) if sampled else _BY_QUESTION
     return {"sample": asked or so_far, "drawn": drawn}
 
 
 def _share(
     store: Store, reader: str, candidates: list[Candidate], sample: float, basis: Basis
 ) -> set[RowId]:
-    """The rows of a reader's sample, and any that they held under an earlier key."""
-    given = {row_name(*row) for row in held_rows(store, reader)} if sample < 1 else set()
-    size = math.ceil(round(sample * len(candidates), 6))
-    drawn = enumerate(shuffled(store, basis["drawn"]) if sample < 1 else candidates)
-    rows = ((place, (each.row.attempt, each.row.key)) for place, each in drawn)
-    return {row for place, row in rows if place < size or row_name(*row) in given}
+    """The rows of a reader's sample, and any that they held under an earlier key.
+
+    A later round is read on the questions that they have already, whatever else is drawn.
+    """
+    if sample >= 1:
+        return {(each.row.attempt, each.row.key) for each in candidates}
+    drawn = [each.row for each in shuffled(store, basis["drawn"])]
+    if basis["drawn"] == _BY_QUESTION:
+        drawn.sort(key=lambda row: token_for(store.secret, _BY_QUESTION, row.item, "", "", 0))
+    given = {row_name(*row) for row in held_rows(store, reader)}
+    held = {row for row in drawn if row_name(row.attempt, row.key) in given}
+    rows = {*held, *drawn[: math.ceil(round(sample * len(drawn), 6))]}
+    for later in rounds_of(store)[1:2]:
+        questions = {row.item for row in held}
+        rows |= {r for r in drawn if r.item in questions and r.attempt > later.before["attempts"]}
+    return {(row.attempt, row.key) for row in rows}
 
 
 def shuffled(store: Store, reader: str) -> list[Candidate]:
@@ -178,17 +202,38 @@ def shuffled(store: Store, reader: str) -> list[Candidate]:
     copies: Counter[str] = Counter()
     found = []
     for row in markable_rows(store):
-        key, text = row.key, row.text
-        if row.other:
-            texts = sorted(each.text for each in row.responses)
-            key, text = row.other.key, msgspec.json.encode(texts).decode()
-        token = first = token_for(store.secret, reader, row.item, key, text, 0)
+        token = first = _token(store, reader, row, 0)
         if copy := copies[first]:
-            token = token_for(store.secret, reader, row.item, key, text, copy)
+            token = _token(store, reader, row, copy)
         copies[first] += 1
         if due is None or (row.attempt, row.key) in due:
             found.append(Candidate(token, copy, row))
     return sorted(found)
+
+
+def _token(store: Store, reader: str, row: Markable, copy: int) -> str:
+    text = row.text
+    if row.other:
+        text = msgspec.json.encode(sorted(each.text for each in row.responses)).decode()
+    return token_for(store.secret, reader, row.item, item_key(row.key), text, copy)
+
+
+def _repeats(
+    store: Store, reader: str, new: list[Candidate], candidates: list[Candidate]
+) -> list[Candidate]:
+    """Rows that a person has marked before, to mix into a later round that is all one model's."""
+    round = rounds_of(store)[-1]
+    fresh = [each for each in new if each.row.attempt > round.before["attempts"]]
+    if not (round.event and fresh and _giveaway(fresh, candidates)) or reader in store.study.judges:
+        return []
+    marks, held, found = first_marks(store, reader, round), held_rows(store, reader), []
+    for _, copy, row in candidates:
+        again = row._replace(key=repeat_key(row.key, round.number))
+        if (row.attempt, row.key) in marks and (again.attempt, again.key) not in held:
+            found.append(Candidate(_token(store, reader, again, copy), copy, again))
+    # Not the lowest tokens, or the repeats would all come first on the sheet.
+    found.sort(key=lambda each: each.token[::-1])
+    return found[: math.floor(store.study.repeats * len(fresh) + 0.5)]
 
 
 def _add_rows(
@@ -207,7 +252,8 @@ def _add_rows(
     new = [each for each in candidates if (each.row.attempt, each.row.key) in wanted]
     if not new:
         return Batch(number)
-    new.sort(key=lambda each: _part_order(store, each.row.condition))
+    new += _repeats(store, reader, new, candidates)
+    new.sort(key=lambda each: (_part_order(store, each.row.condition), each.token))
     presenter = Presenter(store, reader, [each.row for each in new])
     warnings = shown_warnings(store)
     records, named = [], set[int]()

@@ -18,6 +18,7 @@ from blindmark.db.store import Store
 from blindmark.db.teams import RowId, deal_basis, needs_dealing, rows_given, rows_marked
 from blindmark.errors import BadInput
 from blindmark.readers.batches import issue_batch, shuffled
+from blindmark.readers.reuse import note_reuse
 from blindmark.sheets.codec import row_name
 from blindmark.sheets.rows import token_for
 
@@ -142,6 +143,7 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
     least, spare = int(size), Fraction(str(size)) % 1
     with store.writing():
         make_pairs(store)
+        note_reuse(store)
         last, basis = latest(store, Kind.DEAL), deal_basis(store)
         if last and last.data["basis"] == basis and not (without or take_in):
             return Deal({}, {})

@@ -18,6 +18,7 @@ from blindmark.db.issued import (
 )
 from blindmark.db.pairs import due_pairs, make_pairs, pairing_fault
 from blindmark.db.pictures import pictures_of
+from blindmark.db.rounds import rounds_of
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
@@ -159,9 +160,10 @@ def share_in(text: str) -> float | None:
 
 
 def share_of(store: Store, size: str) -> float:
-    """The share of the study's rows that a `--sample` option asks for."""
+    """The share that a `--sample` option asks for. A count is of the newest round's rows."""
     if re.fullmatch(r"\s*[1-9][0-9]{0,11}\s*", size):
-        return int(size) / max(int(size), count_markable(store) + len(due_pairs(store)))
+        rows = count_markable(store, rounds_of(store)[-1].serial) + len(due_pairs(store))
+        return int(size) / max(int(size), rows)
     if share := share_in(size):
         return share
     raise BadInput(

@@ -2,6 +2,7 @@
 
 import re
 
+from blindmark.study.models import without_round
 from blindmark.study.settings import Study
 
 # Families whose name is not the first word of an id, or that go by several names.
@@ -24,7 +25,7 @@ def family_of(name: str, study: Study) -> str | None:
     """
     judges = [each for judge in study.judges.values() for each in (judge, judge.reserve) if each]
     for model in (*study.models, *judges):
-        if name in (model.name, model.model):
+        if {name, without_round(name)} & {model.name, model.model}:
             if model.family:
                 return model.family.casefold()
             name = model.model

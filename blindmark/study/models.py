@@ -141,3 +141,16 @@ def _is_web_address(text: str) -> bool:
     except ValueError:
         return False
     return bool(located) and url.scheme in ("http", "https") and not re.search(r"[\s\0-\x1f]", text)
+
+
+def in_round(name: str, round: int) -> str:
+    """The name of a model that answers the same questions again in a round.
+
+    >>> in_round("bot", 1), in_round("bot", 2), without_round("bot@2"), without_round("a@20240620")
+    ('bot', 'bot@2', 'bot', 'a@20240620')
+    """
+    return f"{name}@{round}" if round > 1 else name
+
+
+def without_round(name: str) -> str:
+    return re.sub(r"(?<=.)@[1-9][0-9]{0,3}$", "", name)

@@ -51,6 +51,7 @@ class Study(Settings, frozen=True):
     rubric: str | Rubric = "myth"
     ask: tuple[str, ...] = ("OPEN", "A", "B")
     repetitions: Count = 1
+    repeats: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.25
     score_cut_off: bool | None = None
     leave_out: tuple[Outcome, ...] | None = None
     show: tuple[str, ...] = ()

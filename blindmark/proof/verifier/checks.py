@@ -19,6 +19,7 @@ from .plan import check_fingerprints, check_git, check_seal_files
 from .quotes import check_quotes
 from .records import Evidence, Exhibits, chain_check
 from .releases import version_fault
+from .reuse import check_rounds
 from .scans import check_choices, check_hedges, check_screen
 from .sheets import check_sheet_fields
 
@@ -43,6 +44,7 @@ CHECKS = (
     ("sheet_order", "Sheet order", check_sheet_order),
     ("sheet_fields", "Sheet fields", check_sheet_fields),
     ("blindness", "Blind marks", check_blindness),
+    ("rounds", "Rounds", check_rounds),
     ("quotes", "Quotes", check_quotes),
     ("screen", "Screen", check_screen),
     ("hedges", "Hedges", check_hedges),

@@ -44,6 +44,8 @@ CHAINS = {
     "events": ("at kind data", "private"),
 }
 SHEET_ROW = ["token", "part", "question", "checked", "myth", "response", "side_facts"]
+# How the key of a row begins, if it was asked a second time. The round follows.
+REPEAT = "repeat "
 
 
 class Exhibits(NamedTuple):
@@ -256,7 +258,35 @@ class Evidence:
     @cached_property
     def standing(self) -> dict[tuple[str, Any], KeptMark]:
         """Each reader's last blind verdict on each row, under its item's current key."""
-        return {(m.reader, row_of(m)): m for m in self.marks if not m.late and self.is_current(m)}
+        return {(m.reader, row_of(m)): m for m in self.carried if not m.late and self.is_current(m)}
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """How many attempts there were when each round after the first began."""
+        return [event["data"]["before"]["attempts"] for event in self.happened("round")]
+
+    @cached_property
+    def reuse(self) -> list[Any]:
+        """The round, reader, attempt and key of each row that an earlier mark stands for, that
+        mark, and for a pair whether its left is the row's b."""
+        last = {(e["data"]["round"], e["data"]["reader"]): e for e in self.happened("reuse")}
+        return [
+            (*whose, attempt, key, self.marks[pk - 1], turned)
+            for whose, event in last.items()
+            for attempt, key, pk, turned in event["data"]["rows"]
+        ]
+
+    @cached_property
+    def carried(self) -> list[KeptMark]:
+        """The marks, each followed by itself as that of every row which reuses it."""
+        again = [
+            KeptMark({n: getattr(mark, n) for n in mark.__slots__} | {"attempt": at, "key": key})
+            for _, _, at, key, mark, _ in self.reuse
+        ]
+        return sorted([*self.marks, *again], key=lambda mark: (mark.pk, mark.attempt))
+
+    def is_reused(self, mark: KeptMark) -> bool:
+        return mark is not self.marks[mark.pk - 1]
 
     def marks_on(self, response: KeptAttempt) -> dict[str, str]:
         given = (self.standing.get((reader, response.pk)) for reader in self.settings["readers"])
@@ -267,7 +297,8 @@ class Evidence:
         if mark is None or (mark.mark is None and mark.entry is not None):
             return {}
         given = dict(json.loads(mark.answers)) if mark.answers else {"mark": mark.mark}
-        if mark.entry and (shown := self.masked_texts.get((mark.reader, mark.attempt, mark.key))):
+        first = self.marks[mark.pk - 1]
+        if mark.entry and (shown := self.masked_texts.get((mark.reader, first.attempt, first.key))):
             ask = self.attempts[mark.attempt]
             for each in self.settings["rubrics"][self.part_of(ask.condition)].get("criteria", ()):
                 if kinds_in(each) and each["name"] in given:
@@ -289,7 +320,8 @@ class Evidence:
     def lefts(self) -> dict[tuple[str, int, str], str]:
         """Which of a pair's responses, a or b, each reader had on the left."""
         pairs = (row for row in self.issued if row.swapped is not None)
-        return {(row.reader, row.attempt, row.key): "ab"[row.swapped] for row in pairs}
+        lefts = {(row.reader, row.attempt, row.key): "ab"[row.swapped] for row in pairs}
+        return lefts | {row[1:4]: "ab"[row[5]] for row in self.reuse if row[5] is not None}
 
     def verdict_of(self, mark: KeptMark | None) -> tuple[str | None, str | None]:
         """On a pair: a, b or tie, and which was shown first. An import says only the former."""

@@ -16,7 +16,7 @@ from .blindfold import responses_behind
 from .checklists import checks_of
 from .copies import compare_csv
 from .pictures import check_sheet_pictures
-from .records import SHEET_ROW, Evidence, KeptRow
+from .records import REPEAT, SHEET_ROW, Evidence, KeptRow
 
 TOKEN = (
     r"(?:<\|(?:im_start|start_header_id)\|>|<start_of_turn>)(?:assistant|model|user|system)\b"
@@ -161,7 +161,7 @@ def check_sheet_fields(study: Evidence, found: Faults) -> str:
             found.fail(f"{where} misstates whether a name was masked")
         elif (row.digest, row.key[:16], response.item) != (
             row_digest(shown),
-            version["key"],
+            row.key[:16] if row.key.startswith(REPEAT) else version["key"],
             version["id"],
         ):
             found.fail(f"{where} was altered")
