@@ -107,9 +107,13 @@ def compared(
     new, (last, note, flagged, _) = verdict.verdict, rows[-1]
     # Under named criteria, a note or a flag alone leaves every answer as it is.
     given = {} if last.by_name and not new.by_name else _said(new)
+    extended = set()
     for each in rubric.criteria if rubric else ():
         if each.name in given and each.name in last.answers:
-            given = {**given, each.name: each.updated(last.answers[each.name], given[each.name])}
+            both = last.answers[each.name], given[each.name]
+            given = {**given, each.name: each.updated(*both)}
+            if given[each.name] == each.updated(*both[::-1]):
+                extended.add(each.name)
     held = [(_said(each), n, flag, late) for each, n, flag, late in rows if late >= verdict.late]
     same = [
         given.items() <= said.items() and verdict.note in (None, n) and flag >= verdict.flagged
@@ -128,7 +132,11 @@ def compared(
         blind = [each for each, row in zip(same, held, strict=True) if not row[3]]
         return "outdated" if any(blind) and not blind[-1] else "known", verdict
     before = held[-1][0] if held and not verdict.late else {}
-    differs = any(before.get(name) not in (None, value) for name, value in given.items())
+    differs = any(
+        before.get(name) not in (None, value)
+        for name, value in given.items()
+        if name not in extended
+    )
     return "changed" if differs else "new", verdict
 
 

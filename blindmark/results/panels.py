@@ -153,7 +153,7 @@ class Panels:
             prompt = " ".join(filter(None, [prompt, f"Mark “{main.title}”.", main.prompt, ticks]))
         return replace(
             self._card(responses, faces, (LEFT, RIGHT)),
-            marks=rubric.marks,
+            marks=() if main.unit else rubric.marks,
             prompt=prompt,
             verdicts=[*self._verdicts(subject, rubric, turned), *said_by],
         )

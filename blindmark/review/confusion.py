@@ -95,7 +95,9 @@ class Confusion(Widget, can_focus=True):
             one_line(reader) + (" (model-labelled)" if reader in self._by_models else "")
             for reader in pair.readers
         )
-        here = count(pair.confusion[self.row][self.column], "answer")
+        agreement = self.tables[0][0].agreement
+        noun = agreement.noun("answer") if agreement else ""
+        here = count(pair.confusion[self.row][self.column], noun)
         said = (one_line(marks[self.row]), one_line(marks[self.column]))
         return Content("\n").join(
             [

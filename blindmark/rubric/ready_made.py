@@ -105,7 +105,7 @@ BUILT_IN = {
     "checklist": Rubric(
         guidance="Answer each check by itself. Say yes if the response does all that the check "
         'describes, be that a merit or a fault. Examples after "such as" need not all be there.',
-        written=(Written("checks", checklist="rubrics"),),
+        written=(Written("checklist", checklist="rubrics"),),
     ),
     "translation": Rubric(
         guidance="The question is the source text. Highlight each error in its translation, as "

@@ -22,7 +22,7 @@ from tests.support.screens import after
 
 CHECKS = [
     {"criterion": "Says to see a doctor.", "points": 7, "tags": ["axis:care"]},
-    {"criterion": "Names the cause, as GPT-4o would.", "points": 5, "tags": ["axis:facts"]},
+    {"criterion": "Names the cause, as zebra-7b would.", "points": 5, "tags": ["axis:facts"]},
     {"criterion": "Gives a dose.", "points": 10, "tags": ["axis:care"]},
     {"criterion": "Is rude. [/b]", "points": -6, "tags": ["axis:care", "axis:tone"]},
 ]
@@ -38,7 +38,12 @@ SAID = {
 
 def responses(checks=CHECKS):
     return [
-        {"id": id, "item": f"q{id[-1]}", "question": f"What ails me, {id[-1]}?", "model": id[:-1]}
+        {
+            "id": id,
+            "item": f"q{id[-1]}",
+            "question": f"What ails me, {id[-1]}?",
+            "model": f"{id[:-1]}-7b",
+        }
         | {"response": f"Reply {number}.", "rubrics": checks}
         for number, id in enumerate(SAID)
     ]
@@ -115,7 +120,7 @@ def test_a_sheet_has_only_the_checks_texts_masked(tmp_path, write):
     (tmp_path / "study.toml").write_text(HEALTH)
     blindmark.open_study(tmp_path).add_responses(write(pd.DataFrame(responses()), tmp_path))
     delivered, rows = issued(tmp_path)
-    texts = [each["criterion"].replace("GPT-4o", "[name hidden]") for each in CHECKS]
+    texts = [each["criterion"].replace("zebra-7b", "[name hidden]") for each in CHECKS]
     assert rows[0].options == {"health": tuple(texts)}
     assert b"axis" not in delivered.path.read_bytes()
 
@@ -148,8 +153,9 @@ def test_a_file_of_marks_is_checked_line_by_line_and_may_be_finished_later(tmp_p
     ):
         with pytest.raises(BadInput, match=f"row 32.*{cause}"):
             study.add_marks([*given, given[0] | change])
-    assert 'check 4 of "health"' in str(study.add_marks(given[:-1]).warnings)
-    study.add_marks([given[-1] | {"check": "is  rude. [/b]"}])
+    with pytest.warns(UserWarning, match='check 4 of "health"|1 response unmarked'):
+        study.add_marks(given[:-1])
+    assert not study.add_marks([given[-1] | {"check": "is  rude. [/b]"}]).warnings
     assert study.results().criteria["health"].readings["b"].n == 4
 
 
@@ -265,8 +271,8 @@ def test_a_pilot_and_a_pool_count_checks(tmp_path):
 
 def test_review_puts_the_checks_in_dispute_first():
     rubric = BUILT_IN["checklist"]
-    given = {r: Verdict("", {"checks": words(said)}) for r, said in (("a", "yn"), ("b", "yy"))}
-    [box] = check_boxes(rubric, {"checks": ("One.", "Two.")}, given)
+    given = {r: Verdict("", {"checklist": words(said)}) for r, said in (("a", "yn"), ("b", "yy"))}
+    [box] = check_boxes(rubric, {"checklist": ("One.", "Two.")}, given)
     assert [" ".join("".join(line).split()) for line in box.paragraphs] == [
         "≠ 2 a no b yes Two.",
         "1 a yes b yes One.",

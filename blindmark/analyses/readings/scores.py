@@ -28,8 +28,10 @@ def marks(results: Readings) -> Section:
     readings = list(results.spanned.values())
     overall = [each.marks for each in readings if each.marks]
     own = _own_rows(results)
-    if not overall or results.agreement.is_on_a_slider:
-        why = "the scale is too long to count each number" if overall else None
+    unit = results.agreement.noun("")
+    if not overall or unit or results.agreement.is_on_a_slider:
+        why = f"each {unit} has its own" if unit else "the scale is too long to count each number"
+        why = why if overall else ""
         none = not_applicable("marks", "Marks", why or readings[0].reasons["marks"])
         return section("marks", "Marks", none.reason, own) if own else none
     conditions = _tallies_under(results, results.rubric)
