@@ -37,6 +37,12 @@ class HeldBack(BlindmarkError):
     exit_code = 1
 
 
+class Undecided(BlindmarkError):
+    """A check can be neither passed nor failed: marks are due, or they allow no call."""
+
+    exit_code = 3
+
+
 class Paused(BlindmarkError):
     """A quota stopped the work. The same command carries on later."""
 

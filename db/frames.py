@@ -18,7 +18,7 @@ from blindmark.errors import BadInput
 from blindmark.progress import OnProgress, unheard
 from blindmark.rubric.criterion import Value
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.codec import SAID, Key, attempts_in, verdict_under
+from blindmark.sheets.codec import SAID, Key, attempts_in, repeat_key, verdict_under
 from blindmark.sheets.rows import Verdict
 from blindmark.study.pairs import subject_id
 from blindmark.study.scans.scores import Chosen, OpenScanner, Scanned, score_choice
@@ -62,6 +62,9 @@ _MASKED = f"""
     CROSS JOIN attempts ON attempts.pk IN (attempt, {Key().earlier})
     WHERE masked AND (swapped IS NULL OR NOT EXISTS (
         SELECT 1 FROM json_each(more) WHERE json_extract(value, '$.content') = text))
+    UNION SELECT links.attempt FROM links CROSS JOIN marks ON marks.pk = first CROSS JOIN issued
+        ON (issued.reader, issued.attempt, issued.key) = (marks.reader, marks.attempt, marks.key)
+    WHERE masked AND swapped IS NULL
 """
 
 
@@ -233,13 +236,25 @@ def _subjects(store: Store, responses: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, found.index[order])
 
 
+def read_repeats(
+    seen: Unblinded, subjects: pd.DataFrame, round: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The verdicts and answers on the rows that were asked again in a round, under today's key."""
+    repeats = f"""(
+        SELECT blind.* FROM blind CROSS JOIN issued USING (reader, attempt, key)
+        CROSS JOIN items AS shown ON shown.pk = version
+        CROSS JOIN current_items AS item ON (item.id, item.key) = (shown.id, shown.key)
+        WHERE {Key("blind.key").of_item} = '{repeat_key("", round)}')"""
+    return _verdicts(seen.store, subjects, unheard, repeats)
+
+
 def _verdicts(
-    store: Store, subjects: pd.DataFrame, tell: OnProgress
+    store: Store, subjects: pd.DataFrame, tell: OnProgress, marks_in: str = "standing"
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts and their answers. Each distinct thing that was said is decoded once."""
     rows = store.conn.execute(f"""
         SELECT subject, reader, judge, {", ".join(SAID)}, flagged, coalesce(note, '') <> '',
-            entry IS NULL, turned FROM standing
+            entry IS NULL, turned FROM {marks_in}
     """)
     total = store.length("marks")
     found = _frame(rows, _VERDICT, lambda n: tell("Reading marks", n, total))

@@ -87,19 +87,18 @@ def standing_marks(store: Store) -> int:
     return int(store.one("SELECT count(mark) FROM standing"))
 
 
-def looked_between(store: Store, first: str, second: str) -> bool:
-    """Whether there was a look at marks of the first reader before the second had given all."""
-    return bool(
-        store.one(
-            """
-            SELECT 1 FROM events WHERE kind = ?
-                AND json_extract(data, '$.marks')
-                    >= (SELECT min(pk) FROM standing WHERE reader = ?)
-                AND json_extract(data, '$.marks')
-                    < (SELECT max(pk) FROM standing WHERE reader = ?)
-            """,
-            Kind.LOOK,
-            first,
-            second,
-        )
-    )
+def looked_between(store: Store, first: str, second: str) -> set[int]:
+    """The rounds in which the first reader's marks were seen before the second had given all."""
+    rounds, looks = rounds_of(store), [each.data["marks"] for each in history(store, Kind.LOOK)]
+    ends = [*(each.before["attempts"] for each in rounds[1:]), store.length("attempts")]
+    query = """
+        SELECT min(iif(reader = ?1, pk, NULL)), max(iif(reader = ?2, pk, NULL)) FROM standing
+        WHERE reader IN (?1, ?2) AND NOT reused AND attempt > ?3 AND attempt <= ?4
+    """
+    found = set()
+    for round, end in zip(rounds, ends, strict=True):
+        values = first, second, round.before["attempts"], end
+        begun, ended = store.conn.execute(query, values).fetchone()
+        if begun and ended and any(begun <= look < ended for look in looks):
+            found.add(round.number)
+    return found

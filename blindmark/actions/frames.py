@@ -16,6 +16,7 @@ from blindmark.db.blindfold import Unblinded, unblind
 from blindmark.db.frames import kept_series
 from blindmark.db.items import current_items
 from blindmark.db.kept import MESSAGES, kept_names
+from blindmark.db.rounds import still_read
 from blindmark.db.sealed import secrets_of
 from blindmark.db.subjects import standing_notes
 from blindmark.errors import BadInput
@@ -29,7 +30,10 @@ from blindmark.stats.arrays import Counts
 @contextmanager
 def _unblinded(context: Context, early: bool) -> Iterator[Unblinded]:
     with context.store() as store:
-        yield unblind(store, early=early)
+        seen = unblind(store, early=early)
+        if seen.before:
+            context.warn(still_read(seen.before.number))
+        yield seen
 
 
 def tables(context: Context, *, early: bool = False) -> dict[str, pd.DataFrame]:

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
 from blindmark.analyses.selection import Selection
-from blindmark.db.blindfold import Unblinded, unblind
+from blindmark.db.blindfold import Unblinded, unblind, waiting_for
 from blindmark.db.events import Kind, history
+from blindmark.db.rounds import models_by_round, rounds_of
 from blindmark.db.store import Store
-from blindmark.errors import BadInput, HeldBack
+from blindmark.errors import BadInput, HeldBack, Undecided
 from blindmark.study.study_file import items_path
+from blindmark.text import fold, some
 
 if TYPE_CHECKING:
     from blindmark.analyses.runs.compare import Comparison
@@ -81,22 +83,43 @@ def trend(
 ) -> "Trend":
     from blindmark.analyses.runs.trend import trend_of
 
-    if len(folders) < 3:
-        raise BadInput(
-            "a trend needs three or more runs: the first two show how far a model swings unchanged",
-            fix="For two runs, use: blindmark compare DIR DIR",
-        )
+    if len(folders) == 2:
+        raise _too_few("runs", "For two runs, use: blindmark compare DIR DIR")
     if html:
         check_output(
             html, (".html", ".htm"), "a web page's name ends in .html", "Choose another name."
         )
-    with _runs(context, folders, which, early, html) as records:
+    runs = _runs if len(folders) > 1 else _rounds
+    with runs(context, folders, which, early, html) as records:
         found, title = trend_of(records, which.condition), records[-1].store.study.title
     if html:
         from blindmark.analyses.runs.trend_page import write_trend_page
 
         write_trend_page(html, title, found)
     return found
+
+
+def _too_few(what: str, fix: str) -> BadInput:
+    why = "the first two show how far a model swings unchanged"
+    return BadInput(f"a trend needs three or more {what}: {why}", fix=fix)
+
+
+@contextmanager
+def _rounds(
+    context: Context, folders: Sequence[Path], which: Selection, early: bool, out: Path | None
+) -> Iterator[list["RunRecord"]]:
+    """Of the one study that is named, or else of this one."""
+    from blindmark.analyses.runs.rounds import read_rounds
+
+    folder = context.input(folders[0]) if folders else context.folder
+    with replace(context, folder=folder).store() as store:
+        check_not_read(store, out)
+        enough = len(rounds_of(store)) > 2
+        records = read_rounds(unblind(store, early=early), which) if enough else []
+        if len(records) < 3:
+            fix = "For two rounds, use `blindmark versus`. For separate studies, name each folder."
+            raise _too_few("runs, or finished rounds of one study", fix)
+        yield records
 
 
 def check_output(path: Path, endings: Sequence[str], cause: str, fix: str) -> None:
@@ -172,10 +195,26 @@ def table(
 
 
 def versus(
-    context: Context, models: Sequence[str], selection: Selection, *, out: Path | None, early: bool
+    context: Context,
+    models: Sequence[str],
+    selection: Selection,
+    *,
+    out: Path | None,
+    early: bool,
+    to_check: bool = False,
 ) -> "VersusResult":
+    """A comparison `to_check` a new model against an old one waits for every mark."""
+    if to_check and len(models) != (1 if selection.against else 2):
+        fix = "Name the new one first: blindmark versus NEW OLD --fail-if lower"
+        raise BadInput("--fail-if needs two models", fix=fix)
     with context.store() as store:
+        if to_check and (due := waiting_for(store) or [path.name for path in store.refused]):
+            fix = "`blindmark status` says what comes next."
+            raise Undecided(f"No call can be made while marks are due from {some(due)}.", fix=fix)
+        rounds = models_by_round(store) if len(rounds_of(store)) > 1 else {}
         seen = _gate(store, out, early)
+        if seen.before:
+            _check_read(rounds, seen.before.number, [*models, selection.against or ""])
         from blindmark.analyses.models.commands import versus_result
         from blindmark.results.paper import write_for_paper
 
@@ -183,6 +222,14 @@ def versus(
     if out:
         write_for_paper(found, out)
     return found
+
+
+def _check_read(rounds: dict[int, dict[str, int]], unread: int, named: Sequence[str]) -> None:
+    first = {fold(model): number for number in reversed(rounds) for model in rounds[number]}
+    for name in named:
+        if (number := first.get(fold(name), 0)) >= unread:
+            cause = f'"{name}" is held back: round {number} is still being read.'
+            raise HeldBack(cause, fix="`blindmark status` says what comes next.")
 
 
 def _gate(store: Store, out: Path | None, early: bool) -> Unblinded:

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from blindmark.actions.context import Context
 from blindmark.actions.study import SHEET_ENDINGS, collect_folder, sheets_in
-from blindmark.db.blindfold import Progress, progress
+from blindmark.db.blindfold import Progress, count_reused, progress
 from blindmark.db.issued import count_markable
 from blindmark.db.pairs import make_pairs
+from blindmark.db.rounds import rounds_of
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
 from blindmark.files.limits import MB
@@ -33,7 +34,8 @@ _OTHER_FORMATS = {".xlsx": deliver_spreadsheet, ".html": deliver_page, ".htm": d
 class Issued:
     """`added` of the sheet's `rows` are new, and a name is hidden in `masked` of those.
 
-    `saves_as` names the file that a browser sheet saves its marks in.
+    `saves_as` names the file that a browser sheet saves its marks in. `reused` rows of the newest
+    round are left off, since the reader has marked them before.
     """
 
     reader: str
@@ -44,6 +46,7 @@ class Issued:
     masked: int
     warning: str | None
     saves_as: str | None = None
+    reused: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def issue_sheet(
             delivered = deliver_sheet(store, reader, out, share)
         if outdated := outdated_show(store, reader):
             context.warn(outdated)
+        reused = count_reused(store, reader, rounds_of(store)[-1].serial)
     path, rows, batch = str(delivered.path), delivered.rows, delivered.batch
     if out and (size := delivered.path.stat().st_size) > _MAILABLE:
         context.warn(
@@ -92,6 +96,7 @@ def issue_sheet(
         batch.masked,
         batch.warning,
         delivered.saves_as,
+        reused,
     )
 
 

@@ -13,6 +13,8 @@ from blindmark.db.events import Kind, history
 from blindmark.db.imports import is_random_sample
 from blindmark.db.kept import METRIC, metric_names
 from blindmark.db.marks import looked_between
+from blindmark.db.reuse import unchanged_rows
+from blindmark.db.rounds import round_of, rounds_of, unread_round
 from blindmark.errors import BadInput, suggest
 from blindmark.report.document import Section, decimal, section, table
 from blindmark.report.wording import not_applicable, unit_of
@@ -32,6 +34,8 @@ class Judging:
     def __init__(self, inquiry: Inquiry) -> None:
         self._store, self.readers = inquiry.store, inquiry.of(Readers).readers
         self._answers, self.metrics = inquiry.answers, metric_names(inquiry.store)
+        unread = unread_round(inquiry.store)
+        self._rounds = [each for each in rounds_of(inquiry.store) if each.number != unread]
         marking = {name: self.readers[name] for name in inquiry.answers.active}
         judges = [name for name, each in marking.items() if sum(each.judges.values()) == each.marks]
         self.judges = sorted(judges, key=lambda name: -marking[name].marks)
@@ -55,7 +59,7 @@ class Judging:
         answers = self._answers
         values = answers.values(measure)
         if judge in self.judges:
-            return values.of(judge)
+            return self._unfitted(judge, person, values.of(judge))
         scores = answers.responses[f"kept:{METRIC}{judge}"].astype(float).to_numpy()
         return as_prediction(scores[answers.sides.response], values.of(person), measure.ends)
 
@@ -82,9 +86,10 @@ class Judging:
             return f"{person}'s sample shrank, so later rows had less chance of being in it"
         elif not self._has_finished(person):
             return f"{person} has not finished their sample"
-        if looked_between(store, judge, person):
+        last = self._rounds[-1].number
+        if last in looked_between(store, judge, person):
             return f"{judge}'s marks could be seen before {person} had finished"
-        if looked_between(store, person, judge):
+        if last in looked_between(store, person, judge):
             return f"{person}'s marks could be seen, and used to tune {judge}, before it finished"
         return None
 
@@ -94,6 +99,26 @@ class Judging:
         sampled = ~np.isnan(answers.values(measure).of(person)[sides])
         judged = self.predicted(judge, person, measure)[sides]
         return sample_p(judged, sampled, answers.questions[sides])
+
+    def _unfitted(self, judge: str, person: str, values: Floats) -> Floats:
+        """A judge's values, less those that a look may have fitted to the person.
+
+        Such a round's rows, and later rows that repeat them, all get one prediction, so that marks
+        which were seen correct nothing. To drop the marks would leave a sample of changed rows.
+        """
+        store, rounds = self._store, self._rounds
+        if len(rounds) == 1:
+            return values
+        spoilt = looked_between(store, person, judge) | looked_between(store, judge, person)
+        # Nothing shows when a judge whose marks were imported was last changed.
+        last = len(rounds) if self.readers[judge].imported else max(spoilt, default=0)
+        responses = self._answers.sides.response
+        pks = self._answers.responses.index[responses]
+        unfit = {pk for pk in pks if round_of(rounds, "attempts", pk) in spoilt}
+        for round in rounds[1 : last + 1]:
+            unfit |= unchanged_rows(store, round)
+        within = pks.isin(unfit) & ~np.isnan(values) & self._answers.main[responses]
+        return np.where(within, values[within].mean(), values) if within.any() else values
 
     def _has_finished(self, person: str) -> bool:
         done = next(each for each in progress(self._store) if each.reader == person)
@@ -120,7 +145,8 @@ class Assistance(Agreements):
             values = answers.values(measure)
             for person in judging.people:
                 if np.isnan(own := values.of(person)[sides]).any():
-                    given = own, values.of(judge)[sides], answers.questions[sides]
+                    judged = judging.predicted(judge, person, measure)[sides]
+                    given = own, judged, answers.questions[sides]
                     why = judging.refusal(person, judge)
                     found[person] = assisted(*given, measure, answers.estimator, judge, why)
         return {"assisted": found}

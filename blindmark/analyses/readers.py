@@ -7,6 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from blindmark.analyses.inquiry import Analysis, Found, Inquiry, Limit
+from blindmark.db.blindfold import count_reused
 from blindmark.db.qualification import Qualification, qualifications
 from blindmark.db.store import Store
 from blindmark.db.subjects import marked_late, read_subject
@@ -36,7 +37,8 @@ class LateMark:
 class ReaderInfo:
     """`judges` counts the marks given by each model, and is empty for a person.
 
-    Nobody witnessed that the `imported` marks were given blind.
+    Nobody witnessed that the `imported` marks were given blind. `reused` counts the rows of
+    later rounds on which an earlier mark stands.
     """
 
     marks: int
@@ -46,6 +48,7 @@ class ReaderInfo:
     flagged: int
     notes: int
     qualifications: list[Qualification]
+    reused: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Readers(Analysis):
             reader: _reader(
                 answers.verdicts[answers.verdicts["reader"] == reader],
                 [test for test in tests if test.reader == reader],
+                count_reused(inquiry.store, reader),
             )
             for reader in inquiry.study.readers
         }
@@ -119,7 +123,7 @@ class Readers(Analysis):
             yield Limit("late-marks", text)
 
 
-def _reader(verdicts: pd.DataFrame, tests: list[Qualification]) -> ReaderInfo:
+def _reader(verdicts: pd.DataFrame, tests: list[Qualification], reused: int) -> ReaderInfo:
     marks = verdicts[verdicts["mark"].notna()]
     judges = {
         str(judge): int(n) for judge, n in marks["judge"].value_counts(sort=False).items() if n
@@ -132,6 +136,7 @@ def _reader(verdicts: pd.DataFrame, tests: list[Qualification]) -> ReaderInfo:
         flagged=int(verdicts["flagged"].sum()),
         notes=int(verdicts["noted"].sum()),
         qualifications=tests,
+        reused=reused,
     )
 
 

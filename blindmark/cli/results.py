@@ -1,7 +1,7 @@
 """`stats`, `report`, `table` and `versus`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -136,6 +136,10 @@ def versus(
     condition: Condition = None,
     assist: Assist = None,
     every: Every = None,
+    fail_if: Annotated[
+        Literal["lower", "higher"] | None,
+        typer.Option(help="Exit 1 on this call, and 3 if none can be made yet."),
+    ] = None,
     out: Out = None,
     json: Json = False,
     early: Early = False,
@@ -148,12 +152,17 @@ def versus(
 
     selection = Selection(by or (), rate, criterion, condition, assist, every, against)
     with working("Comparing the models") as context:
-        found = results.versus(context, models or (), selection, out=out, early=early)
-    if json:
-        return print_json(found)
-    from blindmark.analyses.models.commands import versus_sections
+        found = results.versus(
+            context, models or (), selection, out=out, early=early, to_check=bool(fail_if)
+        )
+    from blindmark.analyses.models.commands import failure, versus_sections
 
-    return _show(versus_sections(found), out)
+    if json:
+        print_json(found)
+    else:
+        _show(versus_sections(found), out)
+    if fail_if and (error := failure(found, fail_if)):
+        raise error
 
 
 def _show(sections: list["Section"], out: Path | None) -> None:

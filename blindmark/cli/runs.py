@@ -48,9 +48,9 @@ def compare(
 
 def trend(
     folders: Annotated[
-        list[Path],
-        typer.Argument(metavar="DIR DIR DIR...", help="Three or more runs, oldest first."),
-    ],
+        list[Path] | None,
+        typer.Argument(metavar="[DIR...]", help="Three or more runs, oldest first; or one study."),
+    ] = None,
     condition: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The condition to follow, if not the first in `ask`."),
@@ -73,7 +73,11 @@ def trend(
 
     with working("Comparing") as context:
         found = results.trend(
-            context, folders, Selection((), rate, criterion, condition), html=html, early=early
+            context,
+            folders or (),
+            Selection((), rate, criterion, condition),
+            html=html,
+            early=early,
         )
     if as_json:
         print_json(found)

@@ -85,6 +85,8 @@ def sheet(
 def _say_issued(issued: "Issued") -> None:
     new = f", {issued.added:,} of them new" if 0 < issued.added < issued.rows else ""
     say(f'{issued.path}: {count(issued.rows, "row")} for reader "{issued.reader}"{new}.', "bold")
+    if issued.reused:
+        say(f"Their earlier marks are reused for {count(issued.reused, 'unchanged row')}.")
     if issued.masked:
         say(f"A model's or maker's name is hidden in {count(issued.masked, 'response')}.")
 

@@ -18,6 +18,7 @@ from blindmark.analyses import (
     preference,
     quotes,
     readers,
+    rounds,
     substitution,
 )
 from blindmark.analyses.models import commands as models
@@ -77,6 +78,7 @@ _BUILDERS: tuple[Callable[[Results], Section], ...] = (
     readers.readers,
     blinding.blinding,
     pilots.pilots,
+    rounds.rounds,
     changes.plan,
     _limits,
 )

@@ -3,14 +3,16 @@
 import json
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from blindmark.db.asks import Queue, pauses_in_force, serving_warnings
 from blindmark.db.attempts import ask_counts, count_responses
 from blindmark.db.attempts import responses as stored
-from blindmark.db.blindfold import Progress, is_unblinded, progress
+from blindmark.db.blindfold import Progress, is_unblinded, progress, stop_at_finished
 from blindmark.db.events import Kind, history
+from blindmark.db.rounds import models_by_round, rounds_of, stop_before
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot
 from blindmark.errors import BadInput
@@ -19,8 +21,9 @@ from blindmark.readers.deals import dealing_fault
 from blindmark.report.document import Cell, Grid, Paragraph, Section, section, table
 from blindmark.study.scans.choices import read_choice
 from blindmark.study.statuses import Status
-from blindmark.text import count
+from blindmark.text import count, shell_word, some
 
+_HELD_BACK = "Results are held back until every reader has handed in."
 _LIMITED = (Status.RATE_LIMITED, Status.QUOTA_SPENT)
 
 
@@ -42,10 +45,21 @@ class AskCounts:
 
 
 @dataclass(frozen=True)
+class RoundStanding:
+    """`next` is the command that takes a round further, or shows it."""
+
+    round: int
+    models: list[str]
+    finished: bool
+    next: str
+
+
+@dataclass(frozen=True)
 class Standing:
     """`next` is the command to type, and `why` says what it is for. `paused` is by model.
 
     `coverage` has the asks that the results have. `pilot` is the round that is open.
+    `rounds` is empty for a study that has had only one.
     """
 
     title: str
@@ -61,6 +75,7 @@ class Standing:
     next: str
     why: str
     pilot: int | None = None
+    rounds: Sequence[RoundStanding] = ()
 
 
 def standing_of(store: Store) -> Standing:
@@ -76,6 +91,9 @@ def standing_of(store: Store) -> Standing:
     if fault := fault or dealing_fault(store):
         warnings.append(str(fault))
     command, why = _next_step(store, items, responses, coverage, readers, fault)
+    rounds = _rounds(store, f"blindmark {command}", readers)
+    if rounds and rounds[0].finished and not rounds[-1].finished and why == _HELD_BACK:
+        why = f"Round {len(rounds)} is held back until every reader has handed it in."
     return Standing(
         title=store.study.title,
         items=items,
@@ -90,7 +108,26 @@ def standing_of(store: Store) -> Standing:
         next=f"blindmark {command}",
         why=why,
         pilot=pilot.number if pilot else None,
+        rounds=rounds,
     )
+
+
+def _rounds(store: Store, command: str, readers: list[Progress]) -> list[RoundStanding]:
+    if len(rounds_of(store)) == 1:
+        return []
+    models, unread = models_by_round(store), stop_at_finished(store)
+    stop_before(store, None)
+    finished = unread.number - 1 if unread else 0
+    if all(each.handed_in for each in readers):
+        finished = len(models)
+    found = []
+    for number, own in models.items():
+        both = [*own, *models.get(number - 1, ())]
+        is_one_change = len(own) == 1 and len(both) == len(set(both)) == 2
+        shows = f"versus {' '.join(map(shell_word, both))}" if is_one_change else "table"
+        next = f"blindmark {shows}" if number <= finished else command
+        found.append(RoundStanding(number, list(own), number <= finished, next))
+    return found
 
 
 def _coverage(store: Store, queue: Queue) -> list[AskCounts]:
@@ -152,7 +189,7 @@ def _next_step(
         state = "is open" if waiting else "is handed in. Review it, then end it with pilot --end"
         return command, f"Pilot round {pilot.number} {state}."
     if waiting:
-        return command, "Results are held back until every reader has handed in."
+        return command, _HELD_BACK
     if is_unblinded(store):
         return "report report.html", "The results are open: see also stats, review and export."
     return "stats", "The results are ready."
@@ -176,10 +213,19 @@ def status_sections(standing: Standing) -> list[Section]:
         table("coverage", "", ("Model", "Condition", *columns), cells, note) if cells else None,
         *(Paragraph(f"{m} is paused until {at}.", "warning") for m, at in standing.paused.items()),
         _readers(standing.readers),
+        _rounds_grid(standing.rounds),
         *(Paragraph(text, "warning") for text in standing.warnings),
         standing.why,
     )
     return [overview]
+
+
+def _rounds_grid(rounds: Sequence[RoundStanding]) -> Grid | None:
+    rows = (
+        [each.round, some(each.models), "finished" if each.finished else "being read", each.next]
+        for each in rounds
+    )
+    return table("rounds", "", ["Round", "Models", "State", "Next"], rows) if rounds else None
 
 
 def _readers(readers: list[Progress]) -> Grid | None:
@@ -187,7 +233,9 @@ def _readers(readers: list[Progress]) -> Grid | None:
     if any(each.pace for each in readers):
         columns += ["Seconds a row", "Minutes left"]
     rows = ([e.reader, e.marked, e.rows, _state(e), *_pace(e)][: len(columns)] for e in readers)
-    return table("readers", "", columns, rows) if any(each.rows for each in readers) else None
+    reused = [f"{each.reused:,} for {each.reader}" for each in readers if each.reused]
+    note = f"Of those marks, reused from an earlier round: {some(reused)}." if reused else ""
+    return table("readers", "", columns, rows, note) if any(e.rows for e in readers) else None
 
 
 def _pace(reader: Progress) -> tuple[Cell | None, int | None]:

@@ -13,6 +13,7 @@ from blindmark.analyses.misses import MissesByModel
 from blindmark.analyses.models.commands import Models
 from blindmark.analyses.pilots import Pilots
 from blindmark.analyses.quotes import Quotations
+from blindmark.analyses.rounds import Rounds
 from blindmark.analyses.substitution import Substitutions
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.frames import Frames
@@ -31,6 +32,7 @@ class Results(
     Benches,
     Blindings,
     Pilots,
+    Rounds,
 ):
     """All that `blindmark stats --json` prints. Nothing here holds a sealed question's wording."""
 

@@ -46,6 +46,7 @@ class ReviewApp(Browser):
         self._groups: dict[Tab, GroupRows] = {}
         self._reading = False
         self._pending = 0
+        self._unread = seen.before
         self._early = latest(seen.store, Kind.LOOK, early=True) is not None
 
     def on_mount(self) -> None:
@@ -76,6 +77,7 @@ class ReviewApp(Browser):
         return [
             "models hidden" if self.desk.hidden else "",
             f"sorted by {groups.orders[0]}" if groups else "",
+            f"round {self._unread.number} is still being read" if self._unread else "",
             "looked at early" if self._early else "",
             f"second read pending: {self._pending:,}" if pending else "",
         ]

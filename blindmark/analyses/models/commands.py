@@ -8,6 +8,7 @@ import numpy as np
 from blindmark.analyses.assisted import Judging
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of, warnings_of
+from blindmark.analyses.models.drift import with_drift
 from blindmark.analyses.models.scope import Scope, all_of, groups_of, names_to_break_by, scope_of
 from blindmark.analyses.models.table import (
     Breakdown,
@@ -16,7 +17,7 @@ from blindmark.analyses.models.table import (
     breakdown_plot,
     own_outcomes,
 )
-from blindmark.analyses.models.versus import Versus, versus_of
+from blindmark.analyses.models.versus import HIGHER, LOWER, NO_DIFFERENCE, Versus, versus_of
 from blindmark.analyses.models.versus_tables import (
     claims,
     has_ranks,
@@ -25,10 +26,11 @@ from blindmark.analyses.models.versus_tables import (
     versus_plot,
 )
 from blindmark.analyses.readers import Readers
+from blindmark.analyses.rounds import UNREAD_CHANGES, Rounds
 from blindmark.analyses.selection import Selection
 from blindmark.db.blindfold import Unblinded
 from blindmark.display import Brief
-from blindmark.errors import BadInput
+from blindmark.errors import BadInput, BlindmarkError, CheckFailed, Undecided
 from blindmark.progress import OnProgress
 from blindmark.report.document import Grid, Paragraph, Plot, Section, percent, section, table
 from blindmark.report.wording import not_applicable
@@ -37,7 +39,6 @@ from blindmark.stats.arrays import Counts
 from blindmark.stats.estimates import Gap
 from blindmark.stats.figures import EACH, NOT_GIVEN, Figure, Groups, Labels, Measured, contrast
 from blindmark.stats.judges.assisted import Assisted, assisted, assisted_gap
-from blindmark.study.items import Item
 from blindmark.text import count
 
 _MOST_NOTES = 6
@@ -63,19 +64,30 @@ class VersusResult(Provenance, Versus):
 
 
 def table_result(seen: Unblinded, selection: Selection, on_progress: OnProgress) -> TableResult:
-    scope, groups, judge, about, items = _prepared(seen, selection, on_progress)
-    found = breakdown_of(scope, groups, items, judge.figures(groups) if judge else None)
+    scope, groups, judge, about, inquiry = _prepared(seen, selection, on_progress)
+    found = breakdown_of(scope, groups, inquiry.items, judge.figures(groups) if judge else None)
     return TableResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
 
 
 def versus_result(
     seen: Unblinded, models: Sequence[str], selection: Selection, on_progress: OnProgress
 ) -> VersusResult:
-    scope, groups, judge, about, _ = _prepared(seen, selection, on_progress, ("model",))
+    scope, groups, judge, about, inquiry = _prepared(seen, selection, on_progress, ("model",))
     found = versus_of(
         scope, groups, models, on_progress, judge.gaps if judge else contrast, selection.against
     )
-    return VersusResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
+    found = with_drift(replace(found, notes=_noted(found.notes, judge)), inquiry)
+    return VersusResult(**vars(found), **vars(about))
+
+
+def failure(result: VersusResult, call: str) -> BlindmarkError | None:
+    """Why `--fail-if` does not pass. It passes only if every pair got some other firm call."""
+    if failed := [pair for pair in result.pairs if pair.call == call]:
+        first, second = failed[0].models
+        return CheckFailed(f"{first} has a {call} {result.measure.phrase} than {second}.")
+    open_ = [p.sentence for p in result.pairs if p.call not in (HIGHER, LOWER, NO_DIFFERENCE)]
+    open_ += [limit.text for limit in result.limits if limit.id == UNREAD_CHANGES]
+    return Undecided(f"No call can be made. {open_[0]}") if open_ else None
 
 
 class _Assistant:
@@ -151,10 +163,11 @@ def _noted(notes: list[str], judge: _Assistant | None) -> list[str]:
 
 def _prepared(
     seen: Unblinded, selection: Selection, on_progress: OnProgress, between: tuple[str, ...] = ()
-) -> tuple[Scope, Groups, _Assistant | None, Provenance, dict[str, Item]]:
+) -> tuple[Scope, Groups, _Assistant | None, Provenance, Inquiry]:
     with seen.store.one_moment():
         inquiry = Inquiry(seen, frames_of(seen, on_progress, scan=False))
-        limits, readers, items = inquiry.limits(Changes), inquiry.of(Readers).readers, inquiry.items
+        limits, items = inquiry.limits(Changes, Rounds), inquiry.items
+        readers = inquiry.of(Readers).readers
     answers = inquiry.answers
     by = names_to_break_by(answers.responses, selection.by)
     if between and "model" in by:
@@ -168,7 +181,7 @@ def _prepared(
     labelled = [r for r in answers.active if readers[r].model_labelled]
     groups = groups_of(answers, items, scope.responses, by)
     limits = [*own_outcomes(scope, items), *limits]
-    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled), items
+    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled), inquiry
 
 
 def table_sections(result: TableResult) -> list[Section]:
@@ -219,6 +232,7 @@ class Models(Readers):
                 }
             if len(whole.cells) <= _MOST_COMPARED:
                 versus = versus_of(scope, groups_of(answers, inquiry.items, scope.responses, []))
+                versus = with_drift(versus, inquiry)
         except BadInput as refusal:
             why = refusal.cause
         found = {"by_model": whole, "versus": versus}

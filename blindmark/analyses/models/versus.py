@@ -62,6 +62,7 @@ class Match:
 
     In a pool, `envelope` is the gap with the disputes settled against one model and for the other.
     Side by side, two models that each met only a `baseline` are compared by their results there.
+    `drift` says so if the readers' drift between two rounds could explain the call.
     """
 
     models: tuple[str, str]
@@ -75,6 +76,7 @@ class Match:
     envelope: Ends | None
     average: AverageMargin | None
     baseline: str | None
+    drift: str | None = None
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,8 @@ def _number(scope: Scope, name: str) -> int:
     for spelt in sorted(names, key=lambda each: each != name):
         if fold(spelt) == fold(name):
             return names.index(spelt)
+    if name.endswith("@1"):
+        return _number(scope, name.removesuffix("@1"))
     raise BadInput(f'there is no model "{name}"', fix=suggest(name, names))
 
 

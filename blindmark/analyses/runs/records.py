@@ -12,6 +12,7 @@ import pandas as pd
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.inquiry import Inquiry, Limit, frames_of
 from blindmark.analyses.models.scope import conditions_with_parts
+from blindmark.analyses.rounds import Rounds
 from blindmark.analyses.selection import Selection
 from blindmark.db.attempts import distinct
 from blindmark.db.blindfold import Unblinded
@@ -127,7 +128,10 @@ def read_runs(studies: Sequence[Unblinded], which: Selection) -> list[RunRecord]
     names = [each.store.folder.resolve().name for each in studies]
     if len(set(names)) < len(names):
         names = [str(each.store.folder) for each in studies]
-    records = [_read(each, name, which) for each, name in zip(studies, names, strict=True)]
+    records = [
+        read_run(Inquiry(each, frames_of(each, scan=False)), name, which)
+        for each, name in zip(studies, names, strict=True)
+    ]
     for each in records[1:]:
         if {*each.store.left_out} != {*(rule := records[0].store.left_out)}:
             raise BadInput(
@@ -141,8 +145,8 @@ def read_runs(studies: Sequence[Unblinded], which: Selection) -> list[RunRecord]
     ]
 
 
-def _read(seen: Unblinded, name: str, which: Selection) -> RunRecord:
-    store, inquiry = seen.store, Inquiry(seen, frames_of(seen, scan=False))
+def read_run(inquiry: Inquiry, name: str, which: Selection) -> RunRecord:
+    store = inquiry.store
     answers, asked = inquiry.answers, set(distinct(store, "item"))
     if answers.responses.empty:
         fix = "Run it, or import its responses, first."
@@ -167,7 +171,7 @@ def _read(seen: Unblinded, name: str, which: Selection) -> RunRecord:
     rows = rows.assign(**{f"value:{reading}": each for reading, each in readings.items()})
     rows = rows[rows["condition"].isin(list(measures))]
     run = StudyRun(name, items, list(readings), rows, measures)
-    return RunRecord(store, run, {}, inquiry.limits(Changes))
+    return RunRecord(store, run, {}, inquiry.limits(Changes, Rounds))
 
 
 def _measures(answers: Answers, which: Selection) -> dict[str, Measure]:
@@ -244,4 +248,6 @@ def limits_of_runs(records: Sequence[RunRecord]) -> list[str]:
         for limit in record.limits:
             if limit.serious:
                 runs_with.setdefault(limit.text, []).append(record.run.name)
+    if len({record.store.path for record in records}) == 1:
+        return list(runs_with)
     return [f"{', '.join(names)}: {text}" for text, names in runs_with.items()]

@@ -7,6 +7,7 @@ from typing import Any
 from .agreement import second_reading
 from .basics import ABSENT, UNWORKED, Faults, Row, compact, differences
 from .bench import bench_figures
+from .drift import rounds_read
 from .headline import headline
 from .history import history_figures, misses
 from .judges import judge_figures
@@ -116,6 +117,7 @@ def recomputed(study: Evidence) -> Row:
         "average": recount.figures(average_scores(who)) if who.calls == "average" else None,
         "headline": headline(who, scores),
         **round_figures(study),
+        "rounds": rounds_read(who),
         **criteria_figures(who, overall),
         **model_figures(who),
         **judge_figures(who),

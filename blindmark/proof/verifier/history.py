@@ -34,6 +34,7 @@ def reader_figures(study: Evidence, reader: str) -> Row:
     keys = "reader judge passed plants kinds right accepted unmarked"
     return {
         "marks": len(marked),
+        "reused": sum(map(study.is_reused, marked)),
         "model_labelled": bool(judges),
         "judges": dict(judges),
         "imported": sum(each.entry is None for each in marked),

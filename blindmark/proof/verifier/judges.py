@@ -8,6 +8,7 @@ from statistics import median, pstdev, variance
 from typing import Any
 
 from .basics import UNWORKED, Row
+from .drift import foreknown
 from .formulas import cohen_kappa, mean, student_cdf
 from .measures import Readership, Values, among, criteria_in
 
@@ -174,11 +175,17 @@ def judge_figures(who: Readership) -> Row:
     values = {reader: among(who.values(who.measure, reader), rows) for reader in judges + people}
     sampled = [person for person in people if len(values[person]) < len(rows) and not who.paired]
     declared = [r for r in sampled if all(mark.entry is None for mark in who.given[r].values())]
+
+    def predictions(person: str) -> Values:
+        judged = values[judges[0]]
+        unfit = among(judged, foreknown(who, person, judges[0]))
+        return {**judged, **dict.fromkeys(unfit, mean(unfit.values()) if unfit else 0)}
+
     return {
         "blinding": blinding(who),
         "assisted": {
             person: assisted(
-                who, values[person], values[judges[0]], stated[person], person in declared
+                who, values[person], predictions(person), stated[person], person in declared
             )
             | {"judge": judges[0]}
             for person in sampled

@@ -20,6 +20,7 @@ DRAWN = """
 """
 # Prose, and what rests on blindmark's own lists of names.
 WORDED = """
+    pairs.*.drift
     title sentence notes reasons reason note limits serving shared_families own_family lapsed
 """
 # The Quotes check reads these.

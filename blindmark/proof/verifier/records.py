@@ -351,6 +351,9 @@ class Evidence:
             else:
                 seen = {pane.get("content") for pane in json.loads(row.more)}
                 found |= {pk for pk in row_of(row) if self.attempts[pk].text not in seen}
+        for _, _, attempt, key, mark, _ in self.reuse:
+            if "/" not in key and mark.entry and mark.attempt in found:
+                found.add(attempt)
         return found & {each.pk for each in self.responses}
 
     @cached_property

@@ -36,6 +36,7 @@ RELEASES = {
         "added": """
             *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
+            rounds readers.*.reused *.drift
             pool.readers.*.agreement pool.readers.*.at_chance bench
         """,
         "for pairs": """
