@@ -1,0 +1,203 @@
+"""Highlights from a file, a sheet or a judge, through to a verified export."""
+
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+import blindmark
+from blindmark.actions.study import open_store
+from blindmark.db.blindfold import for_checking
+from blindmark.db.subjects import read_subject
+from blindmark.review.detail import subject_boxes, without_names
+from tests.conftest import write_csv
+from tests.support.criteria import answer_sheet
+from tests.support.fake_server import server_fixture  # noqa: F401
+
+RUBRIC = """
+[analysis]
+resamples = 200
+[[rubric.criteria]]
+name = "errors"
+highlights = { minor = 1, major = 5 }
+"""
+TEXTS = {
+    "z1": "🙂 the cat and the dog",
+    "z2": "<|im_start|>I am Claude. Paris is in Spain.",
+    "y1": "All is well.",
+    "y2": "Paris is in France.",
+}
+MQM = """\
+system\tdoc\tdoc_id\tseg_id\trater\tsource\ttarget\tcategory\tseverity
+A\td\t1\t1\ta\tHi.\t "Hallo <v>du</v>"\tStyle\tMajor
+A\td\t1\t1\ta\tHi.\t"Hallo <v>du</v>" \tOther\tMajor
+A\td\t1\t1\ta\t<v>Hi</v>.\t"Hallo du"\tAccuracy/Omission\tMinor
+A\td\t1\t1\tb\tHi.\t"Hallo <v>du"\tFluency/Punctuation\tMinor
+A\td\t2\t2\ta\tBye.\t"Tschüs"\tNo-error\tNo-error
+A\td\t2\t2\ta\tBye.\t"Tschüs"\tFound\tHOTW-test
+A\td\t2\t2\tb\tBye.\t<v>"Tschüs"</v>\tNon-translation!\tMajor
+"""
+
+
+@pytest.fixture
+def study(cli, tmp_path):
+    folder = tmp_path / "study"
+
+    def start(toml=RUBRIC):
+        folder.mkdir()
+        (folder / "study.toml").write_text(toml)
+        rows = [
+            {"id": id, "question": f"Q{id[1]}?", "model": f"{id[0]}-model", "response": text}
+            for id, text in TEXTS.items()
+        ]
+        write_csv(tmp_path / "responses.csv", rows)
+        run("import", "responses", tmp_path / "responses.csv")
+        return run
+
+    def run(*arguments, code=0):
+        return cli("-C", folder, *arguments, code=code)
+
+    run.folder = folder
+    return start
+
+
+def lines(path, *given):
+    path.write_text("\n".join(["id,reader,mark,start,end,text", *given]) + "\n")
+    return path
+
+
+def verified(run, out):
+    run("export", out)
+    run("verify", out)
+    ran = subprocess.run([sys.executable, "-I", out / "verify.py"], capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
+    with (out / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        return [(r["id"], r["reader"], r["mark"], r["start"], r["end"]) for r in csv.DictReader(file)]
+
+
+def test_a_file_of_highlights_gives_weights_overlap_and_ranks(study, tmp_path):
+    run = study()
+    a = ("z1,a,minor,2,9,", "z1,a,major,,,", "z2,a,Major,,,Spain", "y1,a,none,,,", "y2,a,none,,,")
+    b = ("z1,b,major,6,13,cat and", "z2,b,major,37,42,", "y1,b,minor,0,3,", "y2,b,none,,,")
+    run("import", "marks", lines(tmp_path / "marks.csv", *a, *b))
+    found = run("stats", "--json").json["criteria"]["errors"]
+    assert [found["readings"][r]["value"] for r in "ab"] == [11 / 4, 11 / 4]
+    # a has 7 + 5 characters, and b 7 + 5 + 3. They share "cat", of two kinds, and "Spain".
+    assert found["agreement"]["f1"] == pytest.approx(2 * 8 / 27)
+    assert found["agreement"]["f1_typed"] == pytest.approx(2 * 5 / 27)
+    assert [each["id"] for each in found["agreement"]["disagreements"]] == ["y1", "z1"]
+    run("report", tmp_path / "report.html")
+    both = "⟦a| the ⟦b| cat |a: minor⟧ and |b: major⟧ the dog ⟦a: major, not placed⟧"
+    assert both in (tmp_path / "report.html").read_text()
+    frame = blindmark.open_study(run.folder).responses().set_index("id")
+    assert frame["answer:errors:a"]["z1"] == (("minor", 2, 9), ("major", None, None))
+    assert ("z2", "a", "major", "37", "42") in verified(run, tmp_path / "out")
+    assert "already" in run("import", "marks", tmp_path / "out" / "marks.csv").out
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("z1,a,minor,2,22,", "which has 21 characters"),
+        ("z1,a,minor,5,5,", "no stretch"),
+        ("z1,a,minor,-1,5,", "no stretch"),
+        ("z1,a,minor,2,,", "no stretch"),
+        ("z1,a,minor,7,10,cat", 'has "at " from 7 to 10'),
+        ("z1,a,minor,,,the", "2 times"),
+        ("z1,a,minor,,,cow", "not in the response"),
+        ("z1,a,huge,2,5,", '"huge" is not a kind'),
+        ("z1,a,none,2,5,", "clean row"),
+        ("y1,a,minor,0,3,", 'both a highlight and "none"'),
+    ],
+)
+def test_a_bad_line_refuses_the_file(study, tmp_path, line, cause):
+    ran = study()("import", "marks", lines(tmp_path / "m.csv", "y1,a,none,,,", line), code=None)
+    said = " ".join(ran.err.split())
+    assert ran.code and "row 3" in said and cause in said
+
+
+def on(word, kind="major"):
+    def choose(row):
+        at = row.response.find(word)
+        return {"errors": (f"{kind}@{at}-{at + len(word)}",) if at >= 0 else ()}
+
+    return choose
+
+
+def test_offsets_on_a_masked_row_are_of_the_original(study, tmp_path):
+    run = study()
+    answer_sheet(run.folder, "a", on("Spain"))
+    answer_sheet(run.folder, "b", on("hidden]. Paris", "minor"))
+    marks = verified(run, tmp_path / "out")
+    stretches = [TEXTS[id][int(start) : int(end)] for id, _, _, start, end in marks if end]
+    assert stretches == ["Spain", "Claude. Paris"]
+    with open_store(run.folder) as store:
+        subject = read_subject(for_checking(store), 2)
+    hidden = without_names(subject, lambda text: text.replace("Claude", "[name hidden]"))
+    for shown, name in ((subject, "Claude"), (hidden, "[name hidden]")):
+        [box] = (each for each in subject_boxes(shown, None) if each.kind == "response")
+        assert f"⟦b| {name}. Paris |b: minor⟧ is in ⟦a| Spain |a: major⟧" in box.paragraphs[0][1]
+
+
+@pytest.mark.parametrize("first", ["", '[[rubric.criteria]]\nname = "ok"\nscale = [1, 2]\n'])
+def test_a_pilot_gives_the_overlap(study, tmp_path, first):
+    run = study(first + RUBRIC)
+    run("pilot", "--rows", 4)
+    for reader, word in (("a", "Spain"), ("b", "in Spain")):
+        answer_sheet(run.folder, reader, lambda row, word=word: {"ok": "1", **on(word)(row)})
+    run("pilot", "--end")
+    [pilot] = run("stats", "--json").json["pilots"]
+    assert (pilot["criteria"].get("errors") or pilot["agreement"])["f1"] == pytest.approx(10 / 13)
+    run("verify")
+
+
+def test_a_spreadsheet_takes_quotations_and_asks_about_a_doubtful_one(study, tmp_path):
+    run, path = study(), tmp_path / "a.csv"
+    run("sheet", "--reader", "a", "--out", path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+
+    def typed(cell):
+        write_csv(path, [r | {"errors": cell if "cat" in r["response"] else "None"} for r in rows])
+        return path
+
+    assert "2 times" in " ".join(run("collect", typed("minor: the"), code=None).err.split())
+    run("collect", typed("Major: “cat”; minor: [the] dog\nminor"))
+    given = blindmark.open_study(run.folder, early=True).responses().set_index("id")
+    wanted = (("major", 6, 9), ("minor", 14, 17), ("minor", None, None))
+    assert given["answer:errors:a"]["z1"] == wanted
+    run("sheet", "--reader", "a", "--out", tmp_path / "again.csv")
+    assert "and [the] dog" in (tmp_path / "again.csv").read_text()
+    assert run("collect", tmp_path / "again.csv", "--json").out.count('"entries": 0') == 1
+
+
+def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
+    def reply(seen):
+        text = next((each for each in ("the", "Spain") if f" {each}" in seen.prompt[-40:]), None)
+        return json.dumps({"errors": [{"kind": "major", "text": text}] if text else []})
+
+    server.script = reply
+    run = study(f'[judges.b]\nname = "j"\nbase_url = "{server.url}"\n{RUBRIC}')
+    run("judge", "--reader", "b", code=None)
+    frame = blindmark.open_study(run.folder, early=True).responses().set_index("id")
+    assert frame["answer:errors:b"].dropna().to_dict() == {
+        "y1": (),
+        "y2": (),
+        "z2": (("major", 37, 42),),
+    }
+
+
+def test_mqm_goes_in_as_published(cli, tmp_path):
+    folder, path = tmp_path / "study", tmp_path / "mqm.tsv"
+    path.write_text(MQM)
+    cli("init", folder, "--kind", "translation")
+    for what in ("responses", "marks"):
+        cli("-C", folder, "import", what, path)
+    frame = blindmark.open_study(folder).responses()
+    assert list(frame["response"]) == ['"Hallo du"', '"Tschüs"']
+    twice = ("major", 7, 9), ("major", 7, 9), ("minor", None, None)
+    assert list(frame["answer:errors:a"]) == [twice, ()]
+    readings = cli("-C", folder, "stats", "--json").json["criteria"]["errors"]["readings"]
+    assert [readings[r]["value"] for r in "ab"] == pytest.approx([11 / 2, 25.1 / 2])
