@@ -11,9 +11,9 @@ from tests.support.screens import after, row, write_sheet
 RUBRICS = {"myth": BUILT_IN["translation"]}
 TEXTS = ("👍🏽 **Das** ist\r\nשלום עולם\x1b gut", "Fine.", "one two three")
 ROWS = [row(number, text) for number, text in enumerate(TEXTS, 1)]
-ON_THE_PAGE = {"down": "ArrowDown", "shift+right": "Shift+ArrowRight", "space": " "}
+ON_THE_PAGE = {"shift+right": "Shift+ArrowRight", "space": " "}
 KEYS = (
-    *("right", "right", "right", "1", "down", "space", "right", "2", "o", "1", "enter"),
+    *("right", "right", "right", "1", *["right"] * 4, "space", "right", "2", "o", "1", "enter"),
     "enter",
     *("shift+right", "2", "right", "1", "d", "left", "3", "u", "enter"),
 )

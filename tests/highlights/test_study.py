@@ -11,6 +11,7 @@ import blindmark
 from blindmark.actions.study import open_store
 from blindmark.db.blindfold import for_checking
 from blindmark.db.subjects import read_subject
+from blindmark.files.tables.table import read_table
 from blindmark.review.detail import subject_boxes, without_names
 from tests.conftest import write_csv
 from tests.support.criteria import answer_sheet
@@ -94,7 +95,7 @@ def test_a_file_of_highlights_gives_weights_overlap_and_ranks(study, tmp_path):
     frame = blindmark.open_study(run.folder).responses().set_index("id")
     assert frame["answer:errors:a"]["z1"] == (("minor", 2, 9), ("major", None, None))
     assert ("z2", "a", "major", "37", "42") in verified(run, tmp_path / "out")
-    assert "already" in run("import", "marks", tmp_path / "out" / "marks.csv").out
+    assert "in the study: 8 marks" in run("import", "marks", tmp_path / "out" / "marks.csv").out
 
 
 @pytest.mark.parametrize(
@@ -144,20 +145,24 @@ def test_offsets_on_a_masked_row_are_of_the_original(study, tmp_path):
 @pytest.mark.parametrize("first", ["", '[[rubric.criteria]]\nname = "ok"\nscale = [1, 2]\n'])
 def test_a_pilot_gives_the_overlap(study, tmp_path, first):
     run = study(first + RUBRIC)
-    run("pilot", "--rows", 4)
-    for reader, word in (("a", "Spain"), ("b", "in Spain")):
+    run("pilot", "--rows", 3)
+    for reader, word in (("a", "is"), ("b", " is ")):
         answer_sheet(run.folder, reader, lambda row, word=word: {"ok": "1", **on(word)(row)})
     run("pilot", "--end")
     [pilot] = run("stats", "--json").json["pilots"]
-    assert (pilot["criteria"].get("errors") or pilot["agreement"])["f1"] == pytest.approx(10 / 13)
+    assert (pilot["criteria"].get("errors") or pilot["agreement"])["f1"] == pytest.approx(2 * 2 / 6)
     run("verify")
 
 
 def test_a_spreadsheet_takes_quotations_and_asks_about_a_doubtful_one(study, tmp_path):
     run, path = study(), tmp_path / "a.csv"
-    run("sheet", "--reader", "a", "--out", path)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
+
+    def issued(name):
+        run("sheet", "--reader", "a", "--out", tmp_path / name)
+        table = read_table(tmp_path / name, expect=("id", "response", "note"))
+        return [dict(zip(table.headers, cells, strict=True)) for _, cells in table.rows]
+
+    rows = issued("a.xlsx")
 
     def typed(cell):
         write_csv(path, [r | {"errors": cell if "cat" in r["response"] else "None"} for r in rows])
@@ -168,9 +173,8 @@ def test_a_spreadsheet_takes_quotations_and_asks_about_a_doubtful_one(study, tmp
     given = blindmark.open_study(run.folder, early=True).responses().set_index("id")
     wanted = (("major", 6, 9), ("minor", 14, 17), ("minor", None, None))
     assert given["answer:errors:a"]["z1"] == wanted
-    run("sheet", "--reader", "a", "--out", tmp_path / "again.csv")
-    assert "and [the] dog" in (tmp_path / "again.csv").read_text()
-    assert run("collect", tmp_path / "again.csv", "--json").out.count('"entries": 0') == 1
+    assert any("and [the] dog" in row["errors"] for row in issued("again.xlsx"))
+    assert run("collect", tmp_path / "again.xlsx", "--json").out.count('"entries": 0') == 1
 
 
 def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
@@ -181,6 +185,7 @@ def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
     server.script = reply
     run = study(f'[judges.b]\nname = "j"\nbase_url = "{server.url}"\n{RUBRIC}')
     run("judge", "--reader", "b", code=None)
+    assert "another copy" not in run("status").err
     frame = blindmark.open_study(run.folder, early=True).responses().set_index("id")
     assert frame["answer:errors:b"].dropna().to_dict() == {
         "y1": (),
