@@ -82,7 +82,7 @@ class MarkingApp(Frame):
     def _show_hints(self, width: int) -> None:
         keys = KEYS
         if self._highlighting:
-            keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help", "quit")))
+            keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help")))
         if not self.entry:
             self.hints.show(
                 footer(keys, width, *(["highlights"] if self._highlighting else self.places))

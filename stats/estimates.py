@@ -68,8 +68,15 @@ def held(value: float, draws: Floats) -> Ends:
 
 
 def stretched(ends: Ends, values: Floats) -> Ends:
-    """A total has no top, so its ends must reach as far as its values do."""
-    return min(ends[0], settled(np.nanmin(values))), max(ends[1], settled(np.nanmax(values)))
+    """Ends that hold the values. One that passes the top shows that there is none, as in a total.
+
+    The next sample may then go further still, so the top is put as far beyond the highest again.
+
+    >>> stretched((0, 5), np.array([1, 4])), stretched((0, 5), np.array([1, 12]))
+    ((0, 5), (0, 24.0))
+    """
+    lowest, highest = settled(np.nanmin(values)), settled(np.nanmax(values))
+    return min(ends[0], lowest), 2 * highest if highest > ends[1] else ends[1]
 
 
 def ratio(sums: Floats) -> Floats:

@@ -267,7 +267,7 @@ def bracketed(response: str, given: Mapping[str, Value]) -> Iterator[tuple[str, 
 
     >>> given = {"ann": ("minor@2-5",), "bob": ("major@0-5", "minor")}
     >>> "".join(text for text, _ in bracketed("a cat.", given))
-    '⟦bob| a ⟦ann| cat |ann: minor⟧ |bob: major⟧. ⟦bob: minor, not placed⟧'
+    '⟦bob| a ⟦ann| cat |ann: minor⟧ |bob: major⟧. ⟦bob: minor, omission⟧'
     """
     brackets = []
     for reader, answer in given.items():
@@ -276,7 +276,7 @@ def bracketed(response: str, given: Mapping[str, Value]) -> Iterator[tuple[str, 
             if end:
                 brackets += [(start, 1, -end, opens), (end, 0, -start, f"{whose}{kind}⟧")]
             else:
-                brackets.append((len(response), 2, 0, f" ⟦{whose.lstrip(' |')}{kind}, not placed⟧"))
+                brackets.append((len(response), 2, 0, f" ⟦{whose.lstrip(' |')}{kind}, omission⟧"))
     done = 0
     for at, _, _, bracket in sorted(brackets):
         yield response[done:at], done

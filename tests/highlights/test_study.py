@@ -75,7 +75,9 @@ def verified(run, out):
     ran = subprocess.run([sys.executable, "-I", out / "verify.py"], capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
     with (out / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
-        return [(r["id"], r["reader"], r["mark"], r["start"], r["end"]) for r in csv.DictReader(file)]
+        return [
+            (r["id"], r["reader"], r["mark"], r["start"], r["end"]) for r in csv.DictReader(file)
+        ]
 
 
 def test_a_file_of_highlights_gives_weights_overlap_and_ranks(study, tmp_path):
@@ -90,7 +92,7 @@ def test_a_file_of_highlights_gives_weights_overlap_and_ranks(study, tmp_path):
     assert found["agreement"]["f1_typed"] == pytest.approx(2 * 5 / 27)
     assert [each["id"] for each in found["agreement"]["disagreements"]] == ["y1", "z1"]
     run("report", tmp_path / "report.html")
-    both = "⟦a| the ⟦b| cat |a: minor⟧ and |b: major⟧ the dog ⟦a: major, not placed⟧"
+    both = "⟦a| the ⟦b| cat |a: minor⟧ and |b: major⟧ the dog ⟦a: major, omission⟧"
     assert both in (tmp_path / "report.html").read_text()
     frame = blindmark.open_study(run.folder).responses().set_index("id")
     assert frame["answer:errors:a"]["z1"] == (("minor", 2, 9), ("major", None, None))

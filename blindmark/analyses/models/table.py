@@ -196,6 +196,8 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
 
 
 def _in_unit(measure: Measure) -> str:
+    if measure.lower_is_better:
+        return ", where lower is better"
     return ", in %" if measure.kind == "rate" else ", from {:g} to {:g}".format(*measure.ends)
 
 

@@ -63,7 +63,7 @@ const TICKS = {
 
 const HIGHLIGHTS = {
   ...TICKS,
-  hint: "Select a fault, then give its kind. Tap its first and last word, drag, or use the arrows.",
+  hint: "Tap a fault’s first and last word (or drag, or ← →), then its kind.",
   selects: true,
   empty: "No faults",
   uses: (value) => value.map((each) => highlightOf(each).kind),

@@ -166,7 +166,7 @@ class Marking {
 
   cursor(move) {
     this.view.highlighter.move(move);
-    this.view.tell("Shift or Space extends. A number gives the kind, and d removes it.");
+    this.view.tell("Shift or Space extends, and d removes.");
   }
 
   highlight(what) {
