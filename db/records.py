@@ -49,14 +49,14 @@ _LISTS = {
     " FROM asks ORDER BY pk",
     "attempts": f"SELECT {chain.COLUMNS['attempts'][0].replace(' ', ', ')}, detail FROM attempts"
     " ORDER BY pk",
-    "marks": f"""{_WITH_ASK.format("unmasked", "asks")}
+    "marks": f"""{_WITH_ASK.format("carried", "asks")}
         WHERE reader IN (SELECT value FROM json_each(?)) AND NOT {Key().is_pair}
             AND CAST(attempt AS TEXT) NOT IN (SELECT name FROM piloted)
             AND CASE WHEN late THEN key = (SELECT key FROM items WHERE id = item ORDER BY pk DESC)
-                ELSE marks.pk IN (SELECT pk FROM standing)
+                ELSE (marks.pk, attempt) IN (SELECT pk, attempt FROM standing)
                     AND (mark IS NOT NULL OR note IS NOT NULL OR flagged
                         OR answers IS NOT NULL AND entry IS NULL) END
-        ORDER BY marks.pk""",
+        ORDER BY marks.pk, attempt""",
     "mark_history": f"{_WITH_ASK.format('marks', 'attempts')} ORDER BY marks.pk",
     "key": "SELECT reader, batch, token, id, item, model, condition, repetition, masked, swapped,"
     f" {_OTHER} {_ISSUED} ORDER BY issued.pk",

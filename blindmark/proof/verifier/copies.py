@@ -196,7 +196,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
     attempts = study.attempts.values()
     yield "items.csv", map(item_row, kept)
     yield "responses.csv", (response_row(each) for each in attempts if study.asks[each.id] is each)
-    yield "marks.csv", (line for m in filter(counts, study.marks) for line in lines_of_mark(m))
+    yield "marks.csv", (line for m in filter(counts, study.carried) for line in lines_of_mark(m))
     yield "mark_history.csv", map(entry_row, study.marks)
     yield "attempts.csv", (cells_of(each, f"{CHAINS['attempts'][0]} detail") for each in attempts)
     yield "key.csv", map(key_row, study.issued)
