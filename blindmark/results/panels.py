@@ -29,6 +29,7 @@ from blindmark.results.view import Results
 from blindmark.rubric.criterion import Mark
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats.arrays import mask
 from blindmark.text import count, some
 
@@ -73,6 +74,8 @@ class Panels:
         ]
 
     def mark_one(self) -> tuple[Section, list[Card]] | None:
+        if len(self._answers.rubric.marks) > MOST_KEYED:  # too many for a button each
+            return None
         results, rows = self._results, self._answers.subjects
         agreements = (results.agreement, *results.other_agreement.values())
         apart = mask(rows["id"].isin([row.id for each in agreements for row in each.disagreements]))
