@@ -187,18 +187,6 @@ def assisted_findings(results: Assistance) -> Iterator[str]:
             )
 
 
-def assisted_figures(results: Assistance) -> list[tuple[str, str]]:
-    """The same as labels and figures, to head a page."""
-    return [
-        (
-            f"{each.measure.phrase} on all rows, by {person}",
-            unit_of(each.measure)(each.value).text,
-        )
-        for person, each in results.assisted.items()
-        if each.value is not None
-    ]
-
-
 def unassisted_findings(results: Assistance) -> Iterator[str]:
     """Why each other person has no such figure."""
     for person, each in results.assisted.items():

@@ -234,7 +234,7 @@ def preference(results: Preferences) -> Section:
 
 
 def preference_blocks(results: Agreements, found: Preference) -> list[Grid | Plot | str | None]:
-    blocks = _standings(results, found), _strengths(results, found), _positions(results, found)
+    blocks = _standings(results, found), strengths_plot(results, found), _positions(results, found)
     average = _average(found) if results.calls == AVERAGE else None
     return [average, *blocks, longer_in_words(found)]
 
@@ -300,7 +300,7 @@ def lacking_in_words(results: Agreements, found: Preference, figure: str) -> Ite
     return (f"{_LACKING[figure]} for {some(who)}: {why}." for why, who in readers.items())
 
 
-def _strengths(results: Agreements, found: Preference) -> Plot | None:
+def strengths_plot(results: Agreements, found: Preference) -> Plot | None:
     rows = tuple(
         Whisker(reader_name(results, reader), span([at.strength]), at.interval, group=model)
         for model in found.models

@@ -3,19 +3,31 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from blindmark.analyses.models.commands import models_in_brief
+from blindmark.analyses.models.commands import model_blocks
 from blindmark.analyses.pool import pool_in_brief
-from blindmark.report.document import Block, Grid, Paragraph, Section, decimal, section
+from blindmark.report.document import Block, Grid, Paragraph, Plot, Section, decimal, section
 from blindmark.results import summary
+from blindmark.results.leaders import in_order
 from blindmark.results.view import Results
 
 MOST_LINES = 70
+_FEWEST_FOR_A_PLOT = 6  # rows of a table
+
+
+def _models(results: Results) -> Section | None:
+    """The table by model, best first where there is an order."""
+    if not (shown := model_blocks(results)) or not isinstance(grid := shown[0], Grid):
+        return None
+    places = {cell.by["model"]: place for place, cell in enumerate(in_order(results))}
+    rows = sorted(grid.rows, key=lambda row: places.get(str(row[0].value), len(places)))
+    return section("models", grid.title, replace(grid, title="", rows=tuple(rows)))
+
+
 # In the order printed. One that does not apply gives None, or a section with a reason.
 _PARTS: tuple[Callable[[Results], Section | None], ...] = (
-    summary.finding,
-    models_in_brief,
+    summary.summary,
+    _models,
     pool_in_brief,
-    summary.serious_limits,
 )
 # The most rows of a table, warnings, and characters of a paragraph, from roomy to tight.
 _SIZES = (
@@ -42,7 +54,7 @@ def drafts(results: Results, typed: Callable[[str], str]) -> Iterator[list[Secti
 
 
 def _blocks(part: Section, rows: int, warnings: int, length: int) -> Iterator[Block]:
-    warned = 0
+    warned, every = 0, sum(getattr(block, "tone", "") == "warning" for block in part.blocks)
     for block in part.blocks:
         if isinstance(block, Grid):
             shown = tuple(
@@ -53,12 +65,14 @@ def _blocks(part: Section, rows: int, warnings: int, length: int) -> Iterator[Bl
                 f"{rows} of {len(block.rows):,} rows are shown. " if len(block.rows) > rows else ""
             )
             yield replace(block, rows=shown, note=rest + _cut(block.note, length))
+        elif isinstance(block, Plot):
+            yield from [block] if rows >= _FEWEST_FOR_A_PLOT else []
         elif isinstance(block, Paragraph):
             warned += block.tone == "warning"
             if warned <= warnings or block.tone != "warning":
                 yield replace(block, text=_cut(block.text, length))
-    if warned > warnings:
-        yield Paragraph(f"And {warned - warnings:,} more: see --only limits.", "warning")
+            elif warned == every:
+                yield Paragraph(f"And {warned - warnings:,} more: see --only limits.", "warning")
 
 
 def _cut(text: str, most: int) -> str:
@@ -77,4 +91,4 @@ def demo_sections(results: Results) -> list[Section]:
         "many a real study needs."
     )
     lead = section("demo", results.title, Paragraph(agreed + kappa, "lead"), how)
-    return [lead, *filter(None, [models_in_brief(results)])]
+    return [lead, *filter(None, [_models(results)])]

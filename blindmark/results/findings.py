@@ -57,36 +57,35 @@ def comparison(results: Results) -> Iterator[str]:
         first, second = "with options", "without"
     used, whole = rows_used(results), marked(results)
     share = "all" if used == whole else f"{used:,} of the"
-    yield (
+    gap, flip = points(pooled["gap"]).text, _ranges(results)["flip"]
+    text = (
         f"Answers were right {percent(pooled['choice']).text} of the time {first}, and "
-        f"{percent(pooled['open']).text} {second}. That is over "
-        f"{count(pooled['pairs'][0], 'pair')}: one model, one question, asked both ways."
-        + _why_a_range(results, percent, pooled["choice"], pooled["open"])
-        + (f" The pairs hold {share} {count(whole, 'marked answer')}." if used else "")
-        + "".join(
-            f" {each}" for each in beyond_pairs(results) if not (results.pool or results.average)
-        )
+        f"{percent(pooled['open']).text} {second}: a gap of {gap} points."
     )
-    gap = points(pooled["gap"]).text
-    text = f"The gap is {gap} percentage points."
-    if (flip := _ranges(results)["flip"]) and flip["interval"]:
-        mean = points(flip["mean"]).text
-        if mean != gap:
-            text += f" Counting each question once, it is {mean}."
+    if flip and flip["interval"]:
         text += f" {_plausibly(results, flip['interval'], points)}"
-    if results.pool and not results.average and (ends := results.pool.gap_envelope):
+    yield text
+    pairs = count(pooled["pairs"][0], "pair")
+    text = f"That gap is over {pairs}: one model, one question, asked both ways."
+    if flip and (mean := points(flip["mean"]).text) != gap:
+        text += f" Counting each question once, it is {mean}."
+    text += _why_a_range(results, percent, pooled["choice"], pooled["open"])
+    if used:
+        text += f" The pairs hold {share} {count(whole, 'marked answer')}."
+    if not (results.pool or results.average):
+        text += "".join(f" {each}" for each in beyond_pairs(results))
+    elif results.pool and not results.average and (ends := results.pool.gap_envelope):
         text += f" Settling the disputes for one side or the other gives {points(ends).text}."
     yield text
 
 
 @dataclass(frozen=True)
 class MainFigure:
-    """A `label` to stand under it, and a `clause` that holds it."""
+    """A figure, and a `clause` that holds it."""
 
     ends: Ends
     interval: Ends | None
     unit: Unit
-    label: str
     clause: str
 
 
@@ -100,21 +99,21 @@ def main_figure(results: Results) -> MainFigure | None:
             if main.kind == "highlights":
                 what = f"mean weight of a response's highlights for “{name}”"
                 clause = f"the {what} was {shown}, where lower is better"
-                return MainFigure(ends, interval, unit, f"{what}: lower is better", clause)
+                return MainFigure(ends, interval, unit, clause)
             if main.kind == "checklist":
                 clause = f"the score for “{name}” was {shown}, where 1 is every point"
-                return MainFigure(ends, interval, unit, f"score for “{name}”, from {scale}", clause)
+                return MainFigure(ends, interval, unit, clause)
             if main.kind == "scale":
                 clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
-                return MainFigure(ends, interval, unit, f"mean for “{name}”, from {scale}", clause)
+                return MainFigure(ends, interval, unit, clause)
             said = "were right" if main.kind == "choice" else f"had a tick under “{name}”"
-            return MainFigure(ends, interval, unit, f"of open answers {said}", f"{shown} {said}")
+            return MainFigure(ends, interval, unit, f"{shown} {said}")
     for name, rate in results.rates.items():
         ends, interval = rate.leading(results.calls)
         if ends:
             said = f"counted as “{name}”"
             clause = f"{percent(ends).text} {said}"
-            return MainFigure(ends, interval, percent, f"of open answers {said}", clause)
+            return MainFigure(ends, interval, percent, clause)
     return None
 
 

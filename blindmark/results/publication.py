@@ -15,7 +15,6 @@ from blindmark.report.render.pictures import illustrated
 from blindmark.results.methods import design, methods
 from blindmark.results.outline import worth_reading
 from blindmark.results.panels import Panels
-from blindmark.results.summary import key_figures
 from blindmark.results.view import Results, results_of
 
 
@@ -40,10 +39,7 @@ def _markdown(results: Results, sections: list[Section]) -> str:
 
 
 def _page(results: Results, sections: list[Section], panels: Panels) -> str:
-    figures = {
-        "summary": render("summary.html", figures=key_figures(results)),
-        "questions": render("questions.html", plot=question_plot(results)),
-    }
+    figures = {"questions": render("questions.html", plot=question_plot(results))}
     # The panels come early, so that a visitor meets a disputed answer before its marks.
     shown = [each for each in (panels.mark_one(), panels.both_ways()) if each]
     figures |= {section.id: render("panels.html", cards=cards) for section, cards in shown}

@@ -261,17 +261,6 @@ def comparisons(results: Models) -> Section:
     return section("versus", title, claims(found), versus_grid(found, _labelled(results)))
 
 
-def models_in_brief(results: Models) -> Section | None:
-    if not (shown := model_blocks(results)) or not isinstance(grid := shown[0], Grid):
-        return None
-    claim = (
-        claims(results.versus)
-        if results.versus and not results.versus.measure.head_to_head
-        else None
-    )
-    return section("models", grid.title, replace(grid, title=""), claim)
-
-
 def _labelled(results: Models) -> list[str]:
     return [reader for reader, info in results.readers.items() if info.model_labelled]
 

@@ -39,3 +39,27 @@ class Axis:
 
     def label(self, tick: float) -> str:
         return format(self.unit.scale * tick, "+g" if self.unit.signed and tick else "g")
+
+
+def drawn(plot: Plot, width: int = 41) -> str:
+    """A plot in text. Its labels come last, where their lengths move nothing."""
+    axis = Axis.of(plot)
+
+    def at(value: float) -> int:
+        return round(axis.place(value) * (width - 1))
+
+    lines = []
+    for row in plot.rows:
+        line = [" "] * width
+        zero = (0, 0) if plot.unit.signed else None
+        for ends, sign in ((row.interval, "─"), (zero, "│"), (row.span, "●")):
+            if ends:
+                line[at(ends[0]) : at(ends[1]) + 1] = sign * (at(ends[1]) - at(ends[0]) + 1)
+        label = " ".join(", ".join(filter(None, [row.group, row.label])).split())
+        lines.append(f"{''.join(line)}  {': '.join(filter(None, [label, row.figures(plot.unit)]))}")
+    ticks = {at(tick): axis.label(tick) for tick in axis.ticks}
+    labels = ""
+    for place, label in ticks.items():
+        labels = labels.ljust(place) + label
+    rule = "".join("┬" if place in ticks else "─" for place in range(width))
+    return "\n".join([*lines, rule, labels, plot.axis])

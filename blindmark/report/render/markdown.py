@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from blindmark import __version__
 from blindmark.report.document import Block, Grid, Paragraph, Plot, Quotes, Section, rest_in_export
-from blindmark.report.render.axis import Axis
+from blindmark.report.render.axis import drawn
 from blindmark.report.render.page import MOST_ROWS, opening
 from blindmark.text import inert
 
-_PLOT_WIDTH = 41
 _ADDRESS = re.compile(r"://|www\.|\w@|@\w", re.IGNORECASE)
 _SIGN = re.compile(r"[\\`*_\[\]<>|&~#${}^]|:(?=[\w+-]+:)")
 
@@ -76,32 +75,9 @@ def _parts(block: Block) -> Iterator[str]:
         if len(block.cases) < block.total:
             yield rest_in_export(len(block.cases), block.total)
     elif isinstance(block, Plot):
-        yield from (f"**{escaped(block.title)}**", _fenced(_drawn(block)), escaped(block.note))
+        yield from (f"**{escaped(block.title)}**", _fenced(drawn(block)), escaped(block.note))
     else:
         yield from _table(block)
-
-
-def _drawn(plot: Plot) -> str:
-    axis = Axis.of(plot)
-
-    def at(value: float) -> int:
-        return round(axis.place(value) * (_PLOT_WIDTH - 1))
-
-    lines = []
-    for row in plot.rows:
-        line = [" "] * _PLOT_WIDTH
-        zero = (0, 0) if plot.unit.signed else None
-        for ends, sign in ((row.interval, "─"), (zero, "│"), (row.span, "●")):
-            if ends:
-                line[at(ends[0]) : at(ends[1]) + 1] = sign * (at(ends[1]) - at(ends[0]) + 1)
-        label = ", ".join(filter(None, [row.group, row.label]))
-        lines.append(f"{''.join(line)}  {' '.join(label.split())}: {row.figures(plot.unit)}")
-    ticks = {at(tick): axis.label(tick) for tick in axis.ticks}
-    labels = ""
-    for place, label in ticks.items():
-        labels = labels.ljust(place) + label
-    rule = "".join("┬" if place in ticks else "─" for place in range(_PLOT_WIDTH))
-    return "\n".join([*lines, rule, labels, plot.axis])
 
 
 def _table(table: Grid, most: int = MOST_ROWS) -> Iterator[str]:

@@ -20,6 +20,7 @@ from blindmark.report.document import (
     Section,
     rest_in_export,
 )
+from blindmark.report.render.axis import drawn
 from blindmark.text import abridged, inert
 
 MOST_ROWS = 500
@@ -49,12 +50,17 @@ def print_sections(
             continue
         title = Text(inert(section.title), "bold cyan")
         console.print(Rule(title, align="left", style="cyan"), width=width)
-        blocks = [block for block in section.blocks if not isinstance(block, Plot)]
+        # Elsewhere a plot only repeats the table beside it.
+        blocks = [b for b in section.blocks if section.id == "summary" or not isinstance(b, Plot)]
         for number, block in enumerate(blocks):
             if number and not _runs_on(blocks[number - 1], block):
                 console.print()
             for part in _parts(block, most, rest, console.width):
-                console.print(part, width=None if isinstance(part, RichTable) else width)
+                console.print(
+                    part,
+                    no_wrap=getattr(part, "no_wrap", None),
+                    width=None if isinstance(part, RichTable) else width,
+                )
 
 
 def print_within(console: Console, drafts: Iterable[Sequence[Section]], lines: int) -> None:
@@ -79,6 +85,14 @@ def _parts(block: Block, most: int | None, rest: str, width: int) -> Iterator[Re
     if isinstance(block, Paragraph):
         sign = "! " if block.tone == "warning" else ""
         yield Text(sign + inert(abridged(block.text)), _TONES[block.tone])
+    elif isinstance(block, Plot):
+        yield Text(inert(block.title), "bold")
+        yield Text(
+            inert(drawn(block, min(width, _WIDEST_PROSE) * 2 // 5)),
+            no_wrap=True,
+            overflow="ellipsis",
+        )
+        yield Text(inert(block.note), "dim")
     elif isinstance(block, Quotes):
         cases = block.cases[:most]
         for place, case in enumerate(cases):
