@@ -104,7 +104,10 @@ def _heading(criterion: Criterion) -> str:
 
 
 def _listing(heading: str, criterion: Criterion) -> str:
-    lines = [f"- {_quoted(each.name)}: {each.help}".rstrip(": ") for each in criterion.options()]
+    # The bare ends of a slider would look like the only two answers.
+    whole = len(criterion.options()) == len(criterion.names())
+    listed = (each for each in criterion.options() if whole or each.help)
+    lines = [f"- {_quoted(each.name)}: {each.help}".rstrip(": ") for each in listed]
     return "\n".join([heading, *lines])
 
 

@@ -92,8 +92,10 @@ class Study(Settings, frozen=True):
             _known("rubric", [self.rubric], list(BUILT_IN))
         taken = [each.name for each in self.main_rubric.criteria]
         self._check_rates()
+        # A preference has no value overall, for a rule to name.
+        valued = [each.name for each in self.main_rubric.criteria if each.responses == 1]
         for rule in self.headline:
-            check_rule(rule.when, self.readers, {"criteria": taken, "rates": list(self.rates)})
+            check_rule(rule.when, self.readers, {"criteria": valued, "rates": list(self.rates)})
         for place, name in enumerate(self.show):
             check_heading("shown column", name, [*taken, *self.show[:place]])
             if fold(name) in self.fed:

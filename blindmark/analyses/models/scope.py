@@ -84,9 +84,7 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
             notes.append("A tie is half a win. A win rate depends on which models were met.")
         else:
             sides = sides[np.isin(sides, answers.main_rows) | _is_apart(answers, sides, by)]
-            notes.append(
-                "It was asked of whole pairs: each counts once in any group that it is in."
-            )
+            notes.append("An answer here is a whole pair, which counts once in each of its groups.")
     else:
         if condition is None and "condition" not in by:
             condition = next((name for name in parts if parts[name] == part), next(iter(parts)))
