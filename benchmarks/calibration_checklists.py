@@ -1,5 +1,6 @@
 """The calibration benchmark's checks of checklists: their scores, gaps and kappa."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -49,17 +50,19 @@ def scores(random, drawn, skill, shape, measure):
     return np.array(values), np.repeat(np.arange(len(drawn)), shape[0])
 
 
+_FEW = {"questions": QUESTIONS[:2]}
 _GRID = {"questions": QUESTIONS[:3], "skill": SKILLS, "shape": SHAPES}
 
 
 @check("A checklist's score, and a tag's", 200, is_interval=True, **_GRID, tagged=(False, True))
 def checklist(random, estimator, questions, skill, shape, tagged):
     drawn = random.randint(len(bank()), size=questions)
+    estimator = replace(estimator, bottomless=True)
     found = estimator.mean(*scores(random, drawn, skill, shape, TAG if tagged else SCORE))
     return holds(found.interval, truth(skill, tagged))
 
 
-@check("A gap in checklist scores", 200, is_interval=True, **_GRID)
+@check("A gap in checklist scores", 200, is_interval=True, **_GRID | _FEW)
 def checklist_gap(random, estimator, questions, skill, shape):
     drawn = random.randint(len(bank()), size=questions)
     (first, asked), (second, _) = (

@@ -5,7 +5,7 @@ read side by side adds two more: its a, and its b.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -454,7 +454,9 @@ class Answers:
         place[sides] = np.arange(len(sides))
         lines = place[counted.side], counted.reader, counted.value
         given = Given(*(column[lines[0] >= 0] for column in lines))  # type: ignore[arg-type]
-        rows = measure, self.estimator, self.questions[sides], readings
+        asked = self._about.get(measure.criterion or "", ())
+        estimator = replace(self.estimator, bottomless=any(each.penalises for each in asked))
+        rows = measure, estimator, self.questions[sides], readings
         return Measured(*rows, lacking, basis, judges, counted.average[sides], given)
 
     def agreement(

@@ -87,6 +87,8 @@ def ratio(sums: Floats) -> Floats:
 class Estimator:
     resamples: int = 20_000
     seed: int = 1
+    # Whether a value may be below its scale, as a checklist's score may.
+    bottomless: bool = False
 
     @classmethod
     def of(cls, study: Study) -> "Estimator":
@@ -105,7 +107,7 @@ class Estimator:
             only = max(total / n, floor) if n else None
             return Estimate(n, len(sizes), total, only, None, None, reasons)
         value, size, ends = total / n, n / len(sizes), stretched(ends, totals / sizes)
-        if ends[0] < floor:  # there is no bottom, and a sample seldom has the worst
+        if self.bottomless:  # a sample seldom has the worst
             ends = 2 * ends[0] - ends[1], ends[1]
         made_up = np.array([[end * size, size] for end in ends])
         if (sizes == size).all() and np.isin(totals, made_up[:, 0]).all():
@@ -114,7 +116,6 @@ class Estimator:
             units = np.column_stack([totals, sizes])
             interval = self.interval(value, ratio, units, made_up, np.full(2, 1 / 2))
         se = settled(np.sqrt(((totals - value * sizes) ** 2).sum()) / n)
-        # A checklist's score may be below its scale, though a mean of them may not.
         value, low, high = (max(each, floor) for each in (value, *interval))
         return Estimate(n, len(sizes), total, value, (low, high), se, {})
 

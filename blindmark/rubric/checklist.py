@@ -263,6 +263,10 @@ class Checklist(Criterion):
         return Measure(self.name, "mean", self.name)
 
     @property
+    def penalises(self) -> bool:
+        return any(each.points < 0 for each in self.checks)
+
+    @property
     def tagged(self) -> Iterator[Measure]:
         for tag in {tag for each in self.checks for tag in each.tags}:
             yield Measure(tag, "mean", self.name, (tag,))

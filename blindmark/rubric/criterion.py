@@ -271,6 +271,11 @@ class Criterion:
         return self
 
     @property
+    def penalises(self) -> bool:
+        """Whether that cell can take a row below the scale."""
+        return False
+
+    @property
     def tagged(self) -> Iterable[Measure]:
         """The figure of each tag in that cell."""
         return ()
