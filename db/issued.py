@@ -190,13 +190,17 @@ def reader_of(store: Store, token: str) -> str | None:
 
 
 def own_entries(store: Store, reader: str, through: int | None = None) -> Iterator[Verdict]:
-    """What the reader has entered on any copy of their sheet, so that a new copy carries on."""
+    """What the reader has entered on any copy of their sheet, so that a new copy carries on.
+
+    Its offsets are of the text that they were shown, so it is read from `marks` and no view.
+    """
     rows = store.conn.execute(
         f"""
         SELECT {", ".join(VERDICT)}
-        FROM {"heeded" if through is None else "marks"} AS marks
-        JOIN issued USING (reader, attempt, key)
-        WHERE reader = ? AND entry IS NOT NULL AND marks.pk <= ? ORDER BY marks.pk
+        FROM marks JOIN issued USING (reader, attempt, key)
+        WHERE reader = ? AND entry IS NOT NULL AND marks.pk <= ?
+            {"AND EXISTS (SELECT 1 FROM heeded WHERE pk = marks.pk)" if through is None else ""}
+        ORDER BY marks.pk
         """,
         (reader, store.length("marks") if through is None else through),
     )

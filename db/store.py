@@ -41,7 +41,7 @@ _WHICH_MARK_STANDS = f"""
     CREATE TEMP VIEW unmasked AS
         SELECT pk, attempt, reader, key, mark, flagged, late, judge, entry, at, seconds, note,
             slips, detail, CASE WHEN answers IS NOT NULL AND entry IS NOT NULL THEN coalesce((
-                SELECT unmasked_answers(condition, marks.answers, response, text)
+                SELECT unmasked_answers(condition, marks.answers, response, coalesce(text, ''))
                 FROM issued CROSS JOIN attempts ON attempts.pk = issued.attempt
                 WHERE (reader, attempt, key) = (marks.reader, marks.attempt, marks.key)
                     AND response IS NOT NULL

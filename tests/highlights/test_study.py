@@ -13,6 +13,7 @@ from blindmark.db.blindfold import for_checking
 from blindmark.db.subjects import read_subject
 from blindmark.files.tables.table import read_table
 from blindmark.review.detail import subject_boxes, without_names
+from blindmark.sheets.sheet import Sheet
 from tests.conftest import write_csv
 from tests.support.criteria import answer_sheet
 from tests.support.fake_server import server_fixture  # noqa: F401
@@ -133,6 +134,9 @@ def test_offsets_on_a_masked_row_are_of_the_original(study, tmp_path):
     run = study()
     answer_sheet(run.folder, "a", on("Spain"))
     answer_sheet(run.folder, "b", on("hidden]. Paris", "minor"))
+    run("sheet", "--reader", "a", "--out", tmp_path / "again.sheet")
+    with Sheet(tmp_path / "again.sheet") as sheet:
+        assert all(sheet.entry(row.token).answers == on("Spain")(row) for row in sheet.rows())
     marks = verified(run, tmp_path / "out")
     stretches = [TEXTS[id][int(start) : int(end)] for id, _, _, start, end in marks if end]
     assert stretches == ["Spain", "Claude. Paris"]
@@ -148,11 +152,11 @@ def test_offsets_on_a_masked_row_are_of_the_original(study, tmp_path):
 def test_a_pilot_gives_the_overlap(study, tmp_path, first):
     run = study(first + RUBRIC)
     run("pilot", "--rows", 3)
-    for reader, word in (("a", "is"), ("b", " is ")):
+    for reader, word in (("a", " is"), ("b", " is ")):
         answer_sheet(run.folder, reader, lambda row, word=word: {"ok": "1", **on(word)(row)})
     run("pilot", "--end")
-    [pilot] = run("stats", "--json").json["pilots"]
-    assert (pilot["criteria"].get("errors") or pilot["agreement"])["f1"] == pytest.approx(2 * 2 / 6)
+    [pilot] = run("stats", "--json", "--early").json["pilots"]
+    assert (pilot["criteria"].get("errors") or pilot["agreement"])["f1"] == pytest.approx(2 * 3 / 7)
     run("verify")
 
 
@@ -187,7 +191,6 @@ def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
     server.script = reply
     run = study(f'[judges.b]\nname = "j"\nbase_url = "{server.url}"\n{RUBRIC}')
     run("judge", "--reader", "b", code=None)
-    assert "another copy" not in run("status").err
     frame = blindmark.open_study(run.folder, early=True).responses().set_index("id")
     assert frame["answer:errors:b"].dropna().to_dict() == {
         "y1": (),

@@ -302,7 +302,9 @@ class Evidence:
             ask = self.attempts[mark.attempt]
             for each in self.settings["rubrics"][self.part_of(ask.condition)].get("criteria", ()):
                 if kinds_in(each) and each["name"] in given:
-                    given[each["name"]] = in_the_original(given[each["name"]], shown, ask.text)
+                    given[each["name"]] = in_the_original(
+                        given[each["name"]], shown, ask.text or ""
+                    )
         if not (sides := as_sides(self.verdict_of(mark)[1])):
             return given
         return {n: renamed(v, sides) if n in self.preferences else v for n, v in given.items()}
