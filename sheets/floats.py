@@ -7,7 +7,6 @@ from typing import Any
 from openpyxl.drawing.image import Image
 from openpyxl.drawing.spreadsheet_drawing import AnchorMarker, OneCellAnchor
 from openpyxl.drawing.xdr import XDRPositiveSize2D
-from openpyxl.utils.units import pixels_to_EMU, points_to_pixels
 from openpyxl.worksheet.protection import SheetProtection
 
 from blindmark.files.pictures import Pictures
@@ -15,9 +14,10 @@ from blindmark.sheets.cells import picture_cells
 from blindmark.sheets.rows import Row
 
 FRAME_POINTS = 260
-# In pixels. The cell's own text, which names the picture, stays in view above it.
-_ABOVE, _BESIDE, _WIDEST = 22, 4, 440
-_TALLEST = points_to_pixels(FRAME_POINTS) - _ABOVE - _BESIDE
+_POINT = 12_700  # in a drawing's own units
+# In points. The cell's own text, which names the picture, stays in view above it.
+_ABOVE, _BESIDE, _WIDEST = 16, 3, 330
+_TALLEST = FRAME_POINTS - _ABOVE - _BESIDE
 
 
 def add_pictures(
@@ -40,7 +40,7 @@ def _framed(data: bytes, column: int, row: int) -> Image:
     """Every picture fills the same frame, since its own size may tell which model made it."""
     image = Image(BytesIO(data))
     scale = min(_WIDEST / image.width, _TALLEST / image.height)
-    corner = AnchorMarker(column, pixels_to_EMU(_BESIDE), row, pixels_to_EMU(_ABOVE))
-    size = (pixels_to_EMU(side * scale) for side in (image.width, image.height))
+    corner = AnchorMarker(column, _BESIDE * _POINT, row, _ABOVE * _POINT)
+    size = (round(side * scale * _POINT) for side in (image.width, image.height))
     image.anchor = OneCellAnchor(corner, XDRPositiveSize2D(*size))
     return image

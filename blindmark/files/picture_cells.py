@@ -8,6 +8,7 @@ from itertools import chain, islice
 from os.path import isfile, realpath
 from pathlib import Path
 from secrets import token_hex
+from unicodedata import normalize
 from urllib.parse import quote, unquote, unquote_to_bytes
 
 from blindmark.errors import BadInput
@@ -20,7 +21,8 @@ from blindmark.text import MARK, PICTURE, fold, unmarked
 Keep = Callable[[bytes], str]
 EXPORTED = "pictures"  # an export's folder of them
 _WHOLE = ("question", "leading", "response", "response_if_empty")
-_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+# With kinds that are refused, lest readers be shown a file's name in place of its picture.
+_NAMED = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|bmp|heic|svg|tiff?)(?:\?\S+)?[]\"'\s]*$", re.I)
 _DATA = "data:image/"
 _LONGEST_PATH = 1000
 _LOOKED_AT = 100  # rows
@@ -40,14 +42,14 @@ def may_hold_picture(cell: str) -> bool:
 
 def _sources(cell: str) -> tuple[str, ...]:
     """The paths or addresses of pictures, if the cell holds nothing else: one, or a list."""
-    if _DATA not in cell and not _is_path(cell[-40:].rstrip("]\"' \r\n")):
+    if _DATA not in cell and not _is_path(cell if cell[:4] == "http" else cell[-40:]):
         return ()
     listed = entries(cell)
     return listed if all(each.startswith(_DATA) or _is_path(each) for each in listed) else ()
 
 
 def _is_path(text: str) -> bool:
-    return len(text) < _LONGEST_PATH and text.lower().endswith(_ENDINGS)
+    return len(text) < _LONGEST_PATH and bool(_NAMED.search(text))
 
 
 def only_hash(data: bytes) -> str:
@@ -109,6 +111,8 @@ class PictureCells:
                 if is_meant or all(map(self._is_there, sources)):
                     self._of_pictures.add(name)
                     row[name] = "\n".join(map(self._marker, sources))
+            elif name in self._of_pictures and "." in cell[-6:] and self._is_there(cell.strip()):
+                row[name] = self._marker(cell.strip())
 
     def within(self, text: str) -> str:
         """The same for the pictures inside a text, such as a turn's."""
@@ -132,12 +136,15 @@ class PictureCells:
         source = source.replace("\\", "/")
         if "://" in source or source.startswith("//") or "\0" in source:
             return None
-        path = Path(realpath(self._folder / source))
-        return path if path.is_relative_to(self._folder) else None
+        # A Mac spells accents in one way, and most else in the other.
+        spelt = (source, normalize("NFC", source), normalize("NFD", source))
+        paths = (Path(realpath(self._folder / each)) for each in spelt)
+        inside = [path for path in paths if path.is_relative_to(self._folder)]
+        return next(filter(isfile, inside), inside[0]) if inside else None
 
     def _is_there(self, source: str) -> bool:
         # Unlike a Path's own method, it raises nothing for a sentence that is too long for a name.
-        return source.startswith("data:") or isfile(self._path(source) or "")  # noqa: PTH113
+        return source.startswith(_DATA) or isfile(self._path(source) or "")  # noqa: PTH113
 
     def _marker(self, source: str) -> str:
         try:

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 import pytest
@@ -69,7 +70,7 @@ def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):
     parts = [
         {"type": "image_url", "image_url": {"url": address(RED)}},
         {"type": "image", "source": source},
-        {"type": "image", "image": saved("é.png", BLUE)},
+        {"type": "image", "image": normalize("NFD", saved("é.png", BLUE))},
     ]
     with Path("rows.jsonl").open("w") as file:
         for number, part in enumerate(parts):
@@ -78,6 +79,14 @@ def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):
             print(json.dumps({"messages": [asked, said]}), file=file)
     assert cli("import", "responses", "rows.jsonl", "--json").json["items"] == 3
     assert on_sheet(cli) == {"R0": [RED], "R1": [GREEN], "R2": [BLUE]}
+
+
+def test_ready_made_pairs_may_be_pictures(cli, folder):
+    Path("study.toml").write_text('rubric = "preference"\n')
+    sides = {"response_a": saved("a.png", RED), "response_b": address(BLUE)}
+    row = {"question": "R0", "model_a": "x", "model_b": "y", **sides}
+    cli("import", "pairs", write_csv("pairs.csv", [row]))
+    assert sorted(on_sheet(cli)["R0"]) == [BLUE, RED]
 
 
 def test_a_data_set_may_hold_its_pictures_as_bytes(cli, study):
@@ -94,8 +103,10 @@ def test_a_data_set_may_hold_its_pictures_as_bytes(cli, study):
         ("gone.png", "is missing"),
         ("../outside.png", "is outside this file's folder"),
         ("link.png", "is outside this file's folder"),
-        ("http://127.0.0.1/a.png", "is not fetched"),
+        ("http://127.0.0.1/a.png?key=1", "is not fetched"),
         ("words.png", "is not a PNG, JPEG, GIF or WebP picture"),
+        ("words.txt", "is not a PNG"),
+        ("gone.tiff", "is missing"),
         ("cut.png", "or is damaged"),
         ("data:image/png;base64,%%%", "is not a PNG"),
         ("wide.png", "is over the limit of 5,000 pixels"),
@@ -107,6 +118,7 @@ def test_a_picture_that_cannot_be_shown_refuses_the_import(cli, study, monkeypat
     monkeypatch.setattr(limits, "PICTURE_BYTES", limits.MB)
     Path("link.png").symlink_to(saved("../outside.png", RED))
     Path("words.png").write_text("<svg/>")
+    Path("words.txt").write_text("Red")
     Path("cut.png").write_bytes(picture(RED, exif=b"")[:50])
     Path("wide.png").write_bytes(picture(RED, size=(5001, 1)))
     Path("heavy.png").write_bytes(picture(RED) + bytes(limits.MB))
