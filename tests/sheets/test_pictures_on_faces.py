@@ -77,32 +77,6 @@ def test_a_judge_and_a_spreadsheet_have_each_picture_on_its_own_side(cli, folder
     assert verdicts(cli) == {"pixelsmith"}
 
 
-@needs_chromium
-def test_the_page_shows_and_enlarges_them(cli, folder, visit, monkeypatch):  # noqa: F811
-    drawings(cli)
-    monkeypatch.setattr(sheets, "_MAILABLE", 1000)
-    assert "too large for most mail" in cli("sheet", "--reader", "a", "--out", "a.html").err
-    text = Path("a.html").read_text()
-    assert (text.count("data:image/png"), "pixelsmith" in text, "webp" in text) == (3, False, False)
-    tab = visit(folder / "a.html", width=360)
-
-    def colour(selector):
-        image = tab.page.locator(f"{selector} img")
-        assert image.evaluate("async (image) => (await image.decode(), image.naturalWidth)") == 40
-        return colour_of(image.get_attribute("src"))
-
-    tab.press("p").shows("Before (1 of 3)")
-    assert colour("dialog") == BLACK
-    tab.press("right", "1").shows("Left (2 of 3)")
-    assert colour("dialog") == colour(".left")
-    tab.press("Escape", "m").shows("0 marked")
-    for _ in range(2):
-        tab.press("1" if reddest(colour(".left"), colour(".right")) == "left" else "2")
-    cli("collect", tab.save("enter"))
-    prefer_red(cli, folder, "b")
-    assert verdicts(cli) == {"pixelsmith"}
-
-
 def test_the_terminal_draws_them_and_opens_them_by_a_key(cli, folder, monkeypatch):
     drawings(cli)
     cli("sheet", "--reader", "a")
@@ -177,3 +151,30 @@ def test_a_sealed_questions_pictures_are_never_published(cli, folder):
     cli("report", "report.html")
     sources = Path("report.html").read_text().split('src="')[1:]
     assert {colour_of(each.split('"')[0]) for each in sources} == {BLUE}
+
+
+# Last, since Playwright's event loop runs until the module ends.
+@needs_chromium
+def test_the_page_shows_and_enlarges_them(cli, folder, visit, monkeypatch):  # noqa: F811
+    drawings(cli)
+    monkeypatch.setattr(sheets, "_MAILABLE", 1000)
+    assert "too large for most mail" in cli("sheet", "--reader", "a", "--out", "a.html").err
+    text = Path("a.html").read_text()
+    assert (text.count("data:image/png"), "pixelsmith" in text, "webp" in text) == (3, False, False)
+    tab = visit(folder / "a.html", width=360)
+
+    def colour(selector):
+        image = tab.page.locator(f"{selector} img")
+        assert image.evaluate("async (image) => (await image.decode(), image.naturalWidth)") == 40
+        return colour_of(image.get_attribute("src"))
+
+    tab.press("p").shows("Before (1 of 3)")
+    assert colour("dialog") == BLACK
+    tab.press("right", "1").shows("Left (2 of 3)")
+    assert colour("dialog") == colour(".left")
+    tab.press("Escape", "m").shows("0 marked")
+    for _ in range(2):
+        tab.press("1" if reddest(colour(".left"), colour(".right")) == "left" else "2")
+    cli("collect", tab.save("enter"))
+    prefer_red(cli, folder, "b")
+    assert verdicts(cli) == {"pixelsmith"}
