@@ -32,7 +32,7 @@ def summary(results: Results) -> Section:
     overall = [*findings.overall(results)] if is_overall else []
     found = [
         *assisted,
-        *([results.headline.sentence] if enough and results.headline.sentence else ()),
+        *(_headline(results) if enough else ()),
         *compared[:1],
         *(models or overall),
         *_every_time(results),
@@ -79,6 +79,13 @@ def serious_limits(results: Results) -> Section | None:
 
 def _has_enough(results: Results) -> bool:
     return not too_few(results, findings.rows_used(results))
+
+
+def _headline(results: Results) -> Iterator[str]:
+    """Its rules speak of scores, which a reader takes to be better when higher."""
+    main = next((each.measure for each in results.criteria.values()), None)
+    if sentence := results.headline.sentence:
+        yield f"{sentence} A lower score is better." if main and main.lower_is_better else sentence
 
 
 def _agreed(results: Results) -> tuple[int, int]:
