@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -48,15 +49,13 @@ def with_overlap(
                 counts[question][typed] += 2 * len(one & other), len(one) + len(other)
     units = np.array([each for each in counts.values() if each.any()]).reshape(-1, 2, 2)
     plain, by_kind = (f1_of(units[:, typed], estimator) for typed in (0, 1))
-    lacking = {0: ("f1", "f1_typed", "f1_interval", "f1_typed_interval")}
-    lacking[1] = lacking[0][2:]
-    reasons = dict.fromkeys(lacking.get(len(units), ()), ONE_QUESTION if len(units) else _NOTHING)
+    names = ("f1", "f1_interval", "f1_typed", "f1_typed_interval")
+    figures = dict[str, Any](zip(names, (*plain, *by_kind), strict=True))
+    why = ONE_QUESTION if len(units) else _NOTHING
+    reasons = {name: why for name in names if figures[name] is None}
     return HighlightAgreement(
         **vars(replace(agreement, disagreements=apart, reasons=agreement.reasons | reasons)),
-        f1=plain[0],
-        f1_interval=plain[1],
-        f1_typed=by_kind[0],
-        f1_typed_interval=by_kind[1],
+        **figures,
     )
 
 

@@ -174,7 +174,7 @@ def _review(store: Store, pilot: PilotRound, *, shown: bool = False) -> PilotRev
             {r: row.entries[r].answers[criterion.name] for r in readers if row.entries[r].mark}
             for row in in_order
         )
-        each = zip(table.index, questions, done, strict=True)
+        each = zip(table.index, questions.tolist(), done, strict=True)
         return with_overlap(found, criterion, each, Estimator.of(store.study))
 
     summary = Pilot(

@@ -29,7 +29,7 @@ def place_of(quote: str, response: str) -> tuple[int, int]:
         found.span(1)
         for reading in readings
         for form in ("NFC", "NFD")
-        for before, own, after in [[_pattern(normalize(form, each)) for each in reading]]  # type: ignore[arg-type]
+        for before, own, after in [[_pattern(normalize(form, each)) for each in reading]]
         for found in re.finditer(f"(?={before}({own}){after})", response)
         if quote
     }
