@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from blindmark.db.events import Kind, history
+from blindmark.db.rounds import round_seen, rounds_of
 from blindmark.db.store import Store
 from blindmark.db.teams import finished_pilots
 from blindmark.db.views import viewing
@@ -38,17 +39,20 @@ def versions_tried(store: Store) -> dict[str, list[Tried]]:
 def open_marks(store: Store) -> list[tuple[int, str, int | None]]:
     """The serial, reader and primary key of each mark by hand that has been looked at.
 
-    Those of finished pilots come too, with no key.
+    Those of finished pilots come too, with no key. One that was reused comes once.
     """
     finished = [name for each in finished_pilots(store) for name in each.start.data["rows"]]
-    seen = max((look.data["marks"] for look in history(store, Kind.LOOK)), default=0)
+    looks = history(store, Kind.LOOK)
+    seen = max((look.data["marks"] for look in looks), default=0)
+    unseen = rounds_of(store)[max(map(round_seen, looks), default=1) :]
+    last = unseen[0].before["attempts"] if unseen else store.length("attempts")
     name = Key().name("attempt")
     query = f"""
         SELECT subject, reader, iif({name} IN (SELECT name FROM piloted), NULL, pk) AS own
-        FROM standing WHERE judge IS NULL AND mark IS NOT NULL
-            AND (own <= ? OR {name} IN (SELECT value FROM json_each(?)))
+        FROM standing WHERE judge IS NULL AND mark IS NOT NULL AND NOT reused
+            AND (own <= ? AND attempt <= ? OR {name} IN (SELECT value FROM json_each(?)))
     """
-    return store.conn.execute(query, (seen, json.dumps(finished))).fetchall()
+    return store.conn.execute(query, (seen, last, json.dumps(finished))).fetchall()
 
 
 def reasons_of(store: Store, reader: str) -> dict[int, str]:

@@ -1,6 +1,5 @@
 """The versions of a judge. The marks of its present one are in the store's `heeded` view."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from blindmark.db.events import Kind, history
@@ -33,12 +32,6 @@ def versions_of(store: Store, reader: str) -> list[JudgeVersion]:
     return list(found.values())
 
 
-def version_at(store: Store, reader: str) -> Callable[[int], int]:
-    """The version that gave each of a reader's marks, by the mark's primary key."""
-    taken_up = [event.data for event in history(store, Kind.VERSION, reader=reader)][::-1]
-    return lambda pk: next((each["version"] for each in taken_up if each["after"] < pk), 1)
-
-
 def judges_marking(store: Store, reader: str) -> list[str]:
     """The models that gave the marks of a reader's present version."""
     query = "SELECT DISTINCT judge FROM heeded WHERE reader = ? AND judge || mark IS NOT NULL"
@@ -64,3 +57,10 @@ def looked_at_before(store: Store, reader: str, version: JudgeVersion | None = N
     # A version may have begun to mark under a release that did not record it.
     begun = first if version else last
     return max((marks for marks in seen if begun is None or marks < begun), default=0)
+
+
+def marks_seen_by(store: Store, judge: str) -> list[tuple[int, str]]:
+    """The serial and reader of each mark that was looked at before its version was recorded."""
+    before = looked_at_before(store, judge) if versions_of(store, judge) else 0
+    query = "SELECT subject, reader FROM standing WHERE pk <= ? AND judge IS NULL"
+    return store.conn.execute(query, (before,)).fetchall()

@@ -224,7 +224,16 @@ class Benches(Analysis):
         return {"bench": None, "reasons": {"bench": "it needs a model judge or a metric"}}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
-        for judge, tuning in self.bench.versions.items() if self.bench else ():
+        if self.bench is None:
+            return
+        for judge, tuning in self.bench.versions.items():
+            for each in self.bench.judges[judge]:
+                if (each.version, each.on) == (tuning.used, SEEN):
+                    text = (
+                        f"People's marks on {count(each.n, 'row')} had been looked at before "
+                        f"version {each.version} of {judge} read them, so they are no test of it."
+                    )
+                    yield Limit("judge-after-look", text, serious=True)
             if len(tuning.tried) > 1:
                 others = [each for each in tuning.tried if each.version != tuning.used]
                 serious = any(each.on_main for each in others)
@@ -240,4 +249,4 @@ def tuning_in_words(judge: str, tuning: Tuning) -> str:
     if others:
         which = f"Version{'s' if others[1:] else ''} {', '.join(others)}"
         return f"{text} {which} read the main rows too, so the choice may flatter it there."
-    return f"{text} No other read the main rows." if tuning.tried[1:] else text
+    return f"{text} No other read the main rows."

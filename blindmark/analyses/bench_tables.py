@@ -1,6 +1,6 @@
 """The bench in words, tables and a plot."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from blindmark.analyses.bench import MAIN, PILOT, SEEN, Bench, Benches, Metric, tuning_in_words
 from blindmark.analyses.differences import BenchResult, Difference
@@ -20,8 +20,7 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import not_applicable
-from blindmark.stats.correlation import Correlation
-from blindmark.text import count
+from blindmark.text import count, some
 
 _TITLE = "Judges and metrics against the people"
 _MEANINGS = {
@@ -68,8 +67,8 @@ def _lacking(bench: Bench) -> str | None:
 
 def _case(number: int, judge: str, row: Difference) -> Case:
     said = (
-        (f"{judge}, version {each.version}", ": ".join(filter(None, (each.mark, each.reason))))
-        for each in row.judge
+        (f"{judge}, version {v.version}", f"{v.mark} ({v.reason})" if v.reason else v.mark)
+        for v in row.judge
     )
     panes = ((label.capitalize(), text) for label, text in row.panes.items() if label != "question")
     facts = (*row.people.items(), *said)
@@ -78,7 +77,7 @@ def _case(number: int, judge: str, row: Difference) -> Case:
 
 def _blocks(bench: Bench) -> Iterator[Block | str | None]:
     for judge, tuning in bench.versions.items():
-        yield tuning_in_words(judge, tuning)
+        yield tuning_in_words(judge, tuning) if tuning.tried[1:] else None
     if any(bench.judges.values()):
         yield _judges(bench)
     rows = [
@@ -90,17 +89,9 @@ def _blocks(bench: Bench) -> Iterator[Block | str | None]:
     if rows:
         columns = ["Judge", "Version", "Model", "Read main rows", "Its own prompt"]
         yield table("versions", "The versions", columns, rows)
-    metrics = _best_first(bench.metrics)
-    if any(each.n for each in metrics.values()):
-        about = f"The correlation of each metric with the people's {bench.measure.phrase}."
-        left = [f"{name} {each.unscored:,}" for name, each in metrics.items() if each.unscored]
-        if left:
-            about += f" Marked rows with no score are left out: {', '.join(left)}."
-        yield _correlations("metrics", "Metrics, by row", "Rows", metrics, about)
+    if any(each.n for each in bench.metrics.values()):
+        yield _metrics(bench)
         yield metric_plot(bench)
-        means = {name: each.by_model for name, each in metrics.items()}
-        about = "Over the models' means. The intervals speak of these models, and no others."
-        yield _correlations("metrics-by-model", "Metrics, by model", "Models", means, about)
 
 
 def _judges(bench: Bench) -> Grid:
@@ -129,27 +120,24 @@ def _best_first(metrics: dict[str, Metric]) -> dict[str, Metric]:
     return dict(sorted(metrics.items(), key=lambda each: -abs(each[1].spearman.value or 0)))
 
 
-def _correlations(
-    id: str, title: str, unit: str, found: Mapping[str, Correlation], note: str
-) -> Grid | str:
-    whys = {name: why for name, each in found.items() for why in each.pearson.reasons.values()}
-    if all(each.pearson.value is None for each in found.values()):
-        return f"{title}: none is given, since {next(iter(whys.values()))}."
-    rows = (
-        [
-            name,
-            each.n,
-            *(
-                decimal(figure, 2 if isinstance(figure, tuple) else 3)
-                for one in (each.pearson, each.spearman, each.kendall)
-                for figure in (one.value, one.interval)
-            ),
-        ]
-        for name, each in found.items()
-    )
-    names = (text for name in ("Pearson", "Spearman", "Kendall") for text in (name, "95%"))
-    note += "".join(f" For {name}, {why}." for name, why in whys.items())
-    return table(id, title, ["Metric", unit, *names], rows, note)
+def _metrics(bench: Bench) -> Grid:
+    rows, notes = [], dict[str, list[str]]()
+    for name, each in _best_first(bench.metrics).items():
+        for label in ("pearson", "spearman", "kendall"):
+            by_row, by_model = getattr(each, label), getattr(each.by_model, label)
+            figures = (by_row.value, by_row.interval, by_model.value, by_model.interval)
+            rows.append([name, label.capitalize(), *(decimal(one, 2) for one in figures)])
+        about = [f"{count(each.n, 'row')} and {count(each.by_model.n, 'model')}"]
+        about += [f"{each.unscored:,} more had no score"] if each.unscored else []
+        for level, found in (("row", each), ("model", each.by_model)):
+            about += [f"by {level}, {why}" for why in {*found.pearson.reasons.values()}]
+        notes.setdefault("; ".join(about), []).append(name)
+    note = "By model is over the models' means, and its interval speaks of these models alone."
+    for text, names in notes.items():
+        note += f" {some(names) if len(notes) > 1 else 'Each'}: {text}."
+    title = f"Each metric's correlation with the people's {bench.measure.phrase}"
+    columns = ["Metric", "Kind", "By row", "95% interval", "By model", "Its interval"]
+    return table("metrics", title, columns, rows, note).trimmed()
 
 
 def metric_plot(bench: Bench) -> Plot | None:

@@ -1,17 +1,20 @@
 """Whether a judge can stand in for a person, and where its marks part from theirs."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from blindmark.analyses.assisted import Judging
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import Readers
+from blindmark.db.versions import marks_seen_by
 from blindmark.report.document import Block, Cell, Section, Unit, p_value, percent, section, table
 from blindmark.report.wording import gap_unit_of, not_applicable, sentence
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.rubric.scale import Scale
+from blindmark.stats.agreement import Marks
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats, Names
 from blindmark.stats.judges.leans import (
@@ -65,17 +68,18 @@ class Substitutions(Readers):
         if not (judging.judges and judging.people):
             return {"substitution": {}}
         measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
-        values, lengths, found = answers.values(measure), inquiry.lengths, {}
+        lengths, found = inquiry.lengths, {}
         names = sorted(answers.rubric.agreed_on)
-        lines, questions = answers.main_marks(names)
 
-        def marks(reader: str) -> Counts:
+        def marks(lines: Marks, size: int, reader: str) -> Counts:
             own = lines.reader == inquiry.study.readers.index(reader)
-            codes = np.full(len(questions), -1)
+            codes = np.full(size, -1)
             codes[lines.row[own]] = lines.mark[own]
             return codes
 
         for judge in judging.judges:
+            unseen = _without(answers, marks_seen_by(inquiry.store, judge))
+            values, (lines, questions) = unseen.values(measure), unseen.main_marks(names)
             rows, judged = _traits(answers, lengths, judge, judging), values.of(judge)[sides]
             leans = {
                 person: leans_of(
@@ -85,8 +89,8 @@ class Substitutions(Readers):
             }
             found[judge] = substitution_of(
                 judge,
-                marks(judge),
-                {person: marks(person) for person in judging.people},
+                marks(lines, len(questions), judge),
+                {person: marks(lines, len(questions), person) for person in judging.people},
                 names,
                 questions=questions,
                 measure=measure,
@@ -95,6 +99,18 @@ class Substitutions(Readers):
                 points=np.array(names, float) if isinstance(answers.rubric.main, Scale) else None,
             )
         return {"substitution": found}
+
+
+def _without(answers: Answers, marks: list[tuple[int, str]]) -> Answers:
+    """Less the marks with these serials and readers."""
+
+    def rest(lines: pd.DataFrame) -> pd.DataFrame:
+        keys = answers.subjects.index[lines["subject"].to_numpy()], lines["reader"]
+        return lines[~pd.MultiIndex.from_arrays(keys).isin(marks)]
+
+    if not marks:
+        return answers
+    return replace(answers, verdicts=rest(answers.verdicts), given=rest(answers.given))
 
 
 def _traits(answers: Answers, lengths: Counts, judge: str, judging: Judging) -> RowTraits:
@@ -126,7 +142,7 @@ def substitution_of(
     """`marks` names each number, and on a scale `points` gives its value."""
     found = trial(judge, people, questions, epsilon, points) if len(people) > 1 else None
     given = np.concatenate(list(people.values()))
-    commonest = int(np.bincount(given[given >= 0]).argmax())
+    commonest = int(np.bincount(given[given >= 0], minlength=1).argmax())
     idle = found and trial(np.where(judge < 0, -1, commonest), people, questions, epsilon, points)
     if not (found and idle):
         why = f"two people must have marked the same {FEWEST_QUESTIONS} questions as the judge"

@@ -16,6 +16,7 @@ from .measures import Readership, criteria_in, names_in, weights_of
 from .readings import Recount
 from .records import Evidence, KeptMark, Scan, row_of, rows_named
 from .replies import read_reply
+from .reuse import round_at
 
 Points = list[tuple[float, float]]
 
@@ -33,6 +34,7 @@ def with_pilots(study: Evidence, judge: str = "", version: int = 1) -> Readershi
 def marks_in_view(study: Evidence, who: Readership, people: list[str]) -> list[KeptMark]:
     """Those of pilots that are over or handed in, and those that a look has shown."""
     seen = max((look["data"]["marks"] for look in study.happened("look")), default=0)
+    shown = max((look["data"].get("round", 1) for look in study.happened("look")), default=1)
     rows = {row for start in study.happened("pilot") for row in rows_named(start)}
     for start in study.happened("pilot")[len(study.happened("pilot_end")) :]:
         handed = [(e["data"]["reader"], e["data"]["batch"] or 0) for e in study.happened("hand_in")]
@@ -43,7 +45,9 @@ def marks_in_view(study: Evidence, who: Readership, people: list[str]) -> list[K
         mark
         for person in people
         for row, mark in who.given[person].items()
-        if row in who.rows and (row in rows or (mark.pk <= seen and row not in study.piloted))
+        if row in who.rows and row_of(study.marks[mark.pk - 1]) == row
+        if row in rows or (mark.pk <= seen and row not in study.piloted)
+        if round_at(study, mark.attempt) <= shown
     ]
 
 

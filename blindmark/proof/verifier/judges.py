@@ -8,6 +8,7 @@ from statistics import median, pstdev, variance
 from typing import Any
 
 from .basics import UNWORKED, Row
+from .bench import seen_before
 from .drift import foreknown
 from .formulas import cohen_kappa, mean, student_cdf
 from .measures import Readership, Values, among, criteria_in
@@ -144,10 +145,17 @@ def leans(who: Readership, name: str, judge: Values, person: Values) -> Row:
 def substitution(who: Readership, name: str, people: list[str], values: dict[str, Values]) -> Row:
     def marks(reader: str) -> dict[Any, Any]:
         if who.each_check is not None:
-            return {key: each[reader] for key, each in who.each_check.items() if reader in each}
-        given = among(who.given[reader], who.study.read_pairs or who.main).items()
+            checks = who.each_check.items()
+            return {key: e[reader] for key, e in checks if reader in e and key[0] in unseen[reader]}
+        given = among(unseen[reader], who.study.read_pairs or who.main).items()
         return {row: who.study.verdict_of(m)[0] if who.paired else m.mark for row, m in given}
 
+    # Marks that were looked at before a version was written are no test of it.
+    study, recorded = who.study, any(each["reader"] == name for each in who.study.taken_up)
+    before = seen_before(study, name, study.version_of(name)) if recorded else 0
+    unseen = {r: {row: m for row, m in who.given[r].items() if m.pk > before} for r in people}
+    unseen[name] = who.given[name]
+    values = values | {person: among(values[person], unseen[person]) for person in people}
     judge, given = marks(name), {person: marks(person) for person in people}
     epsilon = who.study.settings["analysis"].get("epsilon", 0.1)
     overlapping = (person for person in people if values[person].keys() & values[name].keys())
