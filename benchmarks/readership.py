@@ -65,6 +65,7 @@ def cell(kind, pattern, questions, trials, seed):
         )
         own, values = contrast(unequal, *rows)[AVERAGE], unequal.readings[AVERAGE][rows]
         low, high = estimate(unequal, rows[:1])[0].interval
+        usual = 2 * stats.t.ppf(0.975, questions - 1) * stats.sem(values[0])
         others = readership(liked, *rows).interval
         found.append({
             "power": own.p < 0.05 and not readership(unequal, *rows).confounded,
@@ -73,7 +74,7 @@ def cell(kind, pattern, questions, trials, seed):
             "false for others": not others[0] <= 0 <= others[1] if others else np.nan,
             "figure covered": low <= first <= high,
             "gap covered": own.interval[0] <= first - second <= own.interval[1],
-            "width": (high - low) / 2 / stats.t.ppf(0.975, questions - 1) / stats.sem(values[0]),
+            "width": (high - low) / usual if usual else np.nan,
         })  # fmt: skip
     return {name: np.mean([each[name] for each in found]) for name in found[0]}
 

@@ -297,3 +297,9 @@ def test_parquet_is_read_or_its_extra_is_named(cli, folder, monkeypatch):
 def test_a_header_alone_is_refused(cli, folder):
     (folder / "t.csv").write_text("question,response\n")
     assert "no rows" in cli("import", "responses", "t.csv", code=2).err
+
+
+def test_a_zstd_log_names_the_package_that_it_needs(cli, folder, monkeypatch):
+    write_eval(folder / "log.eval", INSPECT, zstd=True)
+    monkeypatch.setitem(sys.modules, "zstandard", None)
+    assert "pip install zstandard" in cli("import", "responses", "log.eval", code=2).err

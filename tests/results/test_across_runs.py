@@ -1,9 +1,11 @@
 import csv
+from itertools import product
 
 import pytest
 from scipy.stats import fisher_exact
 
-from tests.support.builders import add_marks, add_responses, items, make_study
+from tests.support.builders import add_marks, add_responses, items, make_study, read_sheet
+from tests.support.teams import team
 
 ROTATED = [{**item, "id": f"n{item['id']}", "question": f"New {item['id']}?"} for item in items(4)]
 
@@ -184,3 +186,20 @@ def test_init_from_starts_the_next_run_with_the_plan_and_no_data(cli, folder):
     assert "# my note\nseed = 5" in (folder / "second/study.toml").read_text()
     with (folder / "second/items.csv").open() as file:
         assert list(csv.DictReader(file)) == items(30)
+
+
+def test_the_rows_of_a_pilot_are_left_out_of_both_arms(cli, folder):
+    for arm in "xy":
+        team(folder / arm, "", n=6)
+    cli("-C", "x", "pilot", "--rows", "4")
+    cli("-C", "x", "pilot", "--end", "--early")
+    for arm, reader in product("xy", "ab"):
+        read_sheet(folder / arm, reader, lambda row: "checked")
+    found = cli("compare", "x", "y", "--json").json
+    assert (found["missing"], found["scored_rows"]) == ([], {"x": 8, "y": 8})
+
+
+def test_runs_that_leave_out_different_replies_are_refused(cli, folder):
+    for arm, rule in (("x", ""), ("y", 'leave_out = ["empty"]')):
+        team(folder / arm, rule, n=2)
+    assert "leave_out = []" in cli("compare", "x", "y", "--early", code=2).err
