@@ -199,9 +199,15 @@ def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
     }
 
 
-def test_mqm_goes_in_as_published(cli, tmp_path):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_mqm_goes_in_as_published(cli, tmp_path, saved_again):
     folder, path = tmp_path / "study", tmp_path / "mqm.tsv"
     path.write_text(MQM)
+    if saved_again:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter="\t").writerows(
+                each.split("\t") for each in MQM.splitlines()
+            )
     cli("init", folder, "--kind", "translation")
     for what in ("responses", "marks"):
         cli("-C", folder, "import", what, path)

@@ -33,8 +33,20 @@ def from_tsv(path: Path, encoding: str | None) -> Table | None:
         with open_text(path, found) as file:
             yield from enumerate((line.rstrip("\r\n").split("\t") for line in file), 1)
 
+    if _was_saved_again(lines()):
+        return None
     table = Table(path, *layout.split_header(path, lines(), set(), [], ragged=False), notes)
     return table if _is_mqm(table) else None
+
+
+def _was_saved_again(lines: layout.Rows) -> bool:
+    """Whether every quotation mark is as a spreadsheet writes it, and some are doubled."""
+    doubled = False
+    for cell in (cell for _, cells in lines for cell in cells if '"' in cell):
+        if not re.fullmatch(r'"(?:[^"]|"")*+"', cell):
+            return False
+        doubled |= '""' in cell[1:-1]
+    return doubled
 
 
 def _is_mqm(table: Table) -> bool:
