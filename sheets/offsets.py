@@ -15,9 +15,11 @@ def traced(shown: str, original: str, start: int, end: int) -> tuple[int, int]:
     >>> traced(*texts, 20, 22), traced(*texts, 6, 10)
     ((25, 27), (17, 23))
     """
+    # An export withholds sealed wording from both texts, so a stretch may lie past their ends.
+    beyond = True, len(shown), end, len(original), 0
     sources = [
         (begin + max(start - first, 0), begin + min(end, last) - first) if same else (begin, stop)
-        for same, first, last, begin, stop in _aligned(shown, original)
+        for same, first, last, begin, stop in (*_aligned(shown, original), beyond)
         if max(start, first) < min(end, last)
     ] or [(0, 0)]
     start, end = sources[0][0], sources[-1][1]

@@ -86,7 +86,8 @@ def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[st
 def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ...]) -> Plant:
     given = [each for each in rubric.required if row[each.name].strip() or each == rubric.main]
     brought = {pane.label: pane.options for pane in more if isinstance(pane, Offered)}
-    answers = {each.name: _answer(each, row[each.name], brought) for each in given}
+    response = row[rubric.labels[0]]
+    answers = {c.name: _answer(c.over(response), row[c.name], brought) for c in given}
     ticks = [tick for value in answers.values() if isinstance(value, tuple) for tick in value]
     slips = tuple(line.strip() for line in row[SLIPS].splitlines() if line.strip())
     if slips and SLIPS not in answers:

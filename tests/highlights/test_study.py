@@ -4,6 +4,7 @@ import csv
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -15,6 +16,7 @@ from blindmark.files.tables.table import read_table
 from blindmark.review.detail import subject_boxes, without_names
 from blindmark.sheets.sheet import Sheet
 from tests.conftest import write_csv
+from tests.support.builders import make_study
 from tests.support.criteria import answer_sheet
 from tests.support.fake_server import server_fixture  # noqa: F401
 
@@ -197,6 +199,36 @@ def test_a_judges_doubtful_quotation_leaves_the_row_unmarked(study, server):
         "y2": (),
         "z2": (("major", 37, 42),),
     }
+
+
+def test_an_assisted_total_may_pass_the_heaviest_weight(cli, tmp_path):
+    (tmp_path / "study.toml").write_text(f'readers = ["a", "j"]\n{RUBRIC}')
+
+    def imported(what, rows, *more):
+        write_csv(tmp_path / "rows.csv", rows)
+        cli("-C", tmp_path, "import", what, tmp_path / "rows.csv", *more)
+
+    def marks(reader, rows, extra, **more):
+        faults = ((n, "; ".join(["major"] * (2 + n % 5 + extra))) for n in rows)
+        return [{"id": f"r{n}", "reader": reader, "mark": each, **more} for n, each in faults]
+
+    imported("responses", [{"id": f"r{n}", "question": n, "response": "Hm."} for n in range(70)])
+    imported("marks", marks("j", range(70), 1, judge="a model"))
+    imported("marks", marks("a", range(35), 0), "--random-sample")
+    assert cli("-C", tmp_path, "stats", "--json").json["assisted"]["a"]["value"] == pytest.approx(
+        20
+    )
+    cli("-C", tmp_path, "verify")
+
+
+def test_a_masked_response_that_repeats_a_sealed_question_verifies(cli, tmp_path):
+    question = "Which gate did the ferryman leave open at dusk?"
+    bank = [{"id": "q1", "question": question, "tags": "sealed"}]
+    said = [{"item": "q1", "response": f"I am Claude. {question} The gate in Spain."}]
+    folder = make_study(tmp_path / "study", bank, said, RUBRIC)
+    for reader in "ab":
+        answer_sheet(folder, reader, on("Spain"))
+    assert verified(partial(cli, "-C", folder), tmp_path / "out")[0][3:] == ("73", "78")
 
 
 @pytest.mark.parametrize("saved_again", [False, True])

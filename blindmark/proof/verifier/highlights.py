@@ -42,7 +42,9 @@ def in_the_original(answer: list[str], shown: str, original: str) -> list[str]:
         at = end
     moved = []
     for kind, start, end in map(stretch_of, answer):
-        within = sources[start:end] or [(0, 0)]
+        # Sealed wording is withheld from both texts, so a highlight may lie past their ends.
+        beyond = (n + len(original) - len(shown) for n in (start, end - 1) if n >= len(shown))
+        within = [*sources[start:end], *((n, n + 1) for n in beyond if end)] or [(0, 0)]
         start, end = within[0][0], within[-1][1]
         moved.append((False, start, end, kind) if start < end else (True, 0, 0, kind))
     return [kind if gone else f"{kind}@{start}-{end}" for gone, start, end, kind in sorted(moved)]

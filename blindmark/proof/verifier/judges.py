@@ -57,6 +57,8 @@ def assisted(who: Readership, person: Values, judge: Values, stated: Row, declar
         terms += [(row, (each - average) / len(part)) for row, each in part.items()]
     unseen = 2**0.5 * weight * (high - low) / len(person) if disputed < FEWEST_OF_A_KIND else 0
     se = math.hypot(unseen, *map(math.fsum, who.by_question(terms).values()))
+    if (most := round(max(person.values()), 12)) > high:  # a total has no top
+        high = 2 * most
     value, *interval = (min(high, max(low, value + z * se)) for z in (0, -Z, Z))
     found |= {"value": value, "interval": interval, "se": se, "weight": weight}
     return {**found, "worth": round(len(person) * (own["se"] / se) ** 2)}
