@@ -72,6 +72,7 @@ def with_pilots(store: Store, versions: Mapping[str, int]) -> Iterator[None]:
     with (
         viewing(store, "piloted", lambda usual: f"{usual} LIMIT 0"),
         viewing(store, "taken_up", lambda usual: usual + taken_up),
+        _in_pilots(store),
     ):
         yield
 
@@ -80,12 +81,17 @@ def with_pilots(store: Store, versions: Mapping[str, int]) -> Iterator[None]:
 def reading_pilots(store: Store) -> Iterator[None]:
     """Within the block, the rows that are due are those of every pilot."""
     piloted = f"SELECT * FROM markable WHERE {Key().name('pk')} IN (SELECT name FROM piloted)"
-    with viewing(store, "due", lambda _: piloted):
-        store.in_pilots = True
-        try:
-            yield
-        finally:
-            store.in_pilots = False
+    with viewing(store, "due", lambda _: piloted), _in_pilots(store):
+        yield
+
+
+@contextmanager
+def _in_pilots(store: Store) -> Iterator[None]:
+    store.in_pilots = True
+    try:
+        yield
+    finally:
+        store.in_pilots = False
 
 
 class ByHand(NamedTuple):

@@ -271,7 +271,9 @@ def _verdicts(
         *stored, imported, turned, part = (None if pd.isna(v) else v for v in said.iloc[example])
         rubric = store.study.rubric_of(str(part))
         verdict = verdict_under(rubric, stored, turned, whole=not imported)
-        if stray := _stray(verdict, rubric):
+        if (stray := _stray(verdict, rubric)) and store.in_pilots:
+            verdict = Verdict("")  # a pilot, or an earlier version, may have had another rubric
+        elif stray:
             reader, subject = (found[name].iloc[example] for name in ("reader", "subject"))
             raise BadInput(
                 f'reader "{reader}" gave {subjects["id"].iloc[subject]} {stray}, '

@@ -125,7 +125,7 @@ class Store:
         # What was noticed while opening, for the command to pass on to the user.
         self.warnings: list[str] = []
         self.plan_changed = False
-        # Whether the rows that are due are those of past pilots, for a judge to be tuned on.
+        # Whether past pilots' rows are being read again, for a judge to be tuned on them.
         self.in_pilots = False
         # The files in `sheets/` that could not be collected.
         self.refused: list[Path] = []

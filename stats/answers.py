@@ -478,8 +478,9 @@ class Answers:
             lines = self.lines(names)
         else:
             lines, said = self.said(part, criterion)
-            names = criterion.categories(used := [*map(criterion.category, said)])
-            lines = lines._replace(mark=np.array([*map(names.index, used)], np.int64)[lines.mark])
+            used, own = [*map(criterion.category, said)], np.isin(everyone, readers)[lines.reader]
+            names = criterion.categories([used[at] for at in np.unique(lines.mark[own])])
+            lines = lines._replace(mark=pd.Index(names).get_indexer(pd.Index(used))[lines.mark])
         rows = mask(self.subjects["part"] == part)
         who = pd.Index(readers).get_indexer(pd.Index(everyone))[lines.reader]
         kept = rows[lines.row] & (who >= 0)

@@ -54,12 +54,13 @@ def by_model(x: Floats, y: Floats, questions: Counts, models: Counts, seed: int)
     """Over the models' means. The interval resamples the questions, and speaks of these models."""
     rows, columns = (np.unique(each, return_inverse=True)[1] for each in (questions, models))
     totals = np.zeros((3, rows.max(initial=0) + 1, columns.max(initial=-1) + 1))
-    for total, each in zip(totals, (x, y, 1), strict=True):
+    for total, each in zip(totals, (x, y, np.ones(len(x))), strict=True):
         np.add.at(total, (rows, columns), each)
 
     def means(times: Floats) -> Floats:
         sums = np.array([product(times, total) for total in totals])
-        return (sums[:2] / np.where(sums[2] > 0, sums[2], np.nan)).round(12)
+        found: Floats = sums[:2] / np.where(sums[2] > 0, sums[2], np.nan)
+        return found.round(12)
 
     [xs], [ys] = means(np.ones((1, totals.shape[1])))
     if why := _obstacle(xs, ys, "model", FEWEST_MODELS):
@@ -71,7 +72,8 @@ def by_model(x: Floats, y: Floats, questions: Counts, models: Counts, seed: int)
     drawn = np.hstack([_of_each(*means(block.astype(np.float64))) for block in blocks])
     # A resample may lack a model, or tie them all.
     known = (each[~np.isnan(each)] for each in drawn)
-    ends = [held(v, each) if len(each) else None for v, each in zip(values, known, strict=True)]
+    both = zip(values.tolist(), known, strict=True)
+    ends = [held(value, each) if len(each) else None for value, each in both]
     return _with(len(xs), values, ends)
 
 

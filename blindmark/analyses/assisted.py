@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from blindmark.analyses.agreement import Agreements, noun_of
+from blindmark.analyses.bench import scores_of
 from blindmark.analyses.inquiry import Found, Inquiry, Limit
 from blindmark.analyses.readers import Readers
 from blindmark.db.blindfold import progress
 from blindmark.db.events import Kind, history
 from blindmark.db.imports import is_random_sample
-from blindmark.db.kept import METRIC, metric_names
+from blindmark.db.kept import metric_names
 from blindmark.db.marks import looked_between
 from blindmark.db.reuse import unchanged_rows
 from blindmark.db.rounds import round_of, rounds_of, unread_round
@@ -60,8 +61,8 @@ class Judging:
         values = answers.values(measure)
         if judge in self.judges:
             return self._unfitted(judge, person, values.of(judge))
-        scores = answers.responses[f"kept:{METRIC}{judge}"].astype(float).to_numpy()
-        return as_prediction(scores[answers.sides.response], values.of(person), measure.ends)
+        scores = scores_of(answers, judge)[answers.sides.response]
+        return as_prediction(scores, values.of(person), measure.ends)
 
     def refusal(self, person: str, judge: str) -> str | None:
         """Why the record does not show this person's rows to be a fair sample, read alone."""

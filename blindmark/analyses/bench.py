@@ -85,7 +85,7 @@ class Bench(Brief):
 
 def scores_of(answers: Answers, metric: str) -> Floats:
     """Each response's, or NaN."""
-    return answers.responses[f"kept:{METRIC}{metric}"].astype(float).to_numpy(np.float64)
+    return np.asarray(answers.responses[f"kept:{METRIC}{metric}"].astype(float), np.float64)
 
 
 class Bencher:

@@ -77,7 +77,8 @@ def _shown(bencher: Bencher, judge: str, rows: list[int]) -> list[Difference]:
         return secrets.withhold(bencher.criterion.in_words(answer), behind[row].item)
 
     lines = bencher.beside(judge, bencher.versions[judge].used)
-    for row, own in lines[lines["row"].isin(rows)].groupby("row"):
+    for row in rows:
+        own = lines[lines["row"] == row]
         each, people = behind[row], (store.study.readers[at] for at in own["reader"])
         shown, _, _, swapped = presenter.row("", each, store.study.main_part)
         sides = {"left": "ab"[bool(swapped)], "right": "ba"[bool(swapped)]}

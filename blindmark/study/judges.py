@@ -28,7 +28,7 @@ class Judge(Reserve, frozen=True):
 
     @property
     def stand_in(self) -> "Judge | None":
-        return self.reserve and Judge(**asdict(self.reserve), prompt=self.prompt)
+        return Judge(**asdict(self.reserve), prompt=self.prompt) if self.reserve else None
 
 
 def instructions(rubric: Rubric, prompt: str = "") -> str:

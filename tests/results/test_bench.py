@@ -97,6 +97,22 @@ def test_a_pilot_that_people_marked_is_used_once_they_have_handed_it_in(cli, fol
     cli("verify")
 
 
+def test_pilot_marks_that_the_rubric_has_since_lost_are_left_out(cli, folder, server):
+    rubric = '[rubric]\nmarks = [{name="checked", correct=true}, {name="myth"}, {name="other"}]\n'
+    set_up(folder, server, QUICK + rubric, items(8), responses=[])
+    cli("import", "responses", write_csv("rows.csv", ROWS))
+    cli("pilot", "--rows", "20")
+    read_sheet(folder, "a", lambda row: TEXTS.get(as_stored(row).response, "other"))
+    cli("judge", "--reader", "b")
+    cli("pilot", "--end")
+    rewrite(folder, ', {name="other"}', "")
+    cli("judge", "--reader", "b")
+    read_sheet(folder, "a", lambda row: "myth")
+    [pilot, main] = cli("stats", "--json").json["bench"]["judges"]["b"]
+    assert pilot["n"] < 20 and (pilot["agreement"], main["version"]) == (1, 2)
+    cli("verify")
+
+
 def test_a_round_is_benched_once_it_has_been_looked_at(cli, folder, server):
     set_up(folder, server, f'prompt = "Be fair."\n{QUICK}', items(8), responses=[])
     weeks = ROWS[::3], [*ROWS[:12:3], *ROWS[13::3]]

@@ -21,12 +21,26 @@ from .reuse import round_at
 Points = list[tuple[float, float]]
 
 
+def still_fits(study: Evidence, mark: KeptMark) -> bool:
+    """Whether the rubric has kept each option that a mark chose."""
+    rubric = study.settings["rubrics"][study.part_of(study.attempts[mark.attempt].condition)]
+    answers = study.answers_of(mark)
+    for place, each in enumerate(() if rubric.get("side_by_side") else criteria_in(rubric)):
+        given = answers.get(each["name"], [] if place or not mark.mark else mark.mark)
+        if each.keys() & {"marks", "scale", "ticks"}:
+            names = {*names_in(each), *["none"] * bool(each.get("ticks"))}
+            if names and not names.issuperset([given] if isinstance(given, str) else given):
+                return False
+    return True
+
+
 def with_pilots(study: Evidence, judge: str = "", version: int = 1) -> Readership:
     """The same records with no row left to a pilot, and this version of a judge as the present."""
     other = Evidence(study.source)
     vars(other).update({name: getattr(study, name) for name in (*vars(other), "results", "issued")})
     other.piloted, other.scanned = set(), defaultdict(lambda: Scan(None, None, None, False))
     other.taken_up = [{"reader": judge, "version": version, "after": 2**62}, *study.taken_up]
+    other.standing = {key: mark for key, mark in other.standing.items() if still_fits(other, mark)}
     replies = [read_reply(other, each) for each in other.responses if each.options is None]
     return Readership(Recount(other, replies, study.settings["rubric"], {}))
 

@@ -108,7 +108,7 @@ def pilot(study: Evidence, number: int, start: Row) -> Row:
                 rows[place] = {}
             for mark in (held.get((reader, named)) for reader in readers):
                 if mark and mark.mark and place in rows:
-                    own = {**study.answers_of(mark), None: study.verdict_of(mark)[0]}
+                    own = dict([*study.answers_of(mark).items(), (None, study.verdict_of(mark)[0])])
                     shown = own.keys() & sided if study.preferences else ()
                     left = {name: renamed(own[name], {"a": "left", "b": "right"}) for name in shown}
                     rows[place][mark.reader] = own | left
