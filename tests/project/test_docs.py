@@ -109,6 +109,13 @@ def several_runs(url):
         marked(url, Path(name))
 
 
+def three_weeks(url):
+    for week in (1, 2, 3):
+        texts = (f"Amber, as of week {min(week, n)}." for n in range(8))
+        rows = ({"question": f"Q{n}?", "model": "bot", "response": t} for n, t in enumerate(texts))
+        write_csv(f"week{week}.csv", list(rows))
+
+
 def four_options(url):
     fill_four_options(shutil.copytree(DATA / "four-options", Path(), dirs_exist_ok=True))
     row = {"response": "r1", "item": "q1", "ann": "low", "bob": "mid", "cy": "high"}
@@ -206,6 +213,7 @@ READY = {
     "checking": marked,
     "record": marked,
     "runs": several_runs,
+    "weekly": three_weeks,
     "results": four_options,
     "publishing": four_options,
 }
@@ -222,7 +230,7 @@ FIRST = {
     "../published/responses.csv": copy_of_the_export,
     "--collect a.sheet": mailed_test,
     "--set-aside": lambda cli: cli("mark", "--reader", "a"),
-    "trend": answered_in_april,
+    "trend january": answered_in_april,
     "mark b.sheet  ": lambda cli: cli("sheet", "--reader", "b", "--out", "b.sheet"),
 }
 

@@ -49,7 +49,7 @@ class Weeks:
     def finish(self, **changes):
         self.arrive(**changes)
         self.read()
-        return self.cli("stats", "--json").json
+        self.cli("table", "--json")
 
     def table(self, *options):
         cells = self.cli("table", "--json", *options).json["cells"]
