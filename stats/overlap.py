@@ -62,11 +62,12 @@ def with_overlap(
 def f1_of(units: Floats, estimator: Estimator) -> tuple[float | None, Ends | None]:
     """F1 and its interval, from each question's numerator and denominator.
 
-    The made-up questions are of average size: one in full agreement, and one with none.
+    One made-up question has full agreement, and one has none. A few large questions hold most of
+    the characters, so these are as large as the largest.
     """
     if not len(units):
         return None, None
-    value, size = settled(units[:, 0].sum() / units[:, 1].sum()), units[:, 1].mean()
+    value, size = settled(units[:, 0].sum() / units[:, 1].sum()), units[:, 1].max()
     if len(units) < 2:
         return value, None
     made_up = np.array([[0, size], [size, size]])
