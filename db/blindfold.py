@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from blindmark.db.events import Event, Kind, history, latest, log
+from blindmark.db.issued import count_markable
 from blindmark.db.pairs import due_pairs
 from blindmark.db.rounds import Round, rounds_of, stop_before
 from blindmark.db.store import Store
@@ -34,15 +35,15 @@ class Progress:
 
 
 def progress(store: Store) -> list[Progress]:
-    return [_progress(store, reader) for reader in store.study.readers]
+    rows = count_markable(store) + (0 if open_pilot(store) else len(due_pairs(store)))
+    return [_progress(store, reader, rows) for reader in store.study.readers]
 
 
-def _progress(store: Store, reader: str) -> Progress:
+def _progress(store: Store, reader: str, rows: int) -> Progress:
     batch = latest(store, Kind.BATCH, reader=reader)
     hand_in = latest(store, Kind.HAND_IN, reader=reader)
     imported = hand_in is not None and hand_in.data["batch"] is None
-    rows, marked, share = _counts(store, reader)
-    rows += 0 if open_pilot(store) else len(due_pairs(store))
+    marked, share = _counts(store, reader)
     study, deal = store.study, latest(store, Kind.DEAL)
     if reader in study.dealt_readers and not (deal or imported or open_pilot(store)):
         rows = int(rows * (study.readers_per_row or 0) / len(study.dealt_readers))
@@ -79,18 +80,21 @@ def _repeats(store: Store, reader: str) -> tuple[int, int]:
     return given, given and store.one(query, reader)
 
 
-def _counts(store: Store, reader: str) -> tuple[int, int, int]:
-    """The rows that are due, those that the reader has marked, and those in their share."""
-    rows, marked, share = store.conn.execute(
+def _counts(store: Store, reader: str) -> tuple[int, int]:
+    """Of the rows that are due, those that the reader has marked, and those in their share."""
+    marked, share = store.conn.execute(
         """
-        SELECT count(*), count(mark), count(coalesce(mark, (
-            SELECT 1 FROM issued WHERE reader = ?1 AND attempt = row.pk AND key = row.key
-                AND pk NOT IN withdrawn)))
-        FROM due AS row LEFT JOIN blind ON (reader, attempt, blind.key) = (?1, row.pk, row.key)
+        SELECT count(mark), count(*) FROM (
+            SELECT attempt, key, mark FROM blind WHERE reader = ?1 AND mark IS NOT NULL
+            UNION ALL SELECT attempt, key, NULL FROM issued
+            WHERE reader = ?1 AND pk NOT IN withdrawn AND NOT EXISTS (
+                SELECT 1 FROM blind WHERE reader = ?1 AND attempt = issued.attempt
+                    AND key = issued.key AND mark IS NOT NULL)
+        ) AS own CROSS JOIN due ON (due.pk, due.key) = (own.attempt, own.key)
         """,
         (reader,),
     ).fetchone()
-    return rows, marked, share
+    return marked, share
 
 
 def has_handed_in(store: Store, reader: str) -> bool:
@@ -111,7 +115,7 @@ def has_handed_in(store: Store, reader: str) -> bool:
     if deal:
         if reader not in deal.data["readers"] or not is_dealt(store):
             return False
-        _, marked, share = _counts(store, reader) if later else (0, 0, 0)
+        marked, share = _counts(store, reader) if later else (0, 0)
         return not share or (marked == share and not any(batch.data["rows"] for batch in later))
     through = hand_in.data["through"] if hand_in else 0
     unread = """

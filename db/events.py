@@ -62,7 +62,9 @@ def log(store: Store, kind: Kind, *, private: str | None = None, **data: Any) ->
 def history(store: Store, kind: Kind, **matching: Any) -> list[Event]:
     """Events of one kind whose data has the given values, oldest first."""
     rows = store.conn.execute(
-        "SELECT pk, at, data, private FROM events WHERE kind = ? ORDER BY pk", (kind.value,)
+        "SELECT pk, at, data, private FROM events WHERE kind = ?1"
+        " AND (?2 IS NULL OR json_extract(data, '$.reader') = ?2) ORDER BY pk",
+        (kind.value, matching.get("reader")),
     )
     events = (Event(pk, at, json.loads(data), private) for pk, at, data, private in rows)
     return [e for e in events if all(e.data.get(key) == value for key, value in matching.items())]

@@ -133,6 +133,11 @@ def count_markable(store: Store, after: int = 0) -> int:
     return int(store.one("SELECT count(*) FROM due WHERE serial > ?", after))
 
 
+def has_markable(store: Store, after: int = 0) -> bool:
+    """Whether there are any, which is told without counting them."""
+    return bool(store.one("SELECT 1 FROM due WHERE serial > ? LIMIT 1", after))
+
+
 def held_rows(store: Store, reader: str) -> set[tuple[int, str]]:
     """The attempt and key of each row that the reader was given, or has a mark on."""
     query = (

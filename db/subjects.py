@@ -81,12 +81,12 @@ def _subject(store: Store, serial: int, attempts: Sequence[int | None]) -> Subje
     rubric = study.rubric_of(study.part_of(first.condition))
     key = store.one("SELECT key FROM current_items WHERE id = ?", first.item.id)
     row = stored_under(key, [each.pk for each in responses])
-    verdicts, late = {}, {}
-    for reader in () if first.options else study.readers:
-        verdicts[reader] = _last(store, rubric, (reader, *row), late=False) or Verdict("")
-        changed = _last(store, rubric, (reader, *row), late=True)
-        if changed and changed.mark != verdicts[reader].mark:
-            late[reader] = changed.mark
+    readers = () if first.options else study.readers
+    blind, changed = _last(store, rubric, readers, row)
+    verdicts = dict.fromkeys(readers, Verdict("")) | blind
+    late = {
+        r: changed[r].mark for r in readers if r in changed and changed[r].mark != verdicts[r].mark
+    }
     markable = not first.options and UNSCORED not in first.item.tags
     return Subject(serial, responses, rubric if markable else None, verdicts, late)
 
@@ -112,17 +112,22 @@ def _response(store: Store, pk: int) -> Response:
     )
 
 
-def _last(store: Store, rubric: Rubric, whose: tuple[object, ...], *, late: bool) -> Verdict | None:
-    found = store.conn.execute(
-        f"SELECT note, flagged, judge, turned, {', '.join(SAID)} FROM unshuffled"
-        " WHERE (reader, attempt, key, late) = (?, ?, ?, ?) ORDER BY pk DESC LIMIT 1",
-        (*whose, late),
-    ).fetchone()
-    if found is None:
-        return None
-    note, flagged, judge, turned, *said = found
-    verdict = verdict_under(rubric, said, turned, whole=False)
-    return replace(verdict, note=note, flagged=bool(flagged), judge=judge)
+def _last(
+    store: Store, rubric: Rubric, readers: Sequence[str], row: Sequence[object]
+) -> tuple[dict[str, Verdict], dict[str, Verdict]]:
+    """Each reader's last verdict on a row while blind, and their last since."""
+    given = store.conn.execute(
+        f"SELECT late, reader, note, flagged, judge, turned, {', '.join(SAID)} FROM unshuffled"
+        f" WHERE attempt = ? AND key = ? AND reader IN ({', '.join('?' * len(readers))})"
+        " ORDER BY pk",
+        (*row, *readers),
+    )
+    last = {each[:2]: each for each in given}
+    found: tuple[dict[str, Verdict], dict[str, Verdict]] = {}, {}
+    for late, reader, note, flagged, judge, turned, *said in last.values():
+        verdict = verdict_under(rubric, said, turned, whole=False)
+        found[late][reader] = replace(verdict, note=note, flagged=bool(flagged), judge=judge)
+    return found
 
 
 def marked_late(seen: Unblinded) -> list[int]:

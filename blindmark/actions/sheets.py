@@ -11,6 +11,7 @@ from blindmark.db.blindfold import Progress, count_reused, progress
 from blindmark.db.issued import count_markable
 from blindmark.db.pairs import make_pairs
 from blindmark.db.rounds import rounds_of
+from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.errors import BadInput
 from blindmark.files.limits import MB
@@ -63,17 +64,23 @@ def issue_sheet(
     context: Context, reader: str, out: Path | None = None, *, sample: str | float | None = None
 ) -> Issued:
     """The ending of `out` chooses the format. `sample` is a count, a share or a percentage."""
-    suffix = check_out(context, out)
+    check_out(context, out)
     with context.store() as store:
-        check_person(store, reader)
-        share = None if sample is None else share_of(store, str(sample))
-        if out and suffix in _OTHER_FORMATS:
-            delivered = _OTHER_FORMATS[suffix](store, reader, out, share)
-        else:
-            delivered = deliver_sheet(store, reader, out, share)
-        if outdated := outdated_show(store, reader):
-            context.warn(outdated)
-        reused = count_reused(store, reader, rounds_of(store)[-1].serial)
+        return _issue(context, store, reader, out, sample)
+
+
+def _issue(
+    context: Context, store: Store, reader: str, out: Path | None, sample: str | float | None = None
+) -> Issued:
+    check_person(store, reader)
+    share = None if sample is None else share_of(store, str(sample))
+    if out and (deliver := _OTHER_FORMATS.get(out.suffix.lower())):
+        delivered = deliver(store, reader, out, share)
+    else:
+        delivered = deliver_sheet(store, reader, out, share)
+    if outdated := outdated_show(store, reader):
+        context.warn(outdated)
+    reused = count_reused(store, reader, rounds_of(store)[-1].serial)
     path, rows, batch = str(delivered.path), delivered.rows, delivered.batch
     if out and (size := delivered.path.stat().st_size) > _MAILABLE:
         context.warn(
@@ -100,8 +107,8 @@ def issue_sheet(
     )
 
 
-def check_out(context: Context, out: Path | None) -> str:
-    """The ending of a file that a sheet can be written to."""
+def check_out(context: Context, out: Path | None) -> None:
+    """Refuse a file that no sheet can be written to."""
     suffix = out.suffix.lower() if out else ""
     if out and (
         suffix in (".csv", ".tsv", ".ods", ".xls", ".json", ".jsonl", ".marks") or out.is_dir()
@@ -110,7 +117,6 @@ def check_out(context: Context, out: Path | None) -> str:
         raise BadInput("a sheet cannot be written there", where=out, fix=fix)
     if out and suffix not in (".sheet", *_OTHER_FORMATS):
         context.warn(f"{out.name} is written as a .sheet file, since no format has its ending.")
-    return suffix
 
 
 def issue_sheets(context: Context, folder: Path | None = None, kind: str = "sheet") -> list[Issued]:
@@ -124,10 +130,14 @@ def issue_sheets(context: Context, folder: Path | None = None, kind: str = "shee
         if store.study.readers_per_row and not open_pilot(store):
             deal_rows(store)
         people = [each for each in progress(store) if each.reader not in store.study.judges]
-    readers = [each.reader for each in people if each.rows and not each.handed_in]
-    if not readers:
-        raise BadInput("no person has rows to mark", fix="`blindmark status` says what comes next.")
-    return [issue_sheet(context, reader, folder / f"{reader}.{kind}") for reader in readers]
+        readers = [each.reader for each in people if each.rows and not each.handed_in]
+        if not readers:
+            fix = "`blindmark status` says what comes next."
+            raise BadInput("no person has rows to mark", fix=fix)
+        paths = {reader: folder / f"{reader}.{kind}" for reader in readers}
+        for path in paths.values():
+            check_out(context, path)
+        return [_issue(context, store, reader, path) for reader, path in paths.items()]
 
 
 def collect(context: Context, files: Sequence[Path], *, prefer: bool = False) -> Collection:

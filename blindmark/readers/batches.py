@@ -4,11 +4,11 @@ import hashlib
 import json
 import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -20,6 +20,7 @@ from blindmark.db.issued import (
     Markable,
     add_issues,
     count_markable,
+    has_markable,
     held_rows,
     issued_panes,
     issued_parts,
@@ -53,6 +54,9 @@ from blindmark.sheets.rows import Row, token_for
 from blindmark.study.statuses import Status
 from blindmark.text import count, shell_word
 
+if TYPE_CHECKING:
+    from blindmark.readers.panes import Presenter
+
 Basis = dict[str, Any]
 # The name that samples are drawn under. Under any other, they were drawn row by row.
 _BY_QUESTION = "\nquestions"
@@ -73,6 +77,39 @@ class Candidate(NamedTuple):
     token: str
     copy: int
     row: Markable
+
+
+class Stock:
+    """What every reader's batch is made from. It is read once, for all those of a deal."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @cached_property
+    def rows(self) -> dict[RowId, tuple[int, Markable]]:
+        """Each row that is due, under its current key, after the count of its earlier copies."""
+        due = rows_due(self.store) if pilot_rounds(self.store) else None
+        copies: Counter[tuple[str, str, str]] = Counter()
+        found = {}
+        for row in markable_rows(self.store):
+            wording = _wording(row)
+            if due is None or (row.attempt, row.key) in due:
+                found[row.attempt, row.key] = copies[wording], row
+            copies[wording] += 1
+        return found
+
+    @cached_property
+    def presenter(self) -> "Presenter":
+        # Here, because a sheet that is already issued opens without their patterns.
+        from blindmark.readers.panes import Presenter
+
+        return Presenter(self.store, "", ())
+
+    def shuffled(self, name: str, among: Iterable[RowId] | None = None) -> list[Candidate]:
+        """Those rows, or some of them, in the order that the secret gives a name."""
+        rows = self.rows
+        chosen = rows.values() if among is None else (rows[id] for id in among if id in rows)
+        return sorted(_candidate(self.store, name, copy, row) for copy, row in chosen)
 
 
 def sheet_path(store: Store, reader: str) -> Path:
@@ -97,7 +134,12 @@ def check_person(store: Store, reader: str) -> None:
 
 
 def issue_batch(
-    store: Store, reader: str, sample: float | None = None, *, hand: Collection[RowId] = ()
+    store: Store,
+    reader: str,
+    sample: float | None = None,
+    *,
+    hand: Collection[RowId] = (),
+    stock: Stock | None = None,
 ) -> Batch:
     """Add whatever the reader has not been given, shuffled, after the rows that they have.
 
@@ -126,13 +168,13 @@ def issue_batch(
         if store.seen(f"batch {reader}") == known:
             return Batch(before["batch"])
         dealt = reader in store.study.dealt_readers and not piloting
-        candidates = shuffled(store, reader) if hand or not dealt else []
+        stock = stock or Stock(store)
         if not dealt:
-            hand = _share(store, reader, candidates, 1 if piloting else basis["sample"], basis)
-        unseen = count_markable(store, before.get("through", 0))
+            hand = _share(stock, reader, 1 if piloting else basis["sample"], basis)
+        unseen = has_markable(store, before.get("through", 0))
         # The order of arrival tells nothing of a first batch, or of rows that were dealt again.
         late = bool(before.get("through") and (unseen or not dealt))
-        batch = _add_rows(store, reader, before["batch"] + 1, candidates, hand, late=late)
+        batch = _add_rows(stock, reader, before["batch"] + 1, hand, late=late)
         tokens = live_tokens(store, reader)
         rubrics |= as_recorded(issued_rubrics(store, reader))
         sheet = {"rubrics": rubrics, "length": len(tokens), "order": order_digest(tokens)}
@@ -175,16 +217,14 @@ def _sample(store: Store, reader: str, asked: float | None, before: dict[str, An
     return {"sample": asked or so_far, "drawn": drawn}
 
 
-def _share(
-    store: Store, reader: str, candidates: list[Candidate], sample: float, basis: Basis
-) -> set[RowId]:
+def _share(stock: Stock, reader: str, sample: float, basis: Basis) -> set[RowId]:
     """The rows of a reader's sample, and any that they held under an earlier key.
 
     A later round is read on the questions that they have already, whatever else is drawn.
     """
     if sample >= 1:
-        return {(each.row.attempt, each.row.key) for each in candidates}
-    drawn = [each.row for each in shuffled(store, basis["drawn"])]
+        return set(stock.rows)
+    store, drawn = stock.store, [each.row for each in stock.shuffled(basis["drawn"])]
     if basis["drawn"] == _BY_QUESTION:
         drawn.sort(key=lambda row: token_for(store.secret, _BY_QUESTION, row.item, "", "", 0))
     given = {row_name(*row) for row in held_rows(store, reader)}
@@ -196,65 +236,44 @@ def _share(
     return {(row.attempt, row.key) for row in rows}
 
 
-def shuffled(store: Store, reader: str) -> list[Candidate]:
-    """Every row that is due, under its current key, in the order that the secret gives a name."""
-    due = rows_due(store) if pilot_rounds(store) else None
-    copies: Counter[str] = Counter()
-    found = []
-    for row in markable_rows(store):
-        token = first = _token(store, reader, row, 0)
-        if copy := copies[first]:
-            token = _token(store, reader, row, copy)
-        copies[first] += 1
-        if due is None or (row.attempt, row.key) in due:
-            found.append(Candidate(token, copy, row))
-    return sorted(found)
+def _candidate(store: Store, reader: str, copy: int, row: Markable) -> Candidate:
+    return Candidate(token_for(store.secret, reader, *_wording(row), copy), copy, row)
 
 
-def _token(store: Store, reader: str, row: Markable, copy: int) -> str:
+def _wording(row: Markable) -> tuple[str, str, str]:
+    """The item, key and text, which are all that a token may rest on."""
     text = row.text
     if row.other:
         text = msgspec.json.encode(sorted(each.text for each in row.responses)).decode()
-    return token_for(store.secret, reader, row.item, item_key(row.key), text, copy)
+    return row.item, item_key(row.key), text
 
 
-def _repeats(
-    store: Store, reader: str, new: list[Candidate], candidates: list[Candidate]
-) -> list[Candidate]:
+def _repeats(stock: Stock, reader: str, new: list[Candidate]) -> list[Candidate]:
     """Rows that a person has marked before, to mix into a later round that is all one model's."""
-    round = rounds_of(store)[-1]
+    store, round = stock.store, rounds_of(stock.store)[-1]
     fresh = [each for each in new if each.row.attempt > round.before["attempts"]]
-    if not (round.event and fresh and _giveaway(fresh, candidates)) or reader in store.study.judges:
+    if not (round.event and fresh and _giveaway(fresh, stock)) or reader in store.study.judges:
         return []
     marks, held, found = first_marks(store, reader, round), held_rows(store, reader), []
-    for _, copy, row in candidates:
+    for copy, row in stock.rows.values():
         again = row._replace(key=repeat_key(row.key, round.number))
         if (row.attempt, row.key) in marks and (again.attempt, again.key) not in held:
-            found.append(Candidate(_token(store, reader, again, copy), copy, again))
+            found.append(_candidate(store, reader, copy, again))
     # Not the lowest tokens, or the repeats would all come first on the sheet.
     found.sort(key=lambda each: each.token[::-1])
     return found[: math.floor(store.study.repeats * len(fresh) + 0.5)]
 
 
 def _add_rows(
-    store: Store,
-    reader: str,
-    number: int,
-    candidates: list[Candidate],
-    hand: Collection[RowId],
-    *,
-    late: bool,
+    stock: Stock, reader: str, number: int, hand: Collection[RowId], *, late: bool
 ) -> Batch:
-    # Here, because a sheet that is already issued opens without their patterns.
-    from blindmark.readers.panes import Presenter
-
-    wanted = set(hand) - held_rows(store, reader) if hand else set()
-    new = [each for each in candidates if (each.row.attempt, each.row.key) in wanted]
+    store = stock.store
+    new = stock.shuffled(reader, set(hand) - held_rows(store, reader)) if hand else []
     if not new:
         return Batch(number)
-    new += _repeats(store, reader, new, candidates)
+    new += _repeats(stock, reader, new)
     new.sort(key=lambda each: (_part_order(store, each.row.condition), each.token))
-    presenter = Presenter(store, reader, [each.row for each in new])
+    presenter = stock.presenter.of(reader, [each.row for each in new])
     warnings = shown_warnings(store)
     records, named = [], set[int]()
     for token, copy, each in new:
@@ -267,7 +286,7 @@ def _add_rows(
             digest_of(row), row.question, response, packed(stored.more), swapped,
         ))  # fmt: skip
     add_issues(store, records)
-    if late and (warning := _giveaway(new, candidates)):
+    if late and (warning := _giveaway(new, stock)):
         warnings.append(warning)
     masked_rows = sum(record.masked for record in records)
     return Batch(number, len(new), masked_rows, " ".join(warnings) or None, tuple(sorted(named)))
@@ -278,11 +297,11 @@ def _part_order(store: Store, condition: str) -> tuple[bool, str]:
     return part != store.study.main_part, part
 
 
-def _giveaway(new: list[Candidate], candidates: list[Candidate]) -> str | None:
+def _giveaway(new: list[Candidate], stock: Stock) -> str | None:
     for field in ("model", "condition"):
         in_batch, in_all = (
-            {frozenset(getattr(one, field) for one in each.row.responses) for each in rows}
-            for rows in (new, candidates)
+            {frozenset(getattr(one, field) for one in row.responses) for *_, row in rows}
+            for rows in (new, stock.rows.values())
         )
         if frozenset.intersection(*in_batch) - frozenset.intersection(*in_all):
             tells = "has one {} in every pair" if new[0].row.other else "comes from one {} only"

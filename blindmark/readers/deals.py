@@ -17,7 +17,7 @@ from blindmark.db.pairs import make_pairs
 from blindmark.db.store import Store
 from blindmark.db.teams import RowId, deal_basis, needs_dealing, rows_given, rows_marked
 from blindmark.errors import BadInput
-from blindmark.readers.batches import issue_batch, shuffled
+from blindmark.readers.batches import Stock, issue_batch
 from blindmark.readers.reuse import note_reuse
 from blindmark.sheets.codec import row_name
 from blindmark.sheets.rows import token_for
@@ -35,10 +35,10 @@ class Deal:
     taken: dict[str, int]
 
 
-def groups_by_model(store: Store, name: str) -> list[list[Group]]:
+def groups_by_model(stock: Stock, name: str) -> list[list[Group]]:
     """The rows that are due, with models and groups in the order that the secret gives `name`."""
     models: dict[frozenset[str], dict[str, Group]] = defaultdict(lambda: defaultdict(list))
-    for each in shuffled(store, name):
+    for each in stock.shuffled(name):
         models[frozenset(one.model for one in each.row.responses)][each.row.item].append(each.row)
     return [list(groups.values()) for groups in models.values()]
 
@@ -161,7 +161,8 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
         if fault := _too_few(readers, size):
             raise fault
         readers.sort(key=lambda reader: token_for(store.secret, reader, "", "", "", 0))
-        hands, models = _Hands(store, before["withdrawn"]), groups_by_model(store, "\ndeal")
+        stock = Stock(store)
+        hands, models = _Hands(store, before["withdrawn"]), groups_by_model(stock, "\ndeal")
         teams, turn = islice(cycle(rota(readers, least)), before["turn"], None), before["turn"]
         for rows in (_ids(group) for groups in models for group in groups):
             wanted = min(
@@ -188,7 +189,7 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
         if (leaving or joined) and is_unblinded(store):
             log_change(store, [f"rows were dealt again, to {json.dumps(sorted(readers))}"])
         for reader in readers:
-            issue_batch(store, reader, hand=hands.added[reader])
+            issue_batch(store, reader, hand=hands.added[reader], stock=stock)
     return deal
 
 

@@ -11,6 +11,7 @@ from blindmark.db.issued import (
     count_markable,
     count_masked,
     entry_ids,
+    has_markable,
     last_entry,
     live_tokens,
     own_entries,
@@ -42,7 +43,7 @@ def prepare_batch(store: Store, reader: str, sample: float | None = None) -> Bat
     """Issue any new rows, and refuse if the reader would have none at all."""
     make_pairs(store)
     dealt = reader in store.study.dealt_readers and not open_pilot(store)
-    if dealt and count_markable(store) and not sample:
+    if dealt and has_markable(store) and not sample:
         from blindmark.readers.deals import deal_rows
 
         deal_rows(store)

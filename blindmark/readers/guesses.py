@@ -23,7 +23,7 @@ from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, rows_marked
 from blindmark.errors import BadInput, HeldBack
-from blindmark.readers.batches import shuffled
+from blindmark.readers.batches import Stock
 from blindmark.readers.collection import Collected
 from blindmark.readers.copies import Copy, by_token, settle
 from blindmark.rubric.criterion import Mark
@@ -84,7 +84,7 @@ def _marked_by_model(store: Store, reader: str, name: str) -> dict[str, list[Mar
     """In the secret's order, which also picks the models if there are more than keys."""
     marked = rows_marked(store, reader)
     models: defaultdict[str, dict[int, Markable]] = defaultdict(dict)
-    for _, _, row in shuffled(store, name):
+    for _, _, row in Stock(store).shuffled(name):
         for each in row.responses if (row.attempt, row.key) in marked else ():
             models[each.model][each.attempt] = each._replace(other=None)
     distinct = {fold(each): each for each in models if fold(each) not in (UNKNOWN_MODEL, UNSURE)}

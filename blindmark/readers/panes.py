@@ -1,6 +1,7 @@
 """What a reader is shown of a response, or of two side by side, once it is masked."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 from blindmark.db.attempts import UNKNOWN_MODEL, distinct, recorded_names, unfinished
@@ -47,6 +48,16 @@ class Presenter:
         self._store, self._study = store, store.study
         self._versions, self._unfinished = all_versions(store), unfinished(store)
         self._masker = masker_for(store)
+        self._take(reader, rows)
+
+    def of(self, reader: str, rows: Sequence[Markable]) -> "Presenter":
+        """Another reader's, without reading again what is the same for all."""
+        other = copy(self)
+        other._take(reader, rows)
+        return other
+
+    def _take(self, reader: str, rows: Sequence[Markable]) -> None:
+        store = self._store
         self._secrets = secrets_of(store) if reader in store.study.judges else Secrets(())
         each = (response for row in rows for response in row.responses)
         self._panes = panes_of(store, {r.attempt: self._versions[r.keyed].item for r in each})

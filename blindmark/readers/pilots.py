@@ -11,7 +11,7 @@ from blindmark.db.pairs import make_pairs
 from blindmark.db.store import Store
 from blindmark.db.teams import main_round_began, open_pilot, pilot_hand_ins, pilot_rounds, rows_due
 from blindmark.errors import BadInput, HeldBack
-from blindmark.readers.batches import issue_batch
+from blindmark.readers.batches import Stock, issue_batch
 from blindmark.readers.deals import groups_by_model, in_turn
 from blindmark.readers.delivery import share_in
 from blindmark.sheets.codec import row_name
@@ -37,7 +37,7 @@ def start_pilot(store: Store, size: int) -> None:
             raise BadInput("a pilot needs two readers", fix=fix)
         make_pairs(store)
         number = len(pilot_rounds(store)) + 1
-        groups = in_turn(groups_by_model(store, f"\npilot {number}"))
+        groups = in_turn(groups_by_model(Stock(store), f"\npilot {number}"))
         # One for each condition first: a pilot should meet many questions, and break few pairs.
         firsts = [row for group in groups for row in {r.condition: r for r in group}.values()]
         rows = list(dict.fromkeys([*firsts, *(row for group in groups for row in group)]))
