@@ -66,12 +66,13 @@ def through_the_commands(folder, random):
         import_responses(context, path)
         marks = sum(read(issue_sheet(context, reader).path, random) for reader in "ab")
         if week == 1:
-            first, call = marks, ""
+            first, call = marks, "no call"
             table(context, Selection(["model"]), out=None, early=False)
         else:
             names.insert(0, f"bot@{week}")
             call = versus(context, names[:2], Selection(), out=None, early=False).pairs[0].call
-        print(f"week {week}: {marks} marks, {marks / first:.1%} of the first week's. {call}")
+        share = f"{marks} marks, {marks / first:.1%} of the first week's"
+        print(f"week {week}: {right.mean():.1%} right; {share}; {call}")
 
 
 def simulated(random, studies):

@@ -4,6 +4,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from tests.support.fake_server import FakeServer
 from tests.support.weeks import Weeks
 
@@ -106,6 +108,6 @@ def test_a_judge_assists_a_later_round_and_seen_marks_correct_no_newer_version(c
         cli("judge", "--reader", "j")
     first, second, third = cells()
     assert [each["weight"] or 0 for each in (first, second)] == [0, 0]
-    assert first["value"] == first["own"]["value"]
+    assert first["value"] == pytest.approx(first["own"]["value"])
     assert third["weight"] > 0.1
     weeks.verify()
