@@ -23,6 +23,8 @@ _NO_ROWS = "no row has marks from two readers"
 _ONE_MARK = "only one mark was used, so chance alone would give full agreement"
 _ONE_UNIT = "one question, or one row, is too few to resample"
 _MOST_READERS_RESAMPLED = 5
+CROWD = 20  # more readers than this are one
+_IN_A_CROWD = f"among more than {CROWD} readers, each is set against all the others together"
 _LEADING_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]\d{1,9})?")
 
 
@@ -59,6 +61,7 @@ class Agreement(Brief):
     """`n` rows have two marks or more, `agreed` of them only one kind, and `unpaired` have one.
 
     With `weights`, kappa is weighted and alpha ordinal. `reasons` says why a figure is None.
+    A crowd has no `pairs`, but one `confusion` table of every two marks of a row, both ways round.
     """
 
     readers: tuple[str, ...]
@@ -80,6 +83,7 @@ class Agreement(Brief):
     pairs: list[ReaderPair]
     disagreements: list[Disagreement]
     percentile_interval: Ends | None = None
+    confusion: list[list[int]] | None = None
 
     @property
     def is_on_a_slider(self) -> bool:
@@ -121,13 +125,16 @@ def agreement_of(
     analysis: Analysis,
     seed: int,
     questions: Counts | None = None,
+    *,
+    every_pair: bool = False,
 ) -> Agreement:
     """Agreement in a table that has ids for its index and a column of `marks` for each reader."""
     codes = np.array([pd.Index(list(marks)).get_indexer(pd.Index(table[r])) for r in table.columns])
     reader, row = np.nonzero(codes >= 0)
     given = Marks(row, reader, codes[reader, row].astype(np.int64))
+    readers = tuple(table.columns)
     return agreement_among(
-        given, table.index, tuple(table.columns), marks, analysis, seed, questions
+        given, table.index, readers, marks, analysis, seed, questions, every_pair=every_pair
     )
 
 
@@ -139,17 +146,21 @@ def agreement_among(
     analysis: Analysis,
     seed: int,
     questions: Counts | None = None,
+    *,
+    every_pair: bool = False,
 ) -> Agreement:
     """Agreement in a list of marks, whose numbers stand for these `ids`, `readers` and `marks`.
 
     Kappa's interval resamples `questions`, a number for each row, or else the rows themselves.
     Its weights go by the marks' numbers if they are in that order, or else by their places.
+    `every_pair` of readers is given even in a crowd.
     """
     values = numbers_of(marks)
     if values and values not in (sorted(values), sorted(values, reverse=True)):
         values = None
     kappa = Kappas(len(marks), values, analysis, seed, len(readers) <= _MOST_READERS_RESAMPLED)
-    own, pairs = [np.flatnonzero(lines.reader == at) for at in range(len(readers))], []
+    is_crowd, pairs = len(readers) > CROWD and not every_pair, []
+    own = [] if is_crowd else [np.flatnonzero(lines.reader == at) for at in range(len(readers))]
     for a, first in enumerate(own[:-1]):
         theirs = np.full(len(ids), -1)
         theirs[lines.row[first]] = lines.mark[first]
@@ -177,6 +188,10 @@ def agreement_among(
     if n and not fleiss_n:
         reasons["fleiss"] = "no row has a mark from every reader"
     for_two = "Cohen's kappa is for two readers: see Fleiss' kappa, and each pair's"
+    confusion = None
+    if is_crowd:
+        reasons["pairs"], for_two = _IN_A_CROWD, "Cohen's kappa is for two readers: see alpha"
+        confusion = ((counts.T * copies) @ counts - np.diag(copies @ counts)).astype(int).tolist()
     reasons |= pairs[0].reasons if len(pairs) == 1 else {"kappa": for_two, "interval": for_two}
     return Agreement(
         readers=readers,
@@ -192,6 +207,7 @@ def agreement_among(
         note=_paradox(figures, (copies @ counts).tolist(), marks),
         reasons=reasons,
         pairs=pairs,
+        confusion=confusion,
         disagreements=list(_disagreements(lines, apart, ids, readers, marks)),
         **figures,
     )

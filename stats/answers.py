@@ -18,7 +18,7 @@ from blindmark.errors import BadInput, suggest
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.rubric.rubric import Rubric
-from blindmark.stats.agreement import Agreement, Marks, agreement_among
+from blindmark.stats.agreement import CROWD, Agreement, Marks, agreement_among
 from blindmark.stats.arrays import Counts, Floats, Mask, Names, mask
 from blindmark.stats.coefficients import costs_of
 from blindmark.stats.estimates import Estimator
@@ -279,6 +279,11 @@ class Answers:
         by_all = (times == len(self.people)).sum()
         is_crowd = len(self.people) > 2 and not by_all
         return self.people if is_crowd or 2 * by_all < (times > 1).sum() else []
+
+    @cached_property
+    def is_crowd(self) -> bool:
+        """Whether the average leads a pool so large that each member has only their main figure."""
+        return len(self.members) > CROWD and self.calls == AVERAGE
 
     def of_responses(self, values: NDArray[Any], missing: object) -> NDArray[Any]:
         """From a value for each subject, that of each response which is a subject by itself."""

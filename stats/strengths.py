@@ -16,6 +16,7 @@ from blindmark.stats.significance import flip_p
 # Many models, or many kinds of question, get fewer resamples, down to the fewest.
 _MOST_NUMBERS, _FEWEST_RESAMPLES = 20_000_000, 1000
 _NUMBERS_AT_ONCE = 1 << 20
+IN_A_CROWD = "in a crowd, that is worked out for the readers' average only"
 
 
 @dataclass(frozen=True)
@@ -160,21 +161,30 @@ class Position:
 
 
 def standings_of(
-    games: Games, names: Sequence[str], estimator: Estimator
+    games: Games, names: Sequence[str], estimator: Estimator | None
 ) -> tuple[dict[str, ModelStanding], dict[str, str]]:
-    """Of each model that played, with the reasons for any figure that they lack."""
+    """Of each model that played, with the reasons for any figure that they lack.
+
+    With no `estimator`, as for one reader of a crowd, there are only the counts and win rates.
+    """
     if not len(games.won):
         return {}, {"models": "no pair of two different models has the marks that it needs"}
     played, sides = np.unique(np.concatenate([games.first, games.second]), return_inverse=True)
     first, second = np.split(sides, 2)
     games = Games(len(played), first, second, games.won, games.questions)
     names, won = [names[at] for at in played], np.concatenate([games.won, 1 - games.won])
-    measured = Measured(WIN_RATE, estimator, np.tile(games.questions, 2), {"": won})
-    by_model = (np.flatnonzero(sides == at) for at in range(len(names)))
-    rates = [figure.readings[""] for figure in estimate(measured, by_model)]
     counts = [
         np.bincount(sides[won == each], minlength=len(names)).tolist() for each in (1, 0.5, 0)
     ]
+    if estimator is None:
+        shares = (np.bincount(sides, won) / np.bincount(sides)).tolist()
+        return {
+            name: ModelStanding(wins, ties, losses, share, None, None, None)
+            for name, wins, ties, losses, share in zip(names, *counts, shares, strict=True)
+        }, dict.fromkeys(("win_rate_interval", "strength", "interval"), IN_A_CROWD)
+    measured = Measured(WIN_RATE, estimator, np.tile(games.questions, 2), {"": won})
+    by_model = (np.flatnonzero(sides == at) for at in range(len(names)))
+    rates = [figure.readings[""] for figure in estimate(measured, by_model)]
     why = why_no_strengths(games.wins, names)
     reasons = dict.fromkeys(("strength", "interval"), why) if why else {}
     strengths = [(None, None)] * len(names) if why else estimates_of(games, estimator)

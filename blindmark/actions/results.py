@@ -31,6 +31,7 @@ def stats(
     *,
     paired: Sequence[str] | None = None,
     everything: bool = False,
+    in_brief: bool = False,
     early: bool = False,
 ) -> "Results":
     """`paired` overrides the study's two conditions. `everything` quotes every listed response."""
@@ -40,7 +41,9 @@ def stats(
         from blindmark.results.view import results_of
 
         most = None if everything else MOST_QUOTED
-        return results_of(seen, paired=paired, most_quoted=most, on_progress=context.progress)
+        return results_of(
+            seen, paired=paired, most_quoted=most, in_brief=in_brief, on_progress=context.progress
+        )
 
 
 def report(context: Context, file: Path, *, early: bool = False) -> Path:

@@ -68,7 +68,7 @@ def agreement_of_frame(
     def agreement_on(marks: list[str]) -> Agreement:
         scale = marks if order else _in_order(marks, weights, where)
         given = table.where(table.isin(marks))
-        return agreement_of(given, scale, Analysis(weights=weights), seed, units)
+        return agreement_of(given, scale, Analysis(weights=weights), seed, units, every_pair=True)
 
     found = agreement_on(marks)
     if not order and (unclear := [mark for mark in marks if _key(mark) in _MAYBE_NO_MARK]):

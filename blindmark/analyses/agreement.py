@@ -177,7 +177,7 @@ def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str
         f"{count(agreement.n, noun)} ({percent(agreement.rate).text})."
     )
     if agreement.is_on_a_slider:
-        given = np.sum([pair.confusion for pair in agreement.pairs], axis=0)
+        given = agreement.confusion or np.sum([pair.confusion for pair in agreement.pairs], axis=0)
         apart = np.average(costs_of(len(given), "linear"), weights=given)
         text = f"{opening} readers were {apart:.1f} apart on average, over "
         text += f"{count(agreement.n, noun)}."
@@ -204,13 +204,16 @@ def agreement_blocks(
     agreement: Agreement, id: str, names: Mapping[str, str], unit: str
 ) -> Iterator[Block]:
     """`names` says how to call each reader, and `unit` what the interval resamples."""
-    if not agreement.pairs:
+    if len(agreement.readers) < 2:
         return
     if agreement.note:
         yield Paragraph(agreement.note)
     yield _coefficients(agreement, id, unit)
     pairs = [pair for pair in agreement.pairs if pair.n]
-    if len(agreement.readers) > 2:
+    if agreement.confusion:
+        title = "Confusion table: every two marks of a row, counted both ways round"
+        yield _confusion(agreement, f"{id}-confusion", title, agreement.confusion)
+    elif len(agreement.readers) > 2:
         kappa = "Weighted kappa" if agreement.weights else "Kappa"
         yield table(
             f"{id}-pairs",
@@ -224,18 +227,23 @@ def agreement_blocks(
                 for pair in pairs
             ),
         )
-    starts, bands = _bands(agreement)
-    at = {mark: place for place, mark in enumerate(bands)}
     for number, pair in enumerate(pairs, 1):
         down, across = (names[reader] for reader in pair.readers)
-        given = np.add.reduceat(np.add.reduceat(pair.confusion, starts), starts, axis=1)
-        marks = worth_showing(dict(zip(bands, given.sum(axis=0) + given.sum(axis=1), strict=True)))
-        yield table(
+        yield _confusion(
+            agreement,
             f"{id}-confusion" + (f"-{number}" if len(pairs) > 1 else ""),
             f"Confusion table: {down} down, {across} across",
-            ["Mark", *marks],
-            ([mark, *(int(given[at[mark], at[other]]) for other in marks)] for mark in marks),
+            pair.confusion,
         )
+
+
+def _confusion(agreement: Agreement, id: str, title: str, counts: list[list[int]]) -> Grid:
+    starts, bands = _bands(agreement)
+    at = {mark: place for place, mark in enumerate(bands)}
+    given = np.add.reduceat(np.add.reduceat(counts, starts), starts, axis=1)
+    marks = worth_showing(dict(zip(bands, given.sum(axis=0) + given.sum(axis=1), strict=True)))
+    rows = ([mark, *(int(given[at[mark], at[other]]) for other in marks)] for mark in marks)
+    return table(id, title, ["Mark", *marks], rows)
 
 
 def _bands(agreement: Agreement) -> tuple[Sequence[int], Sequence[str]]:
@@ -249,7 +257,7 @@ def _bands(agreement: Agreement) -> tuple[Sequence[int], Sequence[str]]:
 
 
 def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
-    pair, weights = agreement.pairs[0], agreement.weights
+    pairs, weights = agreement.pairs, agreement.weights
     figures = {"alpha": (f"Krippendorff's alpha{', ordinal' if weights else ''}", agreement.alpha)}
     figures["ac1"] = ("Gwet's AC1", agreement.ac1)
     if len(agreement.readers) > 2:
@@ -259,16 +267,16 @@ def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
         )
     kappas, notes = [], [agreement.reasons[name] for name in figures if name in agreement.reasons]
     if len(agreement.readers) == 2:
-        name = f"Kappa, {weights} weights" if weights else "Cohen's kappa"
+        name, pair = f"Kappa, {weights} weights" if weights else "Cohen's kappa", pairs[0]
         kappas = [[name, decimal(pair.kappa)], ["Its 95% interval", decimal(pair.interval)]]
         kappas.append(["Its percentile interval", decimal(pair.percentile_interval)])
         kappas += [["Kappa, unweighted", decimal(pair.unweighted_kappa)]] if weights else []
         notes += pair.reasons.values()
     notes = [f"undefined: {note}" for note in dict.fromkeys(notes)]
-    if pair.interval:
+    if pairs and pairs[0].interval:
         notes.append(f"each interval is from {agreement.resamples:,} resamples of {unit}")
     if agreement.percentile_interval:
-        lost = pair.undefined_resamples
+        lost = pairs[0].undefined_resamples
         notes.append(
             "go by the 95% interval, which allows for disputes that the sample missed. The "
             "percentile one does not"

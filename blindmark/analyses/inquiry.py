@@ -80,6 +80,7 @@ class Inquiry:
     """One look at a study. Each analysis is worked out when it is first asked for.
 
     `paired` overrides the study's two conditions. Use it within the store's `one_moment`.
+    `in_brief` leaves out what is slow, and bears on no finding or limit: hedges and quotes.
     """
 
     def __init__(
@@ -89,10 +90,12 @@ class Inquiry:
         *,
         paired: Sequence[str] | None = None,
         most_quoted: int | None = MOST_QUOTED,
+        in_brief: bool = False,
         on_progress: OnProgress = unheard,
     ) -> None:
         self.seen, self.store, self.study, self.frames = seen, seen.store, seen.store.study, frames
-        self.most_quoted, self.on_progress = most_quoted, on_progress
+        self.most_quoted = 0 if in_brief else most_quoted
+        self.in_brief, self.on_progress = in_brief, on_progress
         tables = frames.responses, frames.subjects, frames.verdicts, frames.answers
         sealed_earlier = self.store.is_earlier and latest(self.store, Kind.SEAL)
         calls = self.study.analysis.calls or (EACH if sealed_earlier else None)

@@ -25,9 +25,17 @@ from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats
+from blindmark.stats.estimates import Estimator
 from blindmark.stats.figures import AVERAGE, Basis, Ranges, envelope, span_of
 from blindmark.stats.significance import ALPHA
-from blindmark.stats.strengths import Games, ModelStanding, Position, position_of, standings_of
+from blindmark.stats.strengths import (
+    IN_A_CROWD,
+    Games,
+    ModelStanding,
+    Position,
+    position_of,
+    standings_of,
+)
 from blindmark.study.figures import measure_of
 from blindmark.text import count, some
 
@@ -126,14 +134,19 @@ def preference_on(inquiry: Inquiry, measure: Measure, agreement: Agreement) -> P
     questions, (codes, names) = answers.items.codes[a], _contestants(answers, a, b)
     values, shared, readings = answers.values(measure), answers.measured(measure, sides), {}
 
-    def standings(won: Floats) -> tuple[int, dict[str, ModelStanding], dict[str, str]]:
+    def standings(
+        won: Floats, estimator: Estimator | None
+    ) -> tuple[int, dict[str, ModelStanding], dict[str, str]]:
         kept = np.flatnonzero(~np.isnan(won[: len(a)]) & (codes[a] != codes[b]))
         games = Games(len(names), codes[a][kept], codes[b][kept], won[kept], questions[kept])
-        return len(kept), *standings_of(games, names, answers.estimator)
+        return len(kept), *standings_of(games, names, estimator)
 
     for reader in (*(answers.members or answers.readers), *shared.apart):
         own = values.of(reader)[sides]
-        n, models, reasons = standings(own if answers.members else shared.readings[reader])
+        n, models, reasons = standings(
+            own if answers.members else shared.readings[reader],
+            None if answers.is_crowd and reader in answers.members else answers.estimator,
+        )
         first = answers.shown_first(reader)[sides]
         position = position_of(own[first], shared.questions[first], answers.estimator)
         if not position:
@@ -143,7 +156,7 @@ def preference_on(inquiry: Inquiry, measure: Measure, agreement: Agreement) -> P
         shared.averaged.readings.values(),
         [readings[r] for r in readings if r not in shared.apart],
     )
-    n, models, reasons = standings(shares)
+    n, models, reasons = standings(shares, answers.estimator)
     figures = {
         name: AverageStanding(at.win_rate, at.win_rate_interval, at.strength, at.interval)
         for name, at in models.items()
@@ -267,6 +280,7 @@ def longer_in_words(found: Preference) -> str | None:
 
 
 def _standings(results: Agreements, found: Preference) -> Grid | str:
+    crowd = [r for r, each in found.readings.items() if each.reasons.get("strength") == IN_A_CROWD]
     rows = [
         [
             *(model, reader_name(results, reader), at.wins, at.ties, at.losses),
@@ -274,7 +288,7 @@ def _standings(results: Agreements, found: Preference) -> Grid | str:
         ]
         for model in found.models
         for reader, reading in found.readings.items()
-        if (at := reading.models.get(model))
+        if (at := reading.models.get(model)) and reader not in crowd
     ]
     notes = (
         [STRENGTH_IN_WORDS]
@@ -286,6 +300,8 @@ def _standings(results: Agreements, found: Preference) -> Grid | str:
     lacking = " ".join(
         [*lacking_in_words(results, found, "models"), *lacking_in_words(results, found, "strength")]
     )
+    if crowd:
+        lacking = "Each person's wins, ties and losses, by model, are in `blindmark stats --json`."
     columns = ["Model", "Reader", "Wins", "Ties", "Losses", "Win rate", "Strength", "95% interval"]
     return table("preference", "", columns, rows, " ".join([*notes, lacking])) if rows else lacking
 

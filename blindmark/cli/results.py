@@ -34,8 +34,11 @@ def stats(
     """
     from blindmark.actions import results
 
+    in_brief = not (json or only or full or everything)
     with working("Working out the results") as context:
-        found = results.stats(context, paired=paired, everything=everything, early=early)
+        found = results.stats(
+            context, paired=paired, everything=everything, in_brief=in_brief, early=early
+        )
     if json:
         return print_json(found)
     from blindmark.report.render.terminal import MOST_ROWS, print_sections, print_within

@@ -55,12 +55,18 @@ def results_of(
     *,
     paired: Sequence[str] | None = None,
     most_quoted: int | None = MOST_QUOTED,
+    in_brief: bool = False,
     on_progress: OnProgress = unheard,
 ) -> Results:
     """Pass `frames` if they have been read. `paired` overrides the study's two conditions."""
     with seen.store.one_moment():
         frames = frames or frames_of(seen, on_progress)
         inquiry = Inquiry(
-            seen, frames, paired=paired, most_quoted=most_quoted, on_progress=on_progress
+            seen,
+            frames,
+            paired=paired,
+            most_quoted=most_quoted,
+            in_brief=in_brief,
+            on_progress=on_progress,
         )
         return inquiry.of(Results)

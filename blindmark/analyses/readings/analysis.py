@@ -24,8 +24,8 @@ from blindmark.text import count, some
 class Readings(Agreements, Coverage, Questions):
     """`readings` are all over the same rows: those that every reader with any marks has marked.
 
-    `own_rows` adds the reading of all their rows for any reader who marked more. `average` has
-    the two conditions under the readers' average, where that leads.
+    `own_rows` adds the reading of all their rows for any reader who marked more, unless they are
+    one of a crowd. `average` has the two conditions under the readers' average, where that leads.
     """
 
     paired: Paired | None
@@ -45,6 +45,7 @@ class Readings(Agreements, Coverage, Questions):
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, scorer = inquiry.answers, Scorer(inquiry.answers)
         problems = {k: inquiry.secrets.withhold(why) for k, why in inquiry.frames.problems.items()}
+        problems |= {"hedge": "it was not asked for"} if inquiry.in_brief else {}
         left_out = {
             tag: mask(answers.responses["item"].isin(tagged(inquiry, [tag])))
             for tag in inquiry.study.analysis.without
@@ -55,16 +56,22 @@ class Readings(Agreements, Coverage, Questions):
             return reading_of(answers, marks, scorer.under(reader, rows), left_out, problems)
 
         shared, readings, own_rows = answers.marked_by(answers.marking), {}, {}
+        crowd = answers.members if answers.is_crowd else []
+        # With no open row in common, every reading is the same: that of the choices.
+        differ = (shared & answers.is_open).any()
+        last: Reading | None = None
         for done, reader in enumerate(answers.active or answers.readers):
             inquiry.on_progress("Analysing", done, len(answers.study.readers) + 1)
-            own = answers.marked_by([reader])
-            readings[reader] = reading(reader, shared)
-            if (own != shared).any():
+            readings[reader] = last = last if last and not differ else reading(reader, shared)
+            if reader not in crowd and ((own := answers.marked_by([reader])) != shared).any():
                 own_rows[reader] = reading(reader, own)
-        scores = [scorer.under(reader, shared) for reader in answers.readers]
+        distinct = answers.readers if differ else answers.readers[:1]
+        scores = [scorer.under(reader, shared) for reader in distinct]
         average, reasons = None, {"average": "each reader's own figure leads"}
         if answers.calls == AVERAGE:
             average, reasons = figures_of(answers, scorer.average()), {}
+        if crowd:
+            reasons["own_rows"] = "in a crowd, each member's own figure is under pool.readers"
         if unpaired := readings[answers.readers[0]].reasons.get("pooled"):
             reasons["both_readers"] = unpaired
             if not answers.paired:
@@ -73,7 +80,7 @@ class Readings(Agreements, Coverage, Questions):
             "paired": answers.paired,
             "readings": readings,
             "own_rows": own_rows,
-            "span": span_of([readings[reader] for reader in answers.readers]),
+            "span": span_of([readings[reader] for reader in distinct]),
             "envelope": envelope_of(answers, scores, ends_of(answers, scores)),
             "both_readers": came_apart(answers, scores),
             "average": average,

@@ -151,12 +151,16 @@ def reading_of(
     tagged: Mapping[str, Mask],
     problems: Mapping[str, str],
 ) -> Reading:
-    """The reading of the rows that have marks. `tagged` has those of each tag to be left out."""
+    """The reading of the rows that have marks. `tagged` has those of each tag to be left out.
+
+    `problems` says why there is to be no hedge or screen table.
+    """
     accuracy = accuracy_of(answers, scores.correct)
     figures = figures_of(answers, scores, accuracy)
     masked = mask(answers.responses["masked"])
     marks = tallies_by(answers, marks_given, answers.part, None).get("")
-    hedge, screen = _hedge(answers, scores), _screen(answers, scores)
+    hedge = None if "hedge" in problems else _hedge(answers, scores)
+    screen, questions = _screen(answers, scores), _groups(answers, answers.items, scores.correct)
     interval = Interval(*accuracy.interval) if accuracy.interval else None
     reasons = dict(figures.reasons)
     unscored = reasons.get("accuracy")
@@ -179,7 +183,9 @@ def reading_of(
         marks=marks,
         conditions=_conditions(answers, marks_given),
         models=_models(answers, marks_given, scores),
-        questions=_groups(answers, answers.items, scores.correct),
+        questions={
+            id: each for id, each in questions.items() if each.conditions or not answers.is_crowd
+        },
         flagged=_flagged(answers, scores.correct),
         hedge=hedge,
         screen=screen,

@@ -98,6 +98,8 @@ def _own_rows(results: Readings) -> Grid | None:
     if not (results.own_rows or results.apart):
         return None
     readings = {**results.readings, **results.own_rows}
+    if "own_rows" in results.reasons and not (readings := results.own_rows):
+        return None
     return table(
         "own-rows",
         "Each reader on all that they marked",

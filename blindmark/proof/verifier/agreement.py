@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Any
 
 from .basics import Row
 from .formulas import cohen_kappa, fleiss_and_ac1, krippendorff_alpha, share
 from .records import Evidence
 
+CROWD = 20
 # A row's id, and the mark that each of its readers gave.
 Marked = tuple[str, dict[str, str]]
 
@@ -23,7 +24,8 @@ def agreement(
     twice = [(id, marks) for id, marks in marked if len(marks) > 1]
     apart = [{"id": id, "marks": marks} for id, marks in twice if len(set(marks.values())) > 1]
     pairs = []
-    for a, b in combinations(readers, 2):
+    is_crowd = len(readers) > CROWD
+    for a, b in () if is_crowd else combinations(readers, 2):
         seen = Counter((marks.get(a), marks.get(b)) for _, marks in twice)
         table = [[seen[first, second] for second in names] for first in names]
         pairs.append({
@@ -34,6 +36,9 @@ def agreement(
         })  # fmt: skip
     tallied = Counter(tuple(marks.values()) for _, marks in twice)
     by_all = Counter({row: n for row, n in tallied.items() if len(row) == len(readers)})
+    met = Counter[tuple[str, ...]]()
+    for row, n in tallied.items() if is_crowd else ():
+        met.update({two: times * n for two, times in Counter(permutations(row, 2)).items()})
     return {
         "readers": readers,
         "marks": names,
@@ -49,6 +54,7 @@ def agreement(
         "fleiss": fleiss_and_ac1(by_all)[0],
         "fleiss_n": sum(by_all.values()),
         "pairs": pairs,
+        "confusion": [[met[a, b] for b in names] for a in names] if is_crowd else None,
         "disagreements": apart,
     }
 

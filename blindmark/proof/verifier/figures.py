@@ -55,8 +55,8 @@ def recomputed(study: Evidence) -> Row:
     shown = who.active or who.everyone
     more = {
         reader
+        for reader in set(shown).difference(who.crowd)
         for each in replies
-        for reader in shown
         if each.part
         and (reader in each.marks) != (bool(marking) and each.marks.keys() >= {*marking})
     }
@@ -66,6 +66,11 @@ def recomputed(study: Evidence) -> Row:
         if study.preferences:
             return agreement_on_pairs(who, readers)
         return agreement_on(who, (r for r in replies if r.part == part), readers=readers, part=part)
+
+    def reading(reader: str, marked_by: set[str]) -> Row:
+        found = recount.reading(recount.scores(reader, marked_by))
+        scored = {id: each for id, each in found["questions"].items() if each["conditions"]}
+        return {**found, "questions": scored} if who.crowd else found
 
     overall = agreed()
     liked = preference(who, who.measure, overall, stated["preference"]) if who.paired else None
@@ -99,8 +104,8 @@ def recomputed(study: Evidence) -> Row:
         "agreement": overall,
         "other_agreement": {part: agreed(part) for part in parts if part != main},
         "second_reading": second_reading(read, marking),
-        "readings": {r: recount.reading(recount.scores(r, set(marking))) for r in shown},
-        "own_rows": {reader: recount.reading(recount.scores(reader, set())) for reader in more},
+        "readings": {r: reading(r, set(marking)) for r in shown},
+        "own_rows": {reader: reading(reader, set()) for reader in more},
         # Each reading is accounted for above, with what takes random draws.
         "span": span([stated["readings"][reader] for reader in readers]),
         "envelope": recount.envelope(scores, recount.ends(scores)),

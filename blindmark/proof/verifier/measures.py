@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from .agreement import agreement
+from .agreement import CROWD, agreement
 from .basics import Row, fold
 from .checklists import by_check, checks_of, over_checks, score_of
 from .formulas import estimate_of, gap_of, holm, mean
@@ -121,6 +121,11 @@ class Readership:
         by_all = sum(n == len(self.people) for n in times)
         is_crowd = len(self.people) > 2 and not by_all
         return self.people if is_crowd or 2 * by_all < sum(n > 1 for n in times) else []
+
+    @cached_property
+    def crowd(self) -> list[str]:
+        """The members, if they are so many that each has only their main figure."""
+        return self.members if len(self.members) > CROWD and self.calls == "average" else []
 
     @cached_property
     def counted(self) -> list[str]:

@@ -282,8 +282,8 @@ def agreement_on_pairs(who: Readership, readers: list[str]) -> Row:
     return agreement(who.study, rows, names, readers, weights_of(who.study, criteria, None))
 
 
-def standings(games: list[Game]) -> Row:
-    strong, played = strengths(games), defaultdict(list)
+def standings(games: list[Game], in_a_crowd: bool = False) -> Row:
+    strong, played = {} if in_a_crowd else strengths(games), defaultdict(list)
     for model, _, _, won in games:
         played[model].append(won)
     return {
@@ -312,7 +312,7 @@ def preference(who: Readership, measure: Row, agreed: Row, stated: Row) -> Row:
     for reader, values in read.items():
         games = games_in(who, values, by_condition)
         found = {
-            "models": standings(games),
+            "models": standings(games, reader in who.crowd),
             "position": position(who, reader, {**own, **judged}[reader]),
         }
         readings[reader] = {"n": len(games) // 2, **found}

@@ -6,6 +6,7 @@ import re
 from fnmatch import fnmatchcase
 from typing import Any
 
+from .agreement import CROWD
 from .basics import Row
 
 # Each word is a dotted path in results.json, or `scanned.` and a column of scanned.csv. It covers
@@ -38,6 +39,7 @@ RELEASES = {
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
             rounds readers.*.reused *.drift
             pool.readers.*.agreement pool.readers.*.at_chance bench
+            *agreement.confusion other_agreement.*.confusion
         """,
         "for pairs": """
             preference.*.interval versus.pairs pool.readers
@@ -48,6 +50,10 @@ RELEASES = {
             preference.models preference.envelope *.basis *.strict *.lenient *.gaps criteria.*.span
             criteria.*.interval rates by_model.cells.*.span by_model.cells.*.interval
             versus.pairs.*.span versus.pairs.*.interval
+        """,
+        "for a crowd": """
+            *agreement.pairs *agreement.*.pairs own_rows readings.*.questions
+            preference.readings.*.strength preference.readings.*interval
         """,
         "for judges": """
             *agreement second_reading basis readings own_rows span envelope both_readers headline
@@ -89,6 +95,7 @@ def has_changed(study: Any, path: str) -> bool:
         "changed": True,
         "for pairs": study.read_pairs,
         "for the average": readers and not is_plain,
+        "for a crowd": len(study.settings["readers"]) > CROWD,
         "for judges": len(people) > 1 and readers > people,
     }
     return any(since(study.manifest, how, path) for how in applies if applies[how])
