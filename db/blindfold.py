@@ -205,7 +205,7 @@ class Unblinded:
 
 
 def for_checking(store: Store) -> Unblinded:
-    """The marks without a look, for a caller that shows nothing of them."""
+    """The marks without a look, for a caller that shows nothing of them that is new."""
     return Unblinded(store)
 
 

@@ -69,7 +69,9 @@ def by_model(x: Floats, y: Floats, questions: Counts, models: Counts, seed: int)
     if totals.shape[1] < FEWEST_QUESTIONS:
         return _with(len(xs), values, [None] * 3)
     blocks = draws(np.ones(totals.shape[1]), _RESAMPLES, seed)
-    drawn = np.hstack([_of_each(*means(block.astype(np.float64))) for block in blocks])
+    # In parts, since the pairs of many models take much memory.
+    parts = (part for block in blocks for part in np.array_split(block, len(xs)))
+    drawn = np.hstack([_of_each(*means(part.astype(np.float64))) for part in parts if len(part)])
     # A resample may lack a model, or tie them all.
     known = (each[~np.isnan(each)] for each in drawn)
     both = zip(values.tolist(), known, strict=True)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from blindmark.actions.context import Context
 from blindmark.actions.results import check_output
 from blindmark.db.bench import reading_pilots
-from blindmark.db.blindfold import for_checking
 from blindmark.db.qualification import Qualification
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
@@ -123,7 +122,7 @@ def bench(
         fix = "End it in .pdf, .svg or .png."
         check_output(out, (".pdf", ".svg", ".png"), "this is no kind of plot", fix)
     with context.store() as store:
-        found = bench_result(for_checking(store), criterion)
+        found = bench_result(store, criterion)
         for reader in store.study.judges:
             if is_rewritten(store, reader):
                 command = f"judge --reader {shell_word(reader)}"

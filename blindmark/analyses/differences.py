@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from blindmark.analyses.bench import PILOT, Bench, Bencher
 from blindmark.db.bench import reasons_of, with_pilots
-from blindmark.db.blindfold import Unblinded
+from blindmark.db.blindfold import for_checking
 from blindmark.db.issued import markable_rows
 from blindmark.db.sealed import secrets_of
+from blindmark.db.store import Store
 from blindmark.readers.panes import Presenter
 from blindmark.rubric.criterion import Value
 from blindmark.study.secrecy import SEALED_QUESTION
@@ -44,9 +45,10 @@ class BenchResult(Bench):
     differing: dict[str, int]
 
 
-def bench_result(seen: Unblinded, criterion: str | None) -> BenchResult:
-    with seen.store.one_moment():
-        bencher = Bencher(seen, criterion)
+def bench_result(store: Store, criterion: str | None) -> BenchResult:
+    """It records no look, since it shows only the rows of `open_marks`."""
+    with store.one_moment():
+        bencher = Bencher(for_checking(store), criterion)
         rows = {judge: _differing(bencher, judge) for judge in bencher.versions}
         shown = {j: _shown(bencher, j, each[:MOST_DIFFERENCES]) for j, each in rows.items()}
         counts = {judge: len(each) for judge, each in rows.items()}

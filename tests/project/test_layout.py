@@ -34,8 +34,10 @@ def test_only_the_gate_makes_an_unblinded_store():
     calls = [(name, node) for name, node in nodes_above_the_store() if isinstance(node, ast.Call)]
     assert not [name for name, call in calls if ast.unparse(call.func) == "Unblinded"]
     # The verifier shows nothing of the marks, and planning keeps only the models' choices.
+    # The bench shows only finished pilots, and what has been looked at.
+    allowed = "blindmark/proof/", "blindmark/analyses/power", "blindmark/analyses/differences"
     unseen = {name for name, call in calls if ast.unparse(call.func) == "for_checking"}
-    assert all(name.startswith(("blindmark/proof/", "blindmark/analyses/power")) for name in unseen)
+    assert all(name.startswith(allowed) for name in unseen)
 
 
 def test_few_files_know_how_a_rubric_is_written_or_whether_rows_are_pairs():
