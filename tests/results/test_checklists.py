@@ -269,6 +269,14 @@ def test_a_pilot_and_a_pool_count_checks(tmp_path):
     verified(study, tmp_path)
 
 
+def test_a_pair_is_asked_one_checklist(tmp_path):
+    study = started(tmp_path, more='[[rubric.criteria]]\nname = "better"\nprefer = 1\n')
+    for reader in "ab":
+        answer_sheet(tmp_path, reader, lambda row: {"better": "tie", "health": words("ynyy")})
+    assert study.results().criteria["health"].span == (0.5, 0.5)
+    verified(study, tmp_path)
+
+
 def test_review_puts_the_checks_in_dispute_first():
     rubric = BUILT_IN["checklist"]
     given = {r: Verdict("", {"checklist": words(said)}) for r, said in (("a", "yn"), ("b", "yy"))}

@@ -171,6 +171,8 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
             mark = study.standing.get((reader, row))
             cells[f"verdict:{reader}"] = study.verdict_of(mark)[0]
             for name, value in study.answers_of(mark).items() if mark and mark.answers else ():
+                if lined.get(name) is check_lines:
+                    value = ["{check} {mark}".format(**line) for line in check_lines(value)]
                 cells[f"answer:{name}:{reader}"] = value or "none"
         return {**cells, "response_a": a.text, "response_b": b.text}
 

@@ -37,7 +37,7 @@ RELEASES = {
         "added": """
             *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
-            rounds readers.*.reused *.drift
+            rounds readers.*.reused *.drift criteria.*.tags *agreement.unit *agreement.rows*
             pool.readers.*.agreement pool.readers.*.at_chance bench
             *agreement.confusion other_agreement.*.confusion
         """,
