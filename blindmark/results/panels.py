@@ -185,15 +185,14 @@ class Panels:
             if self._results.pool and not given.mark:
                 continue
             mark = as_shown.get((rubric.main.name, given.mark or ""))
-            lines = [
-                f"{mark} (model-labelled, by {given.judge})"
-                if mark and given.judge
-                else mark or "no mark"
-            ]
+            main = rubric.main
+            said = main.in_brief(given.answers[main.name]) if mark and main.unit else mark
+            by = f" (model-labelled, by {given.judge})" if given.judge else ""
+            lines = [said + by if said else "no mark"]
             if mark:
                 answers = {n: as_shown.get((n, each), each) for n, each in given.answers.items()}
                 seen = replace(given, answers=answers)
-                lines += answers_in_words(rubric, seen)[0 if rubric.main.parts else 1 :]
+                lines += answers_in_words(rubric, seen)[0 if main.parts or main.unit else 1 :]
             if given.note:
                 lines.append(f"“{self._secrets.withhold(given.note)}”")
             yield f"Reader {reader}", rubric.names.index(mark) if mark else None, "\n".join(lines)
