@@ -51,6 +51,7 @@ __all__ = ["Agreement", "OpenStudy", "Progress", "Results", "agree", "create_stu
 
 File = str | os.PathLike[str]
 Rows = pd.DataFrame | Sequence[Mapping[str, Any]] | Mapping[str, Sequence[Any]]
+Where = Mapping[str, Any]
 
 
 class OpenStudy:
@@ -181,6 +182,7 @@ class OpenStudy:
         self,
         by: str | Sequence[str] = "model",
         *,
+        where: Where | None = None,
         rate: str | None = None,
         criterion: str | None = None,
         condition: str | None = None,
@@ -189,7 +191,9 @@ class OpenStudy:
         out: File | None = None,
     ) -> TableResult:
         """One figure for each model, maker, condition, tag or value of a kept column."""
-        selection = Selection(_names(by), rate, criterion, condition, assist, every)
+        selection = Selection(
+            _names(by), rate, criterion, condition, assist, every, where=_pairs(where)
+        )
         return results.table(self._context, selection, out=_path_if(out), early=self._early)
 
     def versus(
@@ -197,6 +201,7 @@ class OpenStudy:
         *models: str,
         against: str | None = None,
         by: str | Sequence[str] = (),
+        where: Where | None = None,
         rate: str | None = None,
         criterion: str | None = None,
         condition: str | None = None,
@@ -205,7 +210,9 @@ class OpenStudy:
         out: File | None = None,
     ) -> VersusResult:
         """Models compared on the questions that they share. With none named, every pair."""
-        selection = Selection(_names(by), rate, criterion, condition, assist, every, against)
+        selection = Selection(
+            _names(by), rate, criterion, condition, assist, every, against, _pairs(where)
+        )
         return results.versus(
             self._context, models, selection, out=_path_if(out), early=self._early
         )
@@ -305,6 +312,16 @@ def _path_if(file: File | None) -> Path | None:
 
 def _names(given: str | Sequence[str]) -> Sequence[str]:
     return [given] if isinstance(given, str) else given
+
+
+def _pairs(where: Where | None) -> list[tuple[str, str]]:
+    if where is None:
+        return []
+    if isinstance(where, Mapping):
+        listed = {name: [*v] if pd.api.types.is_list_like(v) else [v] for name, v in where.items()}
+        if all(listed.values()):
+            return [(str(name), str(value)) for name in listed for value in listed[name]]
+    raise BadInput("where takes names and values", fix='For example: where={"tag": "health"}')
 
 
 def _source(table: Rows | File) -> pd.DataFrame | Path:

@@ -14,3 +14,4 @@ class Selection(NamedTuple):
     assist: str | None = None
     every: int | None = None
     against: str | None = None
+    where: Sequence[tuple[str, str]] = ()

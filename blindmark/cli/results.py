@@ -8,6 +8,7 @@ import typer
 from blindmark.analyses.selection import Selection
 from blindmark.cli.common import console, print_json, say, typed, working
 from blindmark.cli.options import Criterion, Early, Json, Rate
+from blindmark.errors import BadInput
 
 
 def stats(
@@ -90,6 +91,12 @@ Every = Annotated[
     int | None,
     typer.Option(metavar="K", help="The chance that K tries at a question are all right."),
 ]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=VALUE", help="Only rows with this model, maker, condition, tag or kept value."
+    ),
+]
 Out = Annotated[
     Path | None,
     typer.Option(
@@ -100,6 +107,7 @@ Out = Annotated[
 
 def table(
     by: By = None,
+    where: Where = None,
     rate: Rate = None,
     criterion: Criterion = None,
     condition: Condition = None,
@@ -115,7 +123,9 @@ def table(
     """
     from blindmark.actions import results
 
-    selection = Selection(by or ["model"], rate, criterion, condition, assist, every)
+    selection = Selection(
+        by or ["model"], rate, criterion, condition, assist, every, where=_pairs(where)
+    )
     with working("Working out the table") as context:
         found = results.table(context, selection, out=out, early=early)
     if json:
@@ -134,6 +144,7 @@ def versus(
         str | None, typer.Option(metavar="MODEL", help="Compare each other model with this one.")
     ] = None,
     by: By = None,
+    where: Where = None,
     rate: Rate = None,
     criterion: Criterion = None,
     condition: Condition = None,
@@ -153,7 +164,9 @@ def versus(
     """
     from blindmark.actions import results
 
-    selection = Selection(by or (), rate, criterion, condition, assist, every, against)
+    selection = Selection(
+        by or (), rate, criterion, condition, assist, every, against, _pairs(where)
+    )
     with working("Comparing the models") as context:
         found = results.versus(
             context, models or (), selection, out=out, early=early, to_check=bool(fail_if)
@@ -166,6 +179,13 @@ def versus(
         _show(versus_sections(found), out)
     if fail_if and (error := failure(found, fail_if)):
         raise error
+
+
+def _pairs(where: list[str] | None) -> list[tuple[str, str]]:
+    pairs = [(name, value) for name, _, value in (each.partition("=") for each in where or ())]
+    if not all(name.strip() and value.strip() for name, value in pairs):
+        raise BadInput("--where takes a name and a value", fix="For example: --where tag=health")
+    return pairs
 
 
 def _show(sections: list["Section"], out: Path | None) -> None:

@@ -3,6 +3,7 @@
 Every string here is plain text, and may come from outside: a renderer must escape all of it.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -17,7 +18,10 @@ IN_THE_EXPORT = "`blindmark export DIR` writes them all."
 
 @dataclass(frozen=True, slots=True)
 class Cell:
-    """`value` is raw (a rate is a fraction, a range a pair, undefined None); `text` is shown."""
+    """`value` is raw (a rate is a fraction, a range a pair, undefined None); `text` is shown.
+
+    Lines under a figure, such as its interval, are drawn smaller.
+    """
 
     value: Value
     text: str
@@ -43,6 +47,12 @@ class Grid:
         """Whether the column holds figures, and so is aligned right."""
         values = [row[column].value for row in self.rows[:100]]
         return column > 0 and not any(isinstance(value, str) for value in values)
+
+    @property
+    def is_stacked(self) -> bool:
+        """Whether any figure has lines under it."""
+        cells = (each for row in self.rows[:100] for each in row)
+        return any("\n" in each.text and not isinstance(each.value, str) for each in cells)
 
     def trimmed(self) -> "Grid":
         """Without the columns that have nothing to say in any row."""
@@ -214,6 +224,16 @@ def p_value(p: Number) -> Cell:
     """
     shown = decimal(p, 4)
     return Cell(shown.value, shown.text.replace("0.0000", "<0.0001"))
+
+
+def heading_lines(heading: str, width: int) -> list[str]:
+    """A heading broken to fit over its figures, as far as its words allow.
+
+    >>> heading_lines("meta-llama/Llama-3.1-70B", 10), heading_lines("95% interval", 6)
+    (['meta-llama/', 'Llama-3.1-', '70B'], ['95%', 'interval'])
+    """
+    pieces = re.findall(rf".{{1,{width}}}(?:[-/_ ]|$)|[^-/_ ]+[-/_ ]?", " ".join(heading.split()))
+    return [piece.strip() for piece in pieces]
 
 
 def rest_in_export(shown: int, total: int, rest: str = IN_THE_EXPORT) -> str:

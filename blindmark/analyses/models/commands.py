@@ -1,6 +1,6 @@
 """The results of `table` and `versus`, by themselves or as part of a study's."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +9,9 @@ from blindmark.analyses.assisted import Judging
 from blindmark.analyses.changes import Changes
 from blindmark.analyses.inquiry import Found, Inquiry, Limit, frames_of, warnings_of
 from blindmark.analyses.models.drift import with_drift
+from blindmark.analyses.models.grids import criteria_grid, grid_of
+from blindmark.analyses.models.narrowing import Narrowing, narrowed_to
+from blindmark.analyses.models.records import Record, cell_records, pair_records
 from blindmark.analyses.models.scope import Scope, all_of, groups_of, names_to_break_by, scope_of
 from blindmark.analyses.models.table import (
     Breakdown,
@@ -46,27 +49,59 @@ _MOST_NOTES = 6
 
 @dataclass(frozen=True, repr=False)
 class Provenance(Brief):
-    """What goes with any figure. `model_labelled` names the readers that are models."""
+    """What goes with any figure. `model_labelled` names the readers that are models.
+
+    `where` has the values that the rows were narrowed to, by name.
+    """
 
     title: str
     limits: list[Limit]
     model_labelled: list[str]
+    where: dict[str, list[str]]
 
 
 @dataclass(frozen=True, repr=False)
 class TableResult(Provenance, Breakdown):
-    """All that `blindmark table --json` prints."""
+    """All that `blindmark table --json` prints. `by_criterion` has each further criterion."""
+
+    by_criterion: dict[str, Breakdown]
+
+    def records(self) -> Iterator[Record]:
+        return cell_records((self, *self.by_criterion.values()), narrowed_to(self.where))
+
+    def long_rows(self) -> Iterator[dict[str, object]]:
+        return (row for record in self.records() for row in record.long())
 
 
 @dataclass(frozen=True, repr=False)
 class VersusResult(Provenance, Versus):
     """All that `blindmark versus --json` prints."""
 
+    def records(self) -> Iterator[Record]:
+        return pair_records(self, narrowed_to(self.where))
+
+    def long_rows(self) -> Iterator[dict[str, object]]:
+        return (row for record in self.records() for row in record.long())
+
 
 def table_result(seen: Unblinded, selection: Selection, on_progress: OnProgress) -> TableResult:
     scope, groups, judge, about, inquiry = _prepared(seen, selection, on_progress)
     found = breakdown_of(scope, groups, inquiry.items, judge.figures(groups) if judge else None)
-    return TableResult(**vars(replace(found, notes=_noted(found.notes, judge))), **vars(about))
+    found = replace(found, notes=_noted(found.notes, judge))
+    is_one = selection.rate or selection.criterion or selection.every or judge or groups.by[1:]
+    others = {} if is_one else _by_criterion(inquiry, scope, groups.by)
+    return TableResult(**vars(found), **vars(about), by_criterion=others)
+
+
+def _by_criterion(inquiry: Inquiry, first: Scope, by: Sequence[str]) -> dict[str, Breakdown]:
+    """The same rows, on each criterion after the first."""
+    answers, items, found = inquiry.answers, inquiry.items, {}
+    for each in inquiry.study.rubric_of(first.part).required[1:] if first.part else ():
+        which = Selection(criterion=each.name, condition=first.condition)
+        scope = scope_of(answers, by, which, first.where)
+        groups = groups_of(answers, items, scope.responses, by)
+        found[each.name] = breakdown_of(scope, groups, items)
+    return found
 
 
 def versus_result(
@@ -76,7 +111,10 @@ def versus_result(
     found = versus_of(
         scope, groups, models, on_progress, judge.gaps if judge else contrast, selection.against
     )
-    found = with_drift(replace(found, notes=_noted(found.notes, judge)), inquiry)
+    notes = _noted(found.notes, judge)
+    if about.where:
+        notes.append("A claim holds only if those rows were chosen before the results were seen.")
+    found = with_drift(replace(found, notes=notes), inquiry)
     return VersusResult(**vars(found), **vars(about))
 
 
@@ -174,19 +212,21 @@ def _prepared(
         raise BadInput("models are what is compared here", fix="Leave out --by model.")
     if selection.every and selection.assist:
         raise BadInput("--every has no assisted figure", fix="Leave out one of the two.")
-    scope, judge = scope_of(answers, between + by, selection), None
+    where = Narrowing.of(selection.where, answers.responses, items)
+    scope, judge = scope_of(answers, between + by, selection, where), None
     if selection.assist is not None:
         judge = _Assistant(Judging(inquiry), selection.assist, scope)
         scope = judge.scope
     labelled = [r for r in answers.active if readers[r].model_labelled]
     groups = groups_of(answers, items, scope.responses, by)
     limits = [*own_outcomes(scope, items), *limits]
-    return scope, groups, judge, Provenance(inquiry.study.title, limits, labelled), inquiry
+    about = Provenance(inquiry.study.title, limits, labelled, where.values)
+    return scope, groups, judge, about, inquiry
 
 
 def table_sections(result: TableResult) -> list[Section]:
     labelled = result.model_labelled
-    blocks = breakdown_grid(result, labelled), breakdown_plot(result, labelled)
+    blocks = grid_of(result, result.by_criterion, labelled), breakdown_plot(result, labelled)
     return [section("table", result.title, *blocks, *warnings_of(result.limits))]
 
 
@@ -210,20 +250,25 @@ _MOST_COMPARED, _MOST_TRIES = 20, 5  # models, and tries running
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Models(Readers):
-    """`every` has the table for 2 tries running, 3 and so on, where questions were repeated."""
+    """`every` has the table for 2 tries running, 3 and so on, where questions were repeated.
+
+    `by_criterion` has it for each criterion after the first.
+    """
 
     by_model: Breakdown | None
+    by_criterion: dict[str, Breakdown]
     versus: Versus | None
     every: dict[str, Breakdown]
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
-        answers, whole, versus, every = inquiry.answers, None, None, {}
+        answers, whole, versus, every, others = inquiry.answers, None, None, {}, {}
         why = f"over {_MOST_COMPARED} models are compared only by `blindmark versus`"
         try:
             scope = scope_of(answers, ["model"], Selection())
             groups = groups_of(answers, inquiry.items, scope.responses, ["model"])
             whole = breakdown_of(scope, groups, inquiry.items)
+            others = _by_criterion(inquiry, scope, groups.by)
             if whole.measure == ACCURACY:
                 most = min(np.bincount(scope.tried).max(initial=0), _MOST_TRIES)
                 every = {
@@ -237,7 +282,7 @@ class Models(Readers):
             why = refusal.cause
         found = {"by_model": whole, "versus": versus}
         reasons = {name: why for name, each in found.items() if each is None}
-        return {**found, "every": every, "reasons": reasons}
+        return {**found, "by_criterion": others, "every": every, "reasons": reasons}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
         if not (self.by_model and inquiry.store.left_out):
@@ -246,12 +291,13 @@ class Models(Readers):
 
 
 def model_blocks(results: Models) -> list[Grid | Plot | None]:
-    """The main figure for each of two or more models, and its plot."""
+    """The main figure for each of two or more models, its plot, and every criterion's."""
     found, labelled = results.by_model, _labelled(results)
     if found is None or len(found.cells) < 2:
         return []
     ranks = results.versus.ranks if results.versus and has_ranks(results.versus) else None
-    return [breakdown_grid(found, labelled, ranks), breakdown_plot(found, labelled)]
+    criteria = criteria_grid(found, others, labelled) if (others := results.by_criterion) else None
+    return [breakdown_grid(found, labelled, ranks), breakdown_plot(found, labelled), criteria]
 
 
 def comparisons(results: Models) -> Section:

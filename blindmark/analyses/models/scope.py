@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from blindmark.analyses.models.narrowing import KEPT, Narrowing, column_for, narrowed_to, spelt_name
 from blindmark.analyses.selection import Selection
 from blindmark.errors import BadInput, suggest
 from blindmark.rubric.measures import Measure
@@ -19,12 +20,15 @@ from blindmark.study.items import Item
 from blindmark.text import count, fold
 
 MOST_CELLS, MOST_TIMES = 10_000, 20
-_OWN, _KEPT = ("model", "maker", "condition"), "kept:"
+_EVERY_ROW = Narrowing()
 
 
 @dataclass(frozen=True)
 class Scope:
-    """Some sides and their values. `condition` is the one that they are all from, if any."""
+    """Some sides and their values. `condition` is the one that they are all from, if any.
+
+    `part` names their rubric, and is None for choices.
+    """
 
     answers: Answers
     sides: Counts
@@ -32,6 +36,8 @@ class Scope:
     condition: str | None
     notes: list[str]
     calls: str
+    part: str | None
+    where: Narrowing
 
     @property
     def responses(self) -> Counts:
@@ -51,7 +57,8 @@ class Scope:
 
     def lost(self, by: Sequence[str], items: Mapping[str, Item]) -> pd.DataFrame:
         """The asks that gave no response, with a column for each of these names."""
-        lost = self.answers.lost.astype(object).rename(columns=lambda c: c.removeprefix(_KEPT))
+        lost = self.answers.lost[self.where.keeps(self.answers.lost)]
+        lost = lost.astype(object).rename(columns=lambda c: c.removeprefix(KEPT))
         if self.condition:
             lost = lost[lost["condition"] == self.condition]
         if "tag" in by:
@@ -69,7 +76,9 @@ class Scope:
         }
 
 
-def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
+def scope_of(
+    answers: Answers, by: Sequence[str], which: Selection, where: Narrowing = _EVERY_ROW
+) -> Scope:
     """Conditions are never pooled: unless named, or broken down by, the first open one is taken."""
     parts = conditions_with_parts(answers)
     if not parts:
@@ -78,16 +87,19 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
     sides, notes, part = answers.scored_sides, [], answers.part if answers.main.any() else None
     if not len(sides):
         raise BadInput("this study has no pairs yet", fix="Issue a sheet, or import pairs, first.")
+    kept = where.keeps(answers.responses)
     if (answers.sides.rival[sides] >= 0).any():
+        apart = _is_apart(answers, sides, by) | ~kept[answers.sides.rival[sides]]
         if measure_of(answers.study, part, which.rate, which.criterion).head_to_head:
-            sides = _contested(answers, sides, by)
+            sides = _contested(sides, apart)
             notes.append("A tie is half a win. A win rate depends on which models were met.")
         else:
-            sides = sides[np.isin(sides, answers.main_rows) | _is_apart(answers, sides, by)]
+            sides = sides[np.isin(sides, answers.main_rows) | apart]
             notes.append("An answer here is a whole pair, which counts once in each of its groups.")
     else:
         if condition is None and "condition" not in by:
-            condition = next((name for name in parts if parts[name] == part), next(iter(parts)))
+            offered = where.values.get("condition") or list(parts)
+            condition = next((name for name in offered if parts[name] == part), offered[0])
         if condition and (others := [name for name in parts if name != condition]):
             notes.append(f"This is {condition} alone, without {', '.join(others)}.")
         part = parts[condition] if condition else part
@@ -95,6 +107,9 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
         # Appended for a side that met no rival.
         within = np.append(mask(answers.responses["condition"] == condition), True)
         sides = sides[within[answers.sides.response[sides]] & within[answers.sides.rival[sides]]]
+    if where.values:
+        sides, note = _narrowed(answers, sides, kept, narrowed_to(where.values))
+        notes.append(note)
     measure = measure_of(answers.study, part, which.rate, which.criterion)
     if (asked := answers.rubric.criterion(measure.criterion or "")) and asked.column:
         tags = answers.tags(asked)
@@ -105,7 +120,7 @@ def scope_of(answers: Answers, by: Sequence[str], which: Selection) -> Scope:
     measured = answers.measured(measure, sides, sound=True)
     if which.assist is None:
         notes += _on_the_readers(answers, sides, measured.basis)
-    scope = Scope(answers, sides, measured, condition, notes, answers.calls)
+    scope = Scope(answers, sides, measured, condition, notes, answers.calls, part, where)
     return scope if which.every is None else all_of(scope, which.every)
 
 
@@ -134,11 +149,23 @@ def _is_apart(answers: Answers, sides: Counts, by: Sequence[str]) -> Mask:
     return kept
 
 
-def _contested(answers: Answers, sides: Counts, by: Sequence[str]) -> Counts:
-    if not (kept := _is_apart(answers, sides, by)).any():
+def _narrowed(answers: Answers, sides: Counts, kept: Mask, where: str) -> tuple[Counts, str]:
+    """The sides whose own response is kept, and a note on the rest."""
+    left = sides[kept[answers.sides.response[sides]]]
+    if not len(left):
+        fix = "Give --where less, or name the condition that has them."
+        raise BadInput(f"this figure has no {answers.rubric.noun} whose {where}", fix=fix)
+    rows = answers.sides.subject if answers.rubric.responses > 1 else answers.sides.response
+    every, some = (len(np.unique(rows[each])) for each in (sides, left))
+    out = f"{every - some:,} of {count(every, answers.rubric.noun)}"
+    return left, f"This is only where {where}, which leaves out {out}."
+
+
+def _contested(sides: Counts, apart: Mask) -> Counts:
+    if not apart.any():
         cause = "both sides of every pair are in one group, whose win rate must be a half"
         raise BadInput(cause, fix="Break down by something that they differ in, such as model.")
-    return sides[kept]
+    return sides[apart]
 
 
 def _on_the_readers(answers: Answers, sides: Counts, basis: Basis) -> Iterator[str]:
@@ -174,15 +201,7 @@ def spelt_condition(condition: str, known: list[str]) -> str:
 
 def names_to_break_by(frame: pd.DataFrame, by: Sequence[str]) -> tuple[str, ...]:
     """The names as the study spells them."""
-    kept = [str(name).removeprefix(_KEPT) for name in frame if str(name).startswith(_KEPT)]
-    known = [*_OWN, "tag", *kept]
-    spelt = {"tags": "tag"} | {fold(name): name for name in reversed(known)}
-    for name in by:
-        if fold(name) not in spelt:
-            keep = "To add a column of your own: blindmark import responses FILE --keep HEADER"
-            cause = f'there is no "{name}" to break the figure down by'
-            raise BadInput(cause, fix=f"{suggest(name, known)}\n{keep}")
-    return tuple(dict.fromkeys(spelt[fold(name)] for name in by))
+    return tuple(dict.fromkeys(spelt_name(frame, name, "break the figure down by") for name in by))
 
 
 def groups_of(
@@ -199,7 +218,7 @@ def groups_of(
         else:
             whole = column_of(answers, name)
             column = Names(whole.codes[responses[rows]], whole.names)
-        ordered = sorted(column.names, key=_naturally)
+        ordered = sorted(column.names, key=naturally)
         values = [
             *(in_study_order(ordered, answers.study) if name == "condition" else ordered),
             None,
@@ -219,7 +238,7 @@ def groups_of(
 
 
 def column_of(answers: Answers, name: str) -> Names:
-    return Names.of(answers.responses[name if name in _OWN else _KEPT + name])
+    return Names.of(answers.responses[column_for(name)])
 
 
 def _tags(answers: Answers, items: Mapping[str, Item], responses: Counts) -> tuple[Counts, Names]:
@@ -231,9 +250,9 @@ def _tags(answers: Answers, items: Mapping[str, Item], responses: Counts) -> tup
     return both["row"].to_numpy(np.int64), Names.of(both["tag"])
 
 
-def _naturally(name: str) -> list[str | int]:
+def naturally(name: str) -> list[str | int]:
     """
-    >>> sorted(["70b", "Base", "8b", "a"], key=_naturally)
+    >>> sorted(["70b", "Base", "8b", "a"], key=naturally)
     ['8b', '70b', 'a', 'Base']
     """
     pieces = re.split(r"([0-9]{1,30})", name.casefold())

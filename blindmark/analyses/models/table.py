@@ -32,7 +32,7 @@ from blindmark.report.document import Cell, Grid, Plot, Whisker, table
 from blindmark.report.wording import unit_of
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.arrays import mask
-from blindmark.stats.estimates import ONE_QUESTION
+from blindmark.stats.estimates import ONE_QUESTION, Estimate
 from blindmark.stats.figures import AVERAGE, Figure, Groups, Labels, estimate
 from blindmark.study.items import Item
 from blindmark.study.statuses import OUTCOMES
@@ -47,6 +47,18 @@ class TableCell(Figure):
 
     by: Labels
     asked: int
+
+    def counted(self, calls: str) -> Estimate:
+        """The estimate whose counts stand for the cell's."""
+        if calls == AVERAGE and self.average:
+            return self.average
+        return max(self.readings.values(), key=lambda each: each.n)
+
+    def lacking(self, calls: str) -> str | None:
+        """Why the figure that leads has no interval."""
+        if self.leading(calls)[1]:
+            return None
+        return self.reasons.get("span") or self.reasons.get("interval", ONE_QUESTION)
 
 
 @dataclass(frozen=True)
@@ -107,12 +119,7 @@ def breakdown_grid(
     """`labelled` has the readings that are model-labelled. `ranks` adds a column, by model."""
     cells, unit = found.cells, replace(unit_of(found.measure), suffix="")
     headings, averaged = beside(found, labelled), found.calls == AVERAGE
-    leading = [
-        cell.average
-        if averaged and cell.average
-        else max(cell.readings.values(), key=lambda e: e.n)
-        for cell in cells
-    ]
+    leading = [cell.counted(found.calls) for cell in cells]
     sizes, questions = [each.n for each in leading], [each.questions for each in leading]
     asked, intervals = [c.asked for c in cells], [unit(c.leading(found.calls)[1]) for c in cells]
     columns: dict[str, Sequence[Cell | str | int | None]] = {"n": sizes}
@@ -142,11 +149,10 @@ def breakdown_grid(
         rows = [(h, e.n, e.questions, unit(e.value), unit(e.interval)) for h, e in lines]
         if has_span(found):
             rows.append(("Span", *sizes, *questions, unit(cells[0].span), unit(cells[0].interval)))
-    lacking = [
-        (label_of(c.by.values()), c.reasons.get("span") or c.reasons.get("interval", ONE_QUESTION))
-        for c in cells
-        if not c.leading(found.calls)[1]
-    ]
+        if any(row[1] != asked[0] for row in rows):
+            titles.insert(2, "Asked")
+            rows = [(name, n, *asked, *rest) for name, n, *rest in rows]
+    lacking = [(label_of(c.by.values()), why) for c in cells if (why := c.lacking(found.calls))]
     counted = f"Here n counts {'pairs' if found.measure.head_to_head else 'answers'}."
     notes = [
         counted,
@@ -155,10 +161,8 @@ def breakdown_grid(
         *why_dashes(lacking),
     ]
     title = (
-        f"{figure_name(found.measure)}{scope_in_words(found, found.alone)}{_in_unit(found.measure)}"
+        f"{figure_name(found.measure)}{scope_in_words(found, found.alone)}{in_unit(found.measure)}"
     )
-    if len(cells) == 1 and asked != sizes:
-        notes.append(f"{asked[0]:,} were asked.")
     return table("by-model", title, titles, rows, " ".join(notes))
 
 
@@ -186,7 +190,7 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
     return Plot(
         "by-model",
         name + scope_in_words(found, found.alone),
-        f"{name} (%)" if measure.kind == "rate" else name + _in_unit(measure),
+        f"{name} (%)" if measure.kind == "rate" else name + in_unit(measure),
         unit_of(measure),
         tuple(rows),
         plot_note(found, len(cells), labelled),
@@ -195,7 +199,7 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
     )
 
 
-def _in_unit(measure: Measure) -> str:
+def in_unit(measure: Measure) -> str:
     if measure.lower_is_better:
         return ", where lower is better"
     return ", in %" if measure.kind == "rate" else ", from {:g} to {:g}".format(*measure.ends)

@@ -20,7 +20,9 @@ from .measures import (
     among,
     criteria_in,
     ids_of,
+    names_in,
     own_measure,
+    share_of,
     weights_of,
 )
 from .readership import Mark, other_readers
@@ -49,11 +51,32 @@ def games_in(who: Readership, values: Values, by_condition: bool = False) -> lis
     return games
 
 
+def whole_pairs(who: Readership, values: Values) -> list[Game]:
+    """What is asked of a pair as a whole, once for each of its models."""
+    games: list[Game] = []
+    for row, value in values.items():
+        a, b = (who.study.attempts[pk].model for pk in who.study.pairs[row])
+        games += [(own, other, row, value) for own, other in {a: b, b: a}.items()]
+    return games
+
+
 def model_figures(who: Readership) -> Row:
+    found, others = figures_on(who), {}
+    for each in criteria_in(who.rubric)[1:] if found["by_model"] and who.main else ():
+        mark = names_in(each)[0]
+        measure = own_measure(each) or share_of(f"{each['name']}: {mark}", each, [mark])
+        others[each["name"]] = figures_on(who, measure)["by_model"]
+    return {**found, "by_criterion": others}
+
+
+def figures_on(who: Readership, other: Row | None = None) -> Row:
+    """Models are compared on the main measure, and on no `other`."""
     study, replies = who.study, who.recount.replies
+    is_whole = bool(other and study.preferences and other["criterion"] not in study.preferences)
+    sides_of = whole_pairs if is_whole else games_in
     if study.preferences:
         measure, condition = who.measure, None
-        met = games_in(who, dict.fromkeys(study.read_pairs, 0))
+        met = sides_of(who, dict.fromkeys(study.read_pairs, 0))
         asked, within = Counter(game[0] for game in met), {game[2] for game in met}
     else:
         conditions = grouped(who.main.values() or replies, "condition")
@@ -63,16 +86,16 @@ def model_figures(who: Readership) -> Row:
         asks = (each for each in study.asks.values() if each.condition == condition)
         answering = {study.attempts[pk].model for pk in within}
         asked = Counter(a.model for a in asks if a.model in answering and study.counts(a))
+    measure = other or measure
 
     def sides(values: Values) -> list[Game]:
         if study.preferences:
-            return games_in(who, among(values, within))
+            return sides_of(who, among(values, within))
         return [(study.attempts[pk].model, "", pk, v) for pk, v in among(values, within).items()]
 
     rows = {name: sides(values) for name, values in who.sound(measure, within).items()}
-    if (
-        who.members and study.preferences
-    ):  # to settle down for one side is to settle up for the other
+    # To settle down for one side is to settle up for the other.
+    if who.members and study.preferences and not is_whole:
         strict, lenient = rows["strict"], rows["lenient"]
         strict[1::2], lenient[1::2] = lenient[1::2], strict[1::2]
     # By reading, model and any rival. The average is the reading with no name.
@@ -94,12 +117,13 @@ def model_figures(who: Readership) -> Row:
             for model in models
         ]
         alike = are_alike(who, {model: values_of("", model) for model in models}, found)
+        alike = alike and all(model != rival for model, rival, *_ in met)
         return {**about, "by": ["model"], "cells": cells, "comparable": alike}
 
     tries = Counter((study.attempts[pk].model, study.attempts[pk].item) for pk in within if not met)
     most = min(max(tries.values(), default=0), MOST_TRIES) if measure is ACCURACY else 0
     compared = None
-    if 1 < len(models) <= MOST_COMPARED:
+    if 1 < len(models) <= MOST_COMPARED and not other:
         marks = {reader: sides(values) for reader, values in who.marks(measure).items()}
         compared = Comparison(who, about, found, marks, met).figures(sorted(models))
     return {

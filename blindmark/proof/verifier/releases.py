@@ -38,7 +38,7 @@ RELEASES = {
             *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
             rounds readers.*.reused *.drift criteria.*.tags *agreement.unit *agreement.rows*
-            pool.readers.*.agreement pool.readers.*.at_chance bench
+            pool.readers.*.agreement pool.readers.*.at_chance by_criterion bench
             *agreement.confusion other_agreement.*.confusion
         """,
         "for pairs": """

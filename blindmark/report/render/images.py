@@ -15,7 +15,7 @@ from blindmark.report.render.axis import Axis
 from blindmark.text import inert
 
 _WIDTH, _LINE, _MARGINS = 3.3, 0.165, 0.7  # inches
-_LABEL = 26  # characters to a line
+_LABEL, _FOOT = 26, 54  # characters to a line
 _FONT = "DejaVu Sans"  # it comes with matplotlib, so every machine draws the same
 _STYLE = {
     **{"font.size": 7.5, "text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "blindmark"},
@@ -30,21 +30,24 @@ _SPAN: dict[str, Any] = {"color": "0.6", "lw": 5.5, "solid_capstyle": "butt"}
 _FIGURE: dict[str, Any] = {"color": "0", "lw": 0, "marker": "o", "ms": 3.6, "mew": 0}
 
 
-def render_image(plot: Plot, kind: str) -> bytes:
-    """The title and note are left to the paper's caption."""
+def render_image(plot: Plot, kind: str, caveat: str = "") -> bytes:
+    """The title and note are left to the paper's caption. A `caveat` goes at the foot."""
     lines: list[tuple[str, Whisker | None]] = []
     for before, row in zip((None, *plot.rows), plot.rows, strict=False):
         if row.group and row.group != (before and before.group):
             lines.append((row.group, None))
         lines.append((row.label, row))
-    fonts, spelt = _fonts(inert("".join(label for label, _ in lines) + plot.axis))
+    fonts, spelt = _fonts(inert("".join(label for label, _ in lines) + plot.axis + caveat))
+    foot = textwrap.wrap(inert(caveat).translate(spelt), _FOOT, max_lines=6)
     labels = [
         textwrap.fill(inert(label).translate(spelt), _LABEL, max_lines=3) for label, _ in lines
     ]
     heights = [1 + 0.65 * label.count("\n") for label in labels]
     places = [sum(heights[:at]) + height / 2 for at, height in enumerate(heights)]
     with matplotlib.style.context(["default", _STYLE | {"font.family": fonts}]):
-        figure = Figure((_WIDTH, _MARGINS + _LINE * sum(heights)), layout="constrained")
+        figure = Figure(
+            (_WIDTH, _MARGINS + _LINE * (sum(heights) + len(foot))), layout="constrained"
+        )
         axes, axis = figure.subplots(), Axis.of(plot)
         axes.set_yticks(places, labels)
         for place, label, (_, line) in zip(places, axes.get_yticklabels(), lines, strict=True):
@@ -62,6 +65,8 @@ def render_image(plot: Plot, kind: str) -> bytes:
         if plot.has_spans:
             keys.append(Line2D([], [], **_SPAN, label=plot.span_is))
         figure.legend(handles=keys, loc="outside upper right", ncols=2, borderaxespad=0.1)
+        if foot:
+            figure.supxlabel("\n".join(foot), x=0.01, ha="left", size=7, style="italic")
         figure.savefig(drawn := BytesIO(), format=kind, metadata=_UNDATED[kind])
     return drawn.getvalue()
 

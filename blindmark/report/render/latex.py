@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 from unicodedata import normalize
 
-from blindmark.report.document import UNDEFINED, Grid
+from blindmark.report.document import UNDEFINED, Grid, heading_lines
 from blindmark.text import inert
 
-_MOST_ROWS = 40  # to a float, which cannot run over a page
+_LINES, _FEWEST_LINES = 45, 12  # of small type to a float, which cannot run over a page
+_UNDER = 0.8  # the size of a line under a figure, against the figure's
 _COLUMN, _PAGE = 50, 76  # digits of small type across one column of two, and across an article
-_LONGEST_NAME = 30
+_WIDEST, _LONGEST_NAME, _WRAPPED = 90, 30, 22
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*"},  # these would be read as options of a row's end
@@ -28,47 +30,117 @@ _ACCENTS = {
 _NUMBER = re.compile(r"([-+<]?\d[\d,]*(?:\.\d+)?)")
 
 
+class _Column(NamedTuple):
+    """A column as it is set. `width` is in digits, and `heights` in lines, the heading's first."""
+
+    form: str
+    cells: list[str]
+    width: float
+    heights: Sequence[float]
+
+
 def render_latex(grid: Grid, label: str, limits: Sequence[str] = ()) -> str:
     """A table too wide for one column of two takes both, and a long one goes on in another.
 
-    `limits` go in comments, for the author to put in the paper's own words.
+    It is laid out in whichever way takes the fewest floats. `limits` are printed under the first.
     """
-    columns = [[cell.text for cell in column] for column in zip(*grid.rows, strict=True)]
-    forms, width = [], 0.0
-    for at, (heading, texts) in enumerate(zip(grid.columns, columns, strict=True)):
-        longest = max(len(text.replace(" to ", "-")) for text in (*texts, *heading.split()))
-        width += min(longest, _LONGEST_NAME) + 1.5
-        if grid.is_numeric(at):
-            forms.append("c")
-            columns[at] = _aligned(texts)
-        else:
-            forms.append("l" if longest <= _LONGEST_NAME else r"p{0.25\textwidth}")
-            columns[at] = [escaped(text) for text in texts]
-    rows = [" & ".join(row) + r" \\" for row in zip(*columns, strict=True)]
-    size = math.ceil(len(rows) / math.ceil(len(rows) / _MOST_ROWS))
-    label = re.sub("[^A-Za-z0-9]+", "-", label)
-    type_size = (
-        "small" if width <= _PAGE else "footnotesize" if width < 1.15 * _PAGE else "scriptsize"
-    )
-    kind = "table*" if width > _COLUMN else "table"
-    lines = [r"% This needs \usepackage{booktabs}.", *(f"% {escaped(text)}" for text in limits)]
-    for start in range(0, len(rows), size):
-        caption = f"{grid.title}, continued." if start else f"{grid.title}. {grid.note}"
+    caption, foot = f"{grid.title}. {grid.note}", " ".join(limits)
+    layouts = [[*_floats(grid, lines, len(caption + foot))] for lines in (3, 2, 1)]
+    floats = min(layouts, key=len)
+    label, lines = re.sub("[^A-Za-z0-9]+", "-", label), [r"% This needs \usepackage{booktabs}."]
+    for number, (columns, rows) in enumerate(floats):
+        width = sum(each.width for each in columns)
+        size = (
+            "small" if width <= _PAGE else "footnotesize" if width < 1.1 * _PAGE else "scriptsize"
+        )
+        kind = "table*" if width > _COLUMN else "table"
+        heading, *body = (" & ".join(c.cells[row] for c in columns) + r" \\" for row in (0, *rows))
+        if grid.is_stacked and size == "scriptsize":
+            body = [row.replace(r"\scriptsize", r"\tiny") for row in body]
         lines += [
             rf"\begin{{{kind}}}[tp]",
-            rf"\centering\{type_size}\setlength{{\tabcolsep}}{{4pt}}",
-            rf"\caption{{{escaped(caption)}}}" + (rf"\label{{tab:{label}}}" if not start else ""),
+            rf"\centering\{size}\setlength{{\tabcolsep}}{{4pt}}",
+            rf"\caption{{{escaped(grid.title)}, continued.}}"
+            if number
+            else rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}",
             r"\smallskip",
-            rf"\begin{{tabular}}{{@{{}}{''.join(forms)}@{{}}}}",
-            r"\toprule",
-            " & ".join(_headings(grid)) + r" \\",
-            r"\midrule",
-            *rows[start : start + size],
-            r"\bottomrule",
-            r"\end{tabular}",
-            rf"\end{{{kind}}}",
+            rf"\begin{{tabular}}{{@{{}}{''.join(each.form for each in columns)}@{{}}}}",
+            *(r"\toprule", heading, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"),
         ]
+        if foot and not number:
+            lines.append(rf"\par\smallskip\raggedright\footnotesize {escaped(foot)}\par")
+        lines.append(rf"\end{{{kind}}}")
     return "\n".join(lines) + "\n"
+
+
+def _floats(grid: Grid, lines: int, prose: int) -> Iterator[tuple[list[_Column], range]]:
+    """Each float's columns and rows, with so many `lines` to a cell and characters of `prose`."""
+    columns = [_column(grid, at, lines) for at in range(len(grid.columns))]
+    names = grid.columns.index("n") + 1 if grid.is_stacked else len(columns)
+    names += "Asked" in grid.columns[names : names + 1]
+    bands = [columns[:names]]
+    for column in columns[names:]:
+        if bands[-1][names:] and sum(each.width for each in (*bands[-1], column)) > _WIDEST:
+            bands.append(columns[:names])
+        bands[-1].append(column)
+    for band in bands:
+        heading, *heights = map(max, zip(*(each.heights for each in band), strict=True))
+        across = _PAGE if sum(each.width for each in band) > _COLUMN else _COLUMN
+        room = max(_FEWEST_LINES, _LINES - heading - prose / across)
+        size = math.ceil(len(heights) / math.ceil(sum(heights) / room))
+        for start in range(1, len(heights) + 1, size):
+            yield band, range(start, min(start + size, len(heights) + 1))
+
+
+def _column(grid: Grid, at: int, lines: int) -> _Column:
+    heading, texts = grid.columns[at], [row[at].text for row in grid.rows]
+    if not grid.is_numeric(at):
+        longest = max(map(len, (*texts, *heading.split())))
+        cells = [escaped(text) for text in (heading, *texts)]
+        if longest <= _LONGEST_NAME:
+            return _Column("l", cells, longest + 1.5, [1] * len(cells))
+        wrapped = [1, *(math.ceil(len(text) / _WRAPPED) for text in texts)]
+        return _Column(r"p{0.25\textwidth}", cells, _WRAPPED + 1.5, wrapped)
+    stacks = [_stack(text, lines) for text in texts]
+    cells = (
+        [_stacked(stack) for stack in stacks] if any("\n" in t for t in texts) else _aligned(texts)
+    )
+    width = max(
+        len(figure.replace(" to ", "-")) + _UNDER * len(small)
+        for stack in stacks
+        for figure, small in stack
+    )
+    broken = heading_lines(heading, max(math.ceil(width), 6))
+    top = f"${heading}$" if heading in ("n", "p") else _lines([*map(escaped, broken)], "b")
+    heights = [1 + _UNDER * (len(stack) - 1) for stack in stacks]
+    return _Column(
+        "c", [top, *cells], max(width, *map(len, broken), 0) + 1.5, [len(broken), *heights]
+    )
+
+
+def _stack(text: str, lines: int) -> list[tuple[str, str]]:
+    """A cell on at most so many lines, each as its figure and what is set small."""
+    figure, *rest = text.split("\n")
+    if lines == 1 and rest:
+        return [(figure, f" ({', '.join(rest)})")]
+    return [
+        (figure, ""),
+        *(("", line) for line in ([", ".join(rest)] if rest[lines - 1 :] else rest)),
+    ]
+
+
+def _stacked(stack: Sequence[tuple[str, str]]) -> str:
+    lines = (
+        escaped(figure) + (rf" {{\scriptsize {escaped(small)}}}" if small else "")
+        for figure, small in stack
+    )
+    return _lines([line.strip() for line in lines], "t", r"\\[-2pt]")
+
+
+def _lines(lines: Sequence[str], aligned: str, between: str = r"\\") -> str:
+    if len(lines) < 2:
+        return "".join(lines)
+    return rf"\begin{{tabular}}[{aligned}]{{@{{}}c@{{}}}}{between.join(lines)}\end{{tabular}}"
 
 
 def escaped(text: str) -> str:
@@ -93,18 +165,6 @@ def _letter(letter: str, after: str | None) -> str:
     if base.isascii() and base.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
     return rf"{{\ifdefined\Umathcode {letter}\else[U+{ord(letter):04X}]\fi}}"
-
-
-def _headings(grid: Grid) -> Iterator[str]:
-    """A heading over figures takes two lines, to keep its column narrow."""
-    for at, heading in enumerate(grid.columns):
-        lines = [escaped(line) for line in heading.split(" ", 1)]
-        if heading in ("n", "p"):
-            yield f"${heading}$"
-        elif grid.is_numeric(at) and lines[1:]:
-            yield r"\begin{tabular}[b]{@{}c@{}}" + r"\\".join(lines) + r"\end{tabular}"
-        else:
-            yield " ".join(lines)
 
 
 def _aligned(texts: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.rule import Rule
@@ -18,6 +19,7 @@ from blindmark.report.document import (
     Plot,
     Quotes,
     Section,
+    heading_lines,
     rest_in_export,
 )
 from blindmark.report.render.axis import drawn
@@ -27,7 +29,7 @@ MOST_ROWS = 500
 _TONES = {"plain": "", "lead": "bold", "note": "dim", "warning": "yellow"}
 _LONGEST_CELL = 2_000
 _WIDEST_PROSE = 100
-_NARROWEST_WORDS = 12
+_NARROWEST, _NARROWEST_WORDS = 9, 12
 _MOST_NAMES = 3  # columns, such as model, condition and reading
 
 
@@ -118,15 +120,21 @@ def _grids(table: Grid, most: int | None, width: int) -> Iterator[RenderableType
         [Text(inert(abridged(each.text, _LONGEST_CELL))) for each in row]
         for row in table.rows[:most]
     ]
-    needs = []
-    for column, header in enumerate(table.columns):
+    needs, headers, is_stacked = [], list(table.columns), table.is_stacked
+    for column, header in enumerate(headers):
         cells = max((row[column].cell_len for row in rows), default=0)
+        if is_stacked and table.is_numeric(column):
+            cells = max(cell_len(line) for row in rows for line in row[column].plain.split("\n"))
+            header = headers[column] = "\n".join(heading_lines(header, max(cells, _NARROWEST)))
+            for row in rows:
+                row[column].highlight_regex(r"\n.*", "dim")
         cells = cells if table.is_numeric(column) else min(cells, _NARROWEST_WORDS)
         word = max((Text(word).cell_len for word in header.split()), default=0)
         needs.append(max(cells, min(word, 2 * _NARROWEST_WORDS)) + 2)
     names = [0]
     for column in range(1, min(_MOST_NAMES, len(needs) - 1)):
-        if table.is_numeric(column) or sum(needs[: column + 1]) > width / 2:
+        is_a_count = is_stacked and headers[column] in ("n", "Asked")
+        if (table.is_numeric(column) and not is_a_count) or sum(needs[: column + 1]) > width / 2:
             break
         names.append(column)
     groups = [names.copy()]
@@ -134,15 +142,16 @@ def _grids(table: Grid, most: int | None, width: int) -> Iterator[RenderableType
         if groups[-1] != names and sum(needs[each] for each in (*groups[-1], column)) > width:
             groups.append(names.copy())
         groups[-1].append(column)
+    is_narrowed = not is_stacked and _crowded(table, width)
     for place, group in enumerate(groups):
         grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
         for column in group:
             numeric = table.is_numeric(column)
             grid.add_column(
-                Text(inert(table.columns[column])),
+                Text(inert(headers[column])),
                 justify="right" if numeric else "left",
                 overflow="fold",
-                width=needs[column] - 2 if numeric and _crowded(table, width) else None,
+                width=needs[column] - 2 if numeric and is_narrowed else None,
             )
         for row in rows:
             grid.add_row(*(row[column] for column in group))
