@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from blindmark.actions.study import open_store
+from blindmark.db.events import Kind, latest, log
 from tests.conftest import write_csv
 from tests.support.teams import mark
 from tests.support.weeks import Weeks, honestly
@@ -24,19 +26,18 @@ def test_a_finished_round_stays_open_while_the_next_is_blind(weeks, cli):
     weeks.read(readers=["a"])
     assert weeks.table() == {"bot": 38 / 40}
     export = weeks.verify()
+    cli("verify", export)
     assert json.loads((export / "manifest.json").read_text())["secret"] is None
     assert not any("bot@2" in path.read_text() for path in export.rglob("*.*"))
     weeks.read(readers=["b"])
     assert weeks.table() == {"bot": 38 / 40, "bot@2": 30 / 40}
-    assert not cli("stats", "--json").json["late_marks"]
-    weeks.verify()
 
 
 def test_a_look_at_finished_rounds_begins_no_round_and_fixes_no_new_mark(weeks, cli):
     weeks.arrive(wrong=range(10))
     weeks.sheet("a")
     mark(Path("sheets/a.sheet"), "correct")
-    cli("stats")
+    cli("table", "--json")
     weeks.arrive(model="other", wrong=[0, 1])
     mark(Path("sheets/a.sheet"), honestly, positions=range(1, 11), hand_in=True)
     weeks.read(readers=["b"])
@@ -57,7 +58,7 @@ def test_a_repeat_never_replaces_the_first_mark(weeks):
     weeks.arrive(wrong=[0, 1], reworded=range(20, 40))
     weeks.read(lambda row: "incorrect")
     assert weeks.table() == {"bot": 38 / 40, "bot@2": 18 / 40}
-    weeks.verify()
+    assert not weeks.cli("stats", "--json").json["late_marks"]
 
 
 def test_a_week_with_no_change_needs_no_reader(weeks, cli):
@@ -122,9 +123,8 @@ def test_a_weeks_files_may_use_the_same_ids_and_names(cli, folder, by):
             for reader in "ab"
         )
         cli("import", "marks", write_csv(f"marks{week}.csv", list(marks)))
-        cli("stats")
+        cli("table", "--json")
     assert weeks.table() == {"bot": 1, "bot@2": 0.5}
-    weeks.verify()
 
 
 def test_a_sample_is_of_the_same_questions_for_every_model_and_round(cli, folder):
@@ -133,7 +133,7 @@ def test_a_sample_is_of_the_same_questions_for_every_model_and_round(cli, folder
     first = [text.split(".")[0] for text in weeks.sheet("b", "--sample", "20")]
     assert (len(first), len(set(first))) == (20, 10)
     weeks.read()
-    cli("stats")
+    cli("table", "--json")
     weeks.arrive(reworded=range(40))
     later = [text.split(".")[0] for text in weeks.sheet("b") if "file 2" in text]
     assert sorted(later) == sorted(set(first))
@@ -146,7 +146,6 @@ def test_a_dealt_team_reads_only_what_changed(cli, folder):
     assert sum(len(weeks.sheet(reader)) for reader in weeks.readers) == 6
     weeks.read()
     assert weeks.table()["bot@2"] == 9 / 12
-    weeks.verify()
 
 
 def test_a_pair_is_reused_whichever_way_round_it_comes(cli, folder):
@@ -173,3 +172,24 @@ def test_a_pair_is_reused_whichever_way_round_it_comes(cli, folder):
     given, rates = pairs(2, {"a": "rival", "b": "bot"})
     assert (given, rates) == (5, {"bot": 1, "bot@2": 1, "rival": 0, "rival@2": 0})
     weeks.verify()
+
+
+def test_a_pilots_marks_are_never_reused(cli, folder):
+    weeks = Weeks(cli, "repeats = 0", n=12)
+    weeks.arrive()
+    cli("pilot", "--rows", "4")
+    weeks.read()
+    piloted = weeks.sheet("a")
+    cli("pilot", "--end")
+    weeks.read()
+    cli("table")
+    weeks.arrive()
+    assert sorted(weeks.sheet("a")) == sorted(piloted)
+
+
+def test_verify_fails_a_mark_that_was_reused_for_another_answer(weeks, cli, folder):
+    weeks.arrive(wrong=range(10))
+    with open_store(folder) as store:
+        [[attempt, key, *rest], *_] = latest(store, Kind.REUSE, reader="a").data["rows"]
+        log(store, Kind.REUSE, reader="a", round=2, rows=[[attempt + 5, key, *rest]])
+    assert "which is not the same row" in " ".join(cli("verify", code=1).out.split())

@@ -67,7 +67,7 @@ def test_readers_who_grew_stricter_are_named_beside_the_call(cli, folder):
         **{"agreement": 0, "drift": -1, "interval": None},
     }
     assert results["readers"]["a"]["reused"] == 16
-    weeks.verify()
+    cli("verify", weeks.verify())
 
 
 def test_a_trend_follows_the_rounds(cli, folder):
@@ -98,7 +98,7 @@ def test_a_judge_assists_a_later_round_and_seen_marks_correct_no_newer_version(c
             weeks.arrive(wrong=range(90), reworded=reworded)
             weeks.read(readers=["a"])
             cli("judge", "--reader", "j")
-            cli("stats")
+            cli("table", "--json")
         assert len(server.seen) == 160 + 130
         assert all(each["weight"] > 0.1 for each in cells())
         study = Path("study.toml")

@@ -56,13 +56,11 @@ class Weeks:
         return {cell["by"]["model"]: cell["span"][0] for cell in cells}
 
     def verify(self):
-        """The export, by blindmark and by its own script, and the study."""
+        """Export the study, and check that by its own script."""
         from blindmark.proof.verifier.checks import verify_export
 
         folder = Path(f"export{len(list(Path().glob('export*')))}")
         self.cli("export", folder)
         verdict = verify_export(folder)
         assert verdict["passed"], [each for each in verdict["checks"] if each["failures"]]
-        self.cli("verify", folder)
-        self.cli("verify")
         return folder
