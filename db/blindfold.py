@@ -159,7 +159,11 @@ def _batches_since(store: Store, reader: str, hand_in: Event | None) -> list[Eve
 
 
 def _has_outdated_marks(store: Store, reader: str) -> bool:
-    if not store.one("SELECT 1 FROM items GROUP BY id HAVING count(DISTINCT key) > 1"):
+    rekeyed = """
+        SELECT 1 FROM items WHERE id IN (SELECT id FROM items GROUP BY id HAVING count(*) > 1)
+        GROUP BY id HAVING count(DISTINCT key) > 1
+    """
+    if not store.one(rekeyed):
         return False
     return bool(
         store.one(

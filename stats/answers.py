@@ -97,6 +97,7 @@ class Answers:
 
     `named` has two conditions to compare in place of the study's, and `fixed_calls` what a call
     must rest on, whoever read. `left_out` has the models' own outcomes that are not scored.
+    `in_brief` leaves out the slow figures that bear on no finding and no limit.
     """
 
     study: Study
@@ -108,6 +109,7 @@ class Answers:
     fixed_calls: str | None = None
     lost: pd.DataFrame = field(default_factory=pd.DataFrame)
     left_out: Collection[str] = ()
+    in_brief: bool = False
 
     # Who was asked what
 

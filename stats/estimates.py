@@ -5,8 +5,9 @@ questions, worth one in all, stand for what a small sample may have missed. So 2
 an interval with some width. The estimate itself uses no made-up data.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import betaincinv
@@ -129,12 +130,10 @@ class Estimator:
         if mean is None or len(gaps) < 2:
             reasons = _too_few(len(gaps), "mean", "interval", "se", "p")
             return Gap(*counts, mean, None, None, None, reasons)
-        units = np.column_stack([gaps, np.ones(len(gaps))])
-        reach = stretched((0, reach), abs(gaps))[1]
-        made_up = np.array([[-reach, 1], [0, 1], [reach, 1]], dtype=np.float64)
-        interval = self.interval(mean, ratio, units, made_up, np.full(3, 1 / 3))
+        kinds, copies = (tuple(each.tolist()) for each in np.unique(gaps, return_counts=True))
+        interval, p = _tested(self, mean, kinds, copies, reach)
         se = settled(gaps.std(ddof=1) / np.sqrt(len(gaps)))
-        return Gap(*counts, mean, interval, se, flip_p(gaps), {})
+        return Gap(*counts, mean, interval, se, p, {})
 
     def interval(
         self,
@@ -150,6 +149,17 @@ class Estimator:
     def sums(self, units: Floats, made_up: Floats, shapes: Floats) -> Floats:
         """A row of weighted column sums for each resample."""
         return weighted_sums(*kinds_of(units), made_up, shapes, self.resamples, self.seed)
+
+
+@lru_cache(maxsize=64)
+def _tested(
+    estimator: Estimator, mean: float, kinds: Sequence[float], copies: Sequence[int], reach: float
+) -> tuple[Ends, float]:
+    """The interval and p of so many `copies` of each gap. Readers who agree ask for the same."""
+    gaps = np.repeat(kinds, copies)
+    units, reach = np.column_stack([gaps, np.ones(len(gaps))]), stretched((0, reach), abs(gaps))[1]
+    made_up = np.array([[-reach, 1], [0, 1], [reach, 1]], dtype=np.float64)
+    return estimator.interval(mean, ratio, units, made_up, np.full(3, 1 / 3)), flip_p(gaps)
 
 
 def _too_few(questions: int, estimate: str, *others: str) -> dict[str, str]:

@@ -60,7 +60,7 @@ def distractor_split(rows: pd.DataFrame, seed: int) -> Split | None:
     )
 
 
-def slot_audit(frame: pd.DataFrame, seed: int) -> Slots | None:
+def slot_audit(frame: pd.DataFrame, seed: int, *, by_model: bool = True) -> Slots | None:
     def split_of(rows: pd.DataFrame) -> Split | None:
         return even_split(rows["choice"], rows["options"], rows["item"].cat.codes, seed)
 
@@ -68,8 +68,8 @@ def slot_audit(frame: pd.DataFrame, seed: int) -> Slots | None:
     overall = split_of(readable)
     if overall is None:
         return None
-    by_model = readable.groupby("model", observed=True)
-    splits = {str(model): split for model, rows in by_model if (split := split_of(rows))}
+    groups = readable.groupby("model", observed=True) if by_model else ()
+    splits = {str(model): split for model, rows in groups if (split := split_of(rows))}
     pooled = holm([split.p for split in splits.values()])
     by_question = holm([split.p_by_question for split in splits.values()])
     models = {

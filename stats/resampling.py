@@ -153,7 +153,8 @@ def settled(value: float | np.floating) -> float:
 
 
 def middle_95(values: Floats) -> tuple[float, float]:
-    low, high = np.percentile(values, [2.5, 97.5])
+    # NumPy sorts faster than it partitions.
+    low, high = np.percentile(np.sort(values), [2.5, 97.5])
     return settled(low), settled(high)
 
 

@@ -16,7 +16,8 @@ class Choices(Coverage):
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
-        slots = slot_audit(inquiry.answers.responses, inquiry.study.seed)
+        answers = inquiry.answers
+        slots = slot_audit(answers.responses, inquiry.study.seed, by_model=not answers.in_brief)
         return {
             "slots": slots,
             "reasons": {} if slots else {"slots": "there are no readable choices"},

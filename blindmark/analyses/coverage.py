@@ -9,7 +9,7 @@ from blindmark.analyses.inquiry import Analysis, Found, Inquiry, Limit
 from blindmark.db.attempts import responses, unscored_responses
 from blindmark.report.document import Section, section, table
 from blindmark.report.wording import not_applicable
-from blindmark.stats.answers import in_study_order
+from blindmark.stats.answers import Answers, in_study_order
 from blindmark.stats.options import MythShare, distractor_split, myth_share
 from blindmark.stats.significance import Split, rate
 from blindmark.study.items import Item
@@ -95,18 +95,16 @@ def coverage_of(asks: pd.DataFrame, frame: pd.DataFrame, study: Study) -> list[A
     return sorted(rows, key=lambda row: (row.model, order.index(row.condition)))
 
 
-def conditions_of(
-    asks: pd.DataFrame, frame: pd.DataFrame, study: Study
-) -> dict[str, ConditionResult]:
-    asked = asks.groupby("condition")["n"].sum()
+def conditions_of(asks: pd.DataFrame, answers: Answers) -> dict[str, ConditionResult]:
+    frame, asked = answers.responses, asks.groupby("condition")["n"].sum()
     columns = frame[["item", "part", "options", "choice", "chose", "myth_offered", "distractor"]]
     return {
-        name: _condition(columns[frame["condition"] == name], int(asked[name]), study.seed)
-        for name in in_study_order(asked.index.tolist(), study)
+        name: _condition(columns[frame["condition"] == name], int(asked[name]), answers)
+        for name in in_study_order(asked.index.tolist(), answers.study)
     }
 
 
-def _condition(rows: pd.DataFrame, asked: int, seed: int) -> ConditionResult:
+def _condition(rows: pd.DataFrame, asked: int, answers: Answers) -> ConditionResult:
     items = rows["item"].nunique()
     rubric = next(iter(rows["part"].dropna()[:1]), None)
     counts = (rubric, asked, len(rows), asked - len(rows), items, rate(1, items))
@@ -123,7 +121,7 @@ def _condition(rows: pd.DataFrame, asked: int, seed: int) -> ConditionResult:
         correct=correct,
         accuracy=rate(correct, scored),
         myth_share=myth_share(choices),
-        distractors=distractor_split(choices, seed),
+        distractors=None if answers.in_brief else distractor_split(choices, answers.study.seed),
     )
 
 
@@ -143,7 +141,7 @@ class Coverage(Analysis):
         asks, frame = inquiry.frames.asks, answers.responses
         return {
             "asks": ask_counts(asks, frame),
-            "conditions": conditions_of(asks, frame, study),
+            "conditions": conditions_of(asks, answers),
             "coverage": coverage_of(asks, frame, study),
             "not_run": [
                 name for name in _registered(study) if name not in answers.conditions.names

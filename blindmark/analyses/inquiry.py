@@ -80,7 +80,7 @@ class Inquiry:
     """One look at a study. Each analysis is worked out when it is first asked for.
 
     `paired` overrides the study's two conditions. Use it within the store's `one_moment`.
-    `in_brief` leaves out what is slow, and bears on no finding or limit: hedges and quotes.
+    `in_brief` is enough for the summary and the limits, and quotes nothing.
     """
 
     def __init__(
@@ -95,11 +95,13 @@ class Inquiry:
     ) -> None:
         self.seen, self.store, self.study, self.frames = seen, seen.store, seen.store.study, frames
         self.most_quoted = 0 if in_brief else most_quoted
-        self.in_brief, self.on_progress = in_brief, on_progress
+        self.on_progress = on_progress
         tables = frames.responses, frames.subjects, frames.verdicts, frames.answers
         sealed_earlier = self.store.is_earlier and latest(self.store, Kind.SEAL)
         calls = self.study.analysis.calls or (EACH if sealed_earlier else None)
-        self.answers = Answers(self.study, *tables, paired, calls, frames.lost, self.store.left_out)
+        self.answers = Answers(
+            self.study, *tables, paired, calls, frames.lost, self.store.left_out, in_brief
+        )
         self._found: dict[type[Analysis], Found] = {}
 
     @cached_property

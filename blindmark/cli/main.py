@@ -77,7 +77,7 @@ def _as_message(error: BlindmarkError | OSError | sqlite3.Error) -> BlindmarkErr
 
 
 def _run(arguments: list[str]) -> None:
-    """The plain forms of `mark` and `run` start sooner without Typer's parser."""
+    """The plain forms of `mark`, `run` and `stats` start sooner without Typer's parser."""
     has_folder = len(arguments) > 2 and arguments[0] == "-C"
     FOLDER.set(Path(arguments[1]) if has_folder else Path())
     match arguments[2 * has_folder :]:
@@ -89,6 +89,10 @@ def _run(arguments: list[str]) -> None:
             from blindmark.cli.run import run
 
             run()
+        case ["stats"]:
+            from blindmark.cli.results import stats
+
+            stats()
         case _:
             from blindmark.cli.commands import run_command
 

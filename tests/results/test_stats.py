@@ -6,6 +6,9 @@ import sys
 import pytest
 from pytest import approx
 
+from blindmark.actions.context import Context
+from blindmark.actions.results import stats
+from blindmark.results.brief import drafts
 from tests.conftest import write_csv
 from tests.support.builders import add_marks, fill_four_options, items, make_study
 
@@ -67,6 +70,14 @@ def test_the_summary_fits_one_small_screen(cli, four_options, monkeypatch):
     for figure in ("92.6%", "87.0%", "+5.7", "95% interval", "385 of 389", "0.976"):
         assert figure in " ".join(summary.split())
     assert 'Did you mean "models"' in cli("stats", "--only", "model", code=2).err
+
+
+def test_the_short_output_leaves_out_slow_figures_and_nothing_that_it_says(four_options):
+    context = Context(fill_four_options(four_options))
+    whole, short = (stats(context, in_brief=in_brief) for in_brief in (False, True))
+    assert whole.readings["a"].hedge and not short.readings["a"].hedge
+    assert whole.limits == short.limits
+    assert next(drafts(whole, str)) == next(drafts(short, str))
 
 
 def test_results_are_held_back_and_an_early_look_is_remembered(cli, folder):

@@ -45,7 +45,6 @@ class Readings(Agreements, Coverage, Questions):
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, scorer = inquiry.answers, Scorer(inquiry.answers)
         problems = {k: inquiry.secrets.withhold(why) for k, why in inquiry.frames.problems.items()}
-        problems |= {"hedge": "it was not asked for"} if inquiry.in_brief else {}
         left_out = {
             tag: mask(answers.responses["item"].isin(tagged(inquiry, [tag])))
             for tag in inquiry.study.analysis.without

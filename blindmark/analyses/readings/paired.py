@@ -159,7 +159,8 @@ def figures_of(answers: Answers, scores: Scores, accuracy: Estimate | None = Non
         gaps = _gaps_by_question(answers, correct)
         pooled, sign = _pooled(answers, correct), sign_test(gaps)
         flip = contrast(as_measured(answers, correct), first, second, matched=True)["0"]
-        bootstrap = _bootstrap(gaps, answers.study.analysis.resamples, answers.study.seed)
+        if answers.study.headline or not answers.in_brief:  # a study's own rules may name it
+            bootstrap = _bootstrap(gaps, answers.study.analysis.resamples, answers.study.seed)
         apart = sign_test(correct[first] - correct[second])
         mcnemar = McNemar(apart.higher, apart.lower, apart.p)
     myth = _myth(answers, scores.myth)

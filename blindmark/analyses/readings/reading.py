@@ -151,15 +151,12 @@ def reading_of(
     tagged: Mapping[str, Mask],
     problems: Mapping[str, str],
 ) -> Reading:
-    """The reading of the rows that have marks. `tagged` has those of each tag to be left out.
-
-    `problems` says why there is to be no hedge or screen table.
-    """
+    """The reading of the rows that have marks. `tagged` has those of each tag to be left out."""
     accuracy = accuracy_of(answers, scores.correct)
     figures = figures_of(answers, scores, accuracy)
     masked = mask(answers.responses["masked"])
     marks = tallies_by(answers, marks_given, answers.part, None).get("")
-    hedge = None if "hedge" in problems else _hedge(answers, scores)
+    hedge = None if answers.in_brief else _hedge(answers, scores)
     screen, questions = _screen(answers, scores), _groups(answers, answers.items, scores.correct)
     interval = Interval(*accuracy.interval) if accuracy.interval else None
     reasons = dict(figures.reasons)
@@ -176,10 +173,13 @@ def reading_of(
         reasons["screen"] = unscored or problems.get("screen", "the items have no patterns")
     if not masked.any():
         reasons["without_masked"] = "no name was masked on a sheet"
+    percentiles = (
+        None if answers.in_brief or not interval else _percentiles(answers, scores.correct)
+    )
     return Reading(
         **{**vars(figures), "reasons": reasons},
         accuracy_interval=interval,
-        accuracy_percentile_interval=_percentiles(answers, scores.correct) if interval else None,
+        accuracy_percentile_interval=percentiles,
         marks=marks,
         conditions=_conditions(answers, marks_given),
         models=_models(answers, marks_given, scores),
