@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from .basics import FORMAT, MOST_NAMED, Faults, NotChecked, Row, file_digest
@@ -22,6 +23,7 @@ from .releases import version_fault
 from .reuse import check_rounds
 from .scans import check_choices, check_hedges, check_screen
 from .sheets import check_sheet_fields
+from .shelf import SHELF_IN_MEMORY, Shelf
 
 PASS, FAIL, PARTLY, UNCHECKED = "pass", "fail", "partly checked", "not checked"
 Checker = Callable[[Evidence, Faults], str]
@@ -80,12 +82,13 @@ def outcome(check: Checker, study: Evidence, damaged: bool) -> Row:
 
 def verify(source: Exhibits, *more: tuple[str, str, Checker]) -> Row:
     """Run every check. `passed` means that none failed: each one's status says if it could run."""
-    study, checks, damaged = Evidence(source), [], False
-    for place, (id, label, check) in enumerate(
-        (*RECORD_CHECKS, *CHECKS, *EXPORT_CHECKS * source.exported, *more)
-    ):
-        checks.append({"id": id, "label": label, **outcome(check, study, damaged)})
-        damaged |= place < len(RECORD_CHECKS) and checks[-1]["status"] == FAIL
+    with SpooledTemporaryFile(SHELF_IN_MEMORY) as scratch:
+        study, checks, damaged = Evidence(source, Shelf(scratch)), [], False
+        for place, (id, label, check) in enumerate(
+            (*RECORD_CHECKS, *CHECKS, *EXPORT_CHECKS * source.exported, *more)
+        ):
+            checks.append({"id": id, "label": label, **outcome(check, study, damaged)})
+            damaged |= place < len(RECORD_CHECKS) and checks[-1]["status"] == FAIL
     checks = [each for each in checks if each["detail"]]  # the rest are for other kinds of study
     return {"passed": all(each["status"] != FAIL for each in checks), "checks": checks}
 

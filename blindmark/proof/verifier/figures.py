@@ -76,7 +76,7 @@ def recomputed(study: Evidence) -> Row:
     liked = preference(who, who.measure, overall, stated["preference"]) if who.paired else None
     read = [among(each.marks, marking) for each in replies if each.part]
     mains = [len(among(each.marks, marking)) for each in who.main.values()]
-    asked = [(each.ask.item, among(each.marks, marking)) for each in who.main.values()]
+    asked: Any = ((each.ask.item, among(each.marks, marking)) for each in who.main.values())
     basis = basis_of(sum(0 < n == len(marking) for n in mains), sum(map(bool, mains)))
     if study.preferences:
         verdicts = (
@@ -95,7 +95,7 @@ def recomputed(study: Evidence) -> Row:
             {r: str(who.answer(r, each.ask.pk, name) or mark) for r, mark in marks.items()}
             for each, marks in zip((each for each in replies if each.part), read)
         ]
-    places = [(q, {r: overall["marks"].index(m) for r, m in each.items()}) for q, each in asked]
+    places = ((q, {r: overall["marks"].index(m) for r, m in each.items()}) for q, each in asked)
     among_others = peers(places, marking, overall["weights"])
     figures = {
         "basis": basis,
@@ -116,11 +116,12 @@ def recomputed(study: Evidence) -> Row:
     }
     if study.manifest["format"] == 1:
         return figures
+    figures["headline"] = headline(who, scores)
+    del scores, read, mains  # to leave room for the figures by model
     return {
         **figures,
         **{"calls": who.calls, "apart": who.apart, "peers": among_others},
         "average": recount.figures(average_scores(who)) if who.calls == "average" else None,
-        "headline": headline(who, scores),
         **round_figures(study),
         "rounds": rounds_read(who),
         **criteria_figures(who, overall),
@@ -170,13 +171,15 @@ def check_figures(study: Evidence, found: Faults) -> str:
         source.afresh(study, found)
     # With a fault found, this second opinion would only name it again.
     for path, want, got in () if found.failures else differences(recomputed(study), results):
+        if source.afresh and want is ABSENT:
+            continue
         if is_outdated(study, path, got):
             left_out: str | None = not_checked(study, "figures that are new or have a new method")
         elif want is UNWORKED:
             left_out = f"{path.rpartition('.')[2]}, where only blindmark can work it out"
         else:
             left_out = left_out_as(path) if want is ABSENT else None
-        if source.afresh and (left_out or want is ABSENT):
+        if source.afresh and left_out:
             continue
         if left_out:
             found.skip(left_out)

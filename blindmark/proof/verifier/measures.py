@@ -70,6 +70,9 @@ def basis_of(rows: int, marked: int) -> Row:
 
 
 def among(values: dict[Any, Any], rows: Any) -> dict[Any, Any]:
+    """It is `values` itself if none is left out."""
+    if all(row in rows for row in values):
+        return values
     return {row: value for row, value in values.items() if row in rows}
 
 
@@ -321,9 +324,7 @@ def agreement_on(
         )
         return over_checks(who.study, answers, readers)
     if criterion is None:
-        marked = [
-            (row.ask.id, {r: row.marks[r] for r in readers if r in row.marks}) for row in rows
-        ]
+        marked = [(row.ask.id, among(row.marks, readers)) for row in rows]
     else:
         marked = [
             (" vs ".join(ids_of(who, row)), marks(row, criterion["name"])) for row in who.rows

@@ -76,11 +76,12 @@ def with_others(met: list[tuple[str, int, int]], power: int) -> tuple[float | No
     return 1 - seen / chance, 1.96 * math.sqrt(squares(pulls)) / chance / len(met)
 
 
-def peers(rows: list[tuple[str, dict[str, int]]], readers: list[str], weights: Any) -> Row:
-    """`rows` has each one's question, and the place of each reader's mark."""
+def peers(marked: Iterable[tuple[str, dict[str, int]]], readers: list[str], weights: Any) -> Row:
+    """`marked` has each row's question, and the place of each reader's mark."""
     power, found = {None: 0, "linear": 1, "quadratic": 2}[weights], {}
+    rows, readers = (list(marked), readers) if len(readers) > 2 else ([], [])
     met = [(r, o, (q, m[r], m[o])) for q, m in rows for r in m for o in m if r != o]
-    for reader in readers if len(readers) > 2 else ():
+    for reader in readers:
         shared = sum(reader in marks and len(marks) > 1 for _, marks in rows)
         kappa, half = with_others([each for r, _, each in met if r == reader], power)
         at_chance = shared >= 20 and kappa is not None and kappa <= half + 1e-12

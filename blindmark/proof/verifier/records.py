@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ from .basics import (
 )
 from .grades import as_sides, preferences_in, renamed
 from .highlights import in_the_original, kinds_in
+from .shelf import Shelf
 
 # For each hash chain: its public columns, and its private ones.
 CHAINS = {
@@ -46,6 +47,8 @@ CHAINS = {
 SHEET_ROW = ["token", "part", "question", "checked", "myth", "response", "side_facts"]
 # How the key of a row begins, if it was asked a second time. The round follows.
 REPEAT = "repeat "
+# The columns whose text no two records are likely to share.
+UNSHARED = {"id", "at", "entry", "token"}
 
 
 class Exhibits(NamedTuple):
@@ -79,6 +82,11 @@ class Scan(NamedTuple):
     cites: bool
 
 
+# Most responses have the same scan, and the same marks, as many others: they share one object.
+one_scan = lru_cache(4096)(Scan)
+one_dict: Callable[[tuple[tuple[str, str], ...]], dict[str, str]] = lru_cache(4096)(dict)
+
+
 class Kept:
     """A record's columns as attributes. A million of these are far smaller than dicts."""
 
@@ -87,16 +95,24 @@ class Kept:
     def __init__(self, row: Row) -> None:
         for name in self.__slots__:
             value = row.get(name)
-            short = type(value) is str and len(value) < 20
-            setattr(self, name, sys.intern(value) if short else value)  # type: ignore[arg-type]
+            shared = type(value) is str and name not in UNSHARED
+            setattr(self, name, sys.intern(value) if shared else value)  # type: ignore[arg-type]
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name)
 
 
 class KeptAttempt(Kept):
-    __slots__ = (*CHAINS["attempts"][0].split(), "pk", "options", "text", "detail", "withheld")
-    __slots__ += ("is_blank",)
+    """Its text, and the columns that no figure reads, wait on the shelf."""
+
+    __slots__ = ("condition", "id", "is_blank", "item", "maker", "model", "options", "pk", "place")
+    __slots__ += ("repetition", "shelf", "status", "version", "withheld")
+    SHELVED = {*CHAINS["attempts"][0].split(), "text", "detail"} - {*__slots__}
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.SHELVED:
+            raise AttributeError(name)
+        return self.shelf.take(self.place).get(name)
 
 
 class KeptMark(Kept):
@@ -119,8 +135,8 @@ def row_of(record: Kept) -> Any:
 class Evidence:
     """The records, as the chain checks read them in, and what follows from them."""
 
-    def __init__(self, source: Exhibits) -> None:
-        self.source = source
+    def __init__(self, source: Exhibits, shelf: Shelf) -> None:
+        self.source, self.shelf = source, shelf
         self.manifest = source.manifest
         self.versions: dict[int, Row] = {}
         self.salts: dict[str, str] = {}
@@ -134,9 +150,9 @@ class Evidence:
 
     def keep(self, table: str, row: Row) -> None:
         if table == "attempts":
-            self.attempts[row["pk"]] = KeptAttempt(
-                {**row, "text": row.get("text") or "", "is_blank": row.get("text") is None}
-            )
+            row = {**row, "text": row.get("text") or "", "is_blank": row.get("text") is None}
+            place = self.shelf.put({name: row[name] for name in row.keys() & KeptAttempt.SHELVED})
+            self.attempts[row["pk"]] = KeptAttempt({**row, "shelf": self.shelf, "place": place})
         elif table == "marks":
             self.marks.append(KeptMark(row))
         elif table == "kept":
@@ -290,7 +306,7 @@ class Evidence:
 
     def marks_on(self, response: KeptAttempt) -> dict[str, str]:
         given = (self.standing.get((reader, response.pk)) for reader in self.settings["readers"])
-        return {each.reader: each.mark for each in given if each and each.mark is not None}
+        return one_dict(tuple((m.reader, m.mark) for m in given if m and m.mark is not None))
 
     def answers_of(self, mark: KeptMark | None) -> Row:
         """By criterion. What a reader left half done on a sheet is no answer."""
@@ -426,7 +442,7 @@ class Evidence:
     def scanned(self) -> dict[str, Scan]:
         flags = {"true": True, True: True, "false": False, False: False}
         return {
-            row["id"]: Scan(
+            getattr(self.asks.get(row["id"]), "id", row["id"]): one_scan(
                 row["screen"] or None,
                 int(row["choice"]) if row["choice"] else None,
                 flags.get(row.get("hedged")),

@@ -8,8 +8,8 @@ import re
 import subprocess
 import sys
 import warnings
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import islice, zip_longest
 from typing import Any
 
 from .basics import Faults, NotChecked, Row, count, fold
@@ -42,11 +42,11 @@ def screen_worker() -> None:
             print("?", flush=True)
 
 
-def screen_verdicts(screen: Row, jobs: list[list[Any]]) -> Iterator[str]:
+def screen_verdicts(screen: Row, jobs: Iterable[list[Any]]) -> Iterator[str]:
     """One verdict for each job, until a pattern takes too long."""
     worker = f"import json, re, sys, warnings\n{inspect.getsource(screen_worker)}screen_worker()"
-    for start in range(0, len(jobs), 20_000):
-        some = jobs[start : start + 20_000]
+    jobs = iter(jobs)
+    while some := list(islice(jobs, 2000)):
         lines = "".join(json.dumps(each) + "\n" for each in (screen, *some)).encode()
         try:
             said = subprocess.run(
@@ -64,22 +64,23 @@ def screen_verdicts(screen: Row, jobs: list[list[Any]]) -> Iterator[str]:
 
 
 def check_screen(study: Evidence, found: Faults) -> str:
-    screened, jobs = [], []
+    screened = []
+    patterns = {
+        id: [each["item"]["checked_patterns"], each["item"]["myth_patterns"]]
+        for id, each in study.items.items()
+    }
     for each in study.responses:
-        item = study.items[each.item]["item"]
-        patterns = [item["checked_patterns"], item["myth_patterns"]]
         stated = study.scanned[each.id].screen
         if each.withheld or "withheld" in study.items[each.item]:
             if stated:
                 found.skip("verdicts on sealed questions")
-        elif each.options is None and any(patterns):
+        elif each.options is None and any(patterns[each.item]):
             screened.append(each)
-            jobs.append([each.text, *patterns])
         elif stated:
             found.fail(f"response {each.id} has a screen verdict, and nothing to give it one")
     if not (found.failures or any(each.screen for each in study.scanned.values())):
         raise NotChecked("the analysis screened no response")
-    checked = 0
+    checked, jobs = 0, ([each.text, *patterns[each.item]] for each in screened)
     for each, verdict in zip_longest(screened, screen_verdicts(study.settings["screen"], jobs)):
         if verdict in (None, "?"):
             found.skip("verdicts whose patterns are too slow, or beyond Python's own `re`")
@@ -101,7 +102,7 @@ def check_hedges(study: Evidence, found: Faults) -> str:
         found.skip("responses that are about a sealed question, or repeat one")
     hedges = study.settings["analysis"]["hedges"]
     opens = [each for each in opens if not each.withheld]
-    jobs: list[list[Any]] = [[each.text, hedges, []] for each in opens]
+    jobs = ([each.text, hedges, []] for each in opens)
     bare = (site.strip().casefold() for site in study.settings.get("own_sites", ()))
     sites = (re.sub(r"^(?:\w+://)?(?:www\.)?", "", site).rstrip("/") for site in bare)
     cited = "|".join(re.escape(site) for site in sites if site)
