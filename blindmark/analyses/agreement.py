@@ -74,7 +74,8 @@ class Agreements(Readers):
     """`agreement` is on the marks of the main `rubric`, and `other_agreement` on each other's.
 
     `calls` says what leads: "each" reader's figure, or their "average". Model readers that stand
-    `apart` are in neither, nor in the agreement. `peers` has each of three or more readers.
+    `apart` are in neither, and only in the agreement `with_judges`. `peers` has each of three or
+    more readers.
     """
 
     rubric: str
@@ -84,11 +85,13 @@ class Agreements(Readers):
     basis: Basis
     calls: str
     apart: tuple[str, ...]
+    with_judges: Agreement | None
     peers: dict[str, Peer]
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers = inquiry.answers
+        everyone, judged = inquiry.study.readers, set(answers.apart) & set(answers.active)
         others = (part for part in answers.parts if part != answers.part)
         return {
             "rubric": answers.part,
@@ -98,6 +101,8 @@ class Agreements(Readers):
             "basis": answers.basis,
             "calls": answers.calls,
             "apart": answers.apart,
+            "with_judges": answers.agreement(answers.part, readers=everyone) if judged else None,
+            "reasons": {} if judged else {"with_judges": "no model read beside two people"},
             "peers": answers.peers,
         }
 
@@ -130,6 +135,9 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
         return not_applicable("agreement", title, "no answer has been marked by two readers")
     names = {reader: reader_name(results, reader) for reader in results.readers}
     blocks = list(agreement_blocks(results.agreement, "agreement", names, "questions"))
+    if results.with_judges:  # its tables of each two readers hold the people's too
+        every = agreement_blocks(results.with_judges, "agreement", names, "questions")
+        blocks = [b for b in blocks if not _is_of_two(b)] + [*filter(_is_of_two, every)]
     for rubric, each in results.other_agreement.items():
         blocks.append(Paragraph(f"Under the {rubric} rubric", "lead"))
         blocks.append(Paragraph(in_plain_words(each, "answer")))
@@ -139,6 +147,10 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
     if noun_of(results) == "pair":
         about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
     return section("agreement", title, about, _second_reading(results), _peers(results), *blocks)
+
+
+def _is_of_two(block: Block) -> bool:
+    return isinstance(block, Grid) and block.id != "agreement"
 
 
 def _second_reading(results: Agreements) -> str | None:

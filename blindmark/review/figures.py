@@ -50,7 +50,7 @@ def agreed_in_words(found: "Agreement | ReaderPair") -> str:
 
 
 def figure_of(found: "Figure", measure: "Measure | None", results: "Results") -> tuple[str, Lines]:
-    """The span, and a line for each reading."""
+    """The figure that leads, and a line for each reading."""
     unit = Unit() if measure and measure.kind == "mean" else percent
     lines = []
     for name, each in found.readings.items():
@@ -59,7 +59,7 @@ def figure_of(found: "Figure", measure: "Measure | None", results: "Results") ->
         by_model = name in results.readers and results.readers[name].model_labelled
         said = each.reasons["value"] if each.value is None else said
         lines.append((name, said + (" (model-labelled)" if by_model else "")))
-    return unit(found.span).text, lines
+    return unit(found.leading(results.calls)[0]).text, lines
 
 
 def topics_of(results: "Results") -> Iterator[Topic]:
@@ -71,7 +71,9 @@ def topics_of(results: "Results") -> Iterator[Topic]:
         yield Topic(name, about, preferred.agreement, "–", [*_sides(preferred)])
     for name, each in results.figures.items() if titled(results) else ():
         about, figure = replace(main, criterion=name), figure_of(each, each.measure, results)
-        shares = " · ".join(f"{m}: {percent(at.span).text}" for m, at in each.marks.items())
+        shares = " · ".join(
+            f"{m}: {percent(at.leading(results.calls)[0]).text}" for m, at in each.marks.items()
+        )
         counted = each.measure and ", ".join(each.measure.marks)
         what = counted if each.kind == Choice.kind else named_figure(each)
         lines = [*(figure[1] if what else ()), *([("shares", shares)] if shares else [])]
@@ -84,6 +86,8 @@ def topics_of(results: "Results") -> Iterator[Topic]:
         yield Topic(
             f"Rubric: {results.rubric}", main, results.agreement, "–", [*_sides(results.preference)]
         )
+    if results.with_judges:
+        yield Topic("With the model readers", main, results.with_judges)
     for name, rate in results.rates.items():
         yield Topic(name, None, None, *figure_of(rate, None, results))
     for part, agreement in results.other_agreement.items():

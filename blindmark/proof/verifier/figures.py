@@ -121,6 +121,7 @@ def recomputed(study: Evidence) -> Row:
     return {
         **figures,
         **{"calls": who.calls, "apart": who.apart, "peers": among_others},
+        "with_judges": agreed(main, who.everyone) if {*who.apart} & {*who.active} else None,
         "average": recount.figures(average_scores(who)) if who.calls == "average" else None,
         **round_figures(study),
         "rounds": rounds_read(who),

@@ -35,7 +35,8 @@ RELEASES = {
             substitution.*.people substitution.*.guard
         """,
         "added": """
-            *.lower_is_better quoted_pairs.*.answers calls apart peers average every *.average
+            *.lower_is_better quoted_pairs.*.answers with_judges
+            calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
             rounds readers.*.reused *.drift criteria.*.tags *agreement.unit *agreement.rows*
             pool.readers.*.agreement pool.readers.*.at_chance by_criterion bench
