@@ -8,6 +8,7 @@ import msgspec
 
 from blindmark.db.events import Kind, history, log
 from blindmark.db.store import Store
+from blindmark.display import Result
 from blindmark.sheets.codec import StoredRow, StoredVerdict
 from blindmark.sheets.plants import Grade, KindOfMiss, Plant
 from blindmark.sheets.rows import Row, Verdict
@@ -16,7 +17,7 @@ from blindmark.study.settings import Study
 
 
 @dataclass(frozen=True)
-class Qualification:
+class Qualification(Result):
     """A reader's latest test. `judge` is the model tested, and None for a person.
 
     `right` counts the right answers on the sheet, and `accepted` those that were not flagged.

@@ -10,6 +10,7 @@ import tomlkit
 
 from blindmark.actions.context import Context
 from blindmark.db.store import STORE_FILE
+from blindmark.display import Result
 from blindmark.errors import BadInput
 from blindmark.files.atomic import new_folder, replacing, write_text
 from blindmark.files.sqlite import copy_database
@@ -20,7 +21,7 @@ _SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 @dataclass(frozen=True)
-class Backup:
+class Backup(Result):
     folder: str
     files: list[str]
 

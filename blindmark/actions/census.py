@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 
 from blindmark.actions.context import Context
 from blindmark.db.events import Kind, history, log
+from blindmark.display import Result
 from blindmark.errors import BadInput, BlindmarkError, CheckFailed
 from blindmark.runner.census import Catalogue, Finding, mended, probe, refused_conditions, survey
 from blindmark.runner.keys import key_for
@@ -17,7 +18,7 @@ from blindmark.study.statuses import Status
 
 
 @dataclass(frozen=True)
-class Census:
+class Census(Result):
     """`written` were added to the study file, and `fixed` says what was changed in it.
 
     The caller raises `error`, once it has shown the rest. `next` is the command to type.

@@ -14,6 +14,7 @@ from blindmark.db.qualification import Qualification
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
 from blindmark.db.versions import versions_of
+from blindmark.display import Result
 from blindmark.errors import BadInput, BlindmarkError, CheckFailed
 from blindmark.readers.batches import check_reader
 from blindmark.readers.collection import collect_sheet
@@ -33,7 +34,7 @@ FOR_PEOPLE = "--practice, --out and --collect are for people, and go one at a ti
 
 
 @dataclass(frozen=True)
-class Judged:
+class Judged(Result):
     """Counts only. `error` is why the sheet is not handed in, for the caller to raise."""
 
     reader: str

@@ -15,6 +15,7 @@ from blindmark.db.events import Event, Kind, history
 from blindmark.db.marks import standing_marks
 from blindmark.db.seals import amend_plan, file_name, fixings, planned_items, retire_item, seal_plan
 from blindmark.db.store import Store
+from blindmark.display import Result
 from blindmark.errors import BadInput, CheckFailed
 from blindmark.files.sqlite import plain_errors
 from blindmark.study.items import Item
@@ -36,7 +37,7 @@ class Audited:
 
 
 @dataclass(frozen=True)
-class Sealed:
+class Sealed(Result):
     """The plan as last fixed, and the data that there was then. `file` is the one to publish."""
 
     amendment: int | None

@@ -6,6 +6,7 @@ from blindmark.actions.context import Context
 from blindmark.analyses.power import Known, after_unblinding, before_unblinding
 from blindmark.analyses.selection import Selection
 from blindmark.db.blindfold import is_unblinded, unblind, waiting_for
+from blindmark.display import Result
 from blindmark.errors import BadInput
 from blindmark.stats.power import (
     marks_for,
@@ -23,7 +24,7 @@ _MOST_FOR_SIGNS = 100_000
 
 
 @dataclass(frozen=True)
-class Power:
+class Power(Result):
     """`questions` can show `gap` four times in five, and `marks` give a figure to within ± `width`.
 
     `sign_power` is the sign test's chance with that many, if they fall as they have so far.

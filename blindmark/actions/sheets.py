@@ -13,6 +13,7 @@ from blindmark.db.pairs import make_pairs
 from blindmark.db.rounds import rounds_of
 from blindmark.db.store import Store
 from blindmark.db.teams import open_pilot, pilot_rounds
+from blindmark.display import Result
 from blindmark.errors import BadInput
 from blindmark.files.limits import MB
 from blindmark.readers import pilots
@@ -32,7 +33,7 @@ _OTHER_FORMATS = {".xlsx": deliver_spreadsheet, ".html": deliver_page, ".htm": d
 
 
 @dataclass(frozen=True)
-class Issued:
+class Issued(Result):
     """`added` of the sheet's `rows` are new, and a name is hidden in `masked` of those.
 
     `saves_as` names the file that a browser sheet saves its marks in. `reused` rows of the newest
@@ -51,7 +52,7 @@ class Issued:
 
 
 @dataclass(frozen=True)
-class Collection:
+class Collection(Result):
     """`next` is the command to type."""
 
     sheets: list[Collected]
@@ -178,7 +179,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Dealt:
+class Dealt(Result):
     """`added` has the rows that each reader gained, and `taken` those that each lost."""
 
     added: dict[str, int]
@@ -187,7 +188,7 @@ class Dealt:
 
 
 @dataclass(frozen=True)
-class PilotStarted:
+class PilotStarted(Result):
     round: int
     rows: int
     readers: list[str]
@@ -245,7 +246,7 @@ def end_pilot(context: Context, *, early: bool = False) -> "Pilot":
 
 
 @dataclass(frozen=True)
-class IssuedGuesses:
+class IssuedGuesses(Result):
     """`guessed` is None for a person, who is yet to be sent the sheet."""
 
     reader: str

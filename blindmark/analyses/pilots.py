@@ -23,6 +23,7 @@ from blindmark.db.teams import (
     pilot_rounds,
     tokens_swapped,
 )
+from blindmark.display import Result
 from blindmark.readers.batches import issued_rows
 from blindmark.readers.panes import Presented, Presenter
 from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
@@ -40,7 +41,7 @@ from blindmark.text import count
 
 
 @dataclass(frozen=True)
-class Pilot:
+class Pilot(Result):
     """One round. `rubric` is as it then stood, and a disagreement's id is its row's number.
 
     `agreement` is on the main criterion, and `criteria` on each other one, with ticks as a whole.

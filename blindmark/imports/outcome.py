@@ -10,6 +10,7 @@ from typing import Any
 from blindmark.db.events import Kind, history, log
 from blindmark.db.imports import all_or_nothing
 from blindmark.db.store import Store
+from blindmark.display import Result
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import Table
 from blindmark.imports.sources import Opened
@@ -17,7 +18,7 @@ from blindmark.text import storable
 
 
 @dataclass
-class ImportCounts:
+class ImportCounts(Result):
     """The counts of an import, as they grow."""
 
     rows: int = 0

@@ -20,6 +20,7 @@ from blindmark.db.rounds import cut_record, unread_round
 from blindmark.db.sealed import secrets_of
 from blindmark.db.seals import file_name, file_text, fixings
 from blindmark.db.store import Store
+from blindmark.display import Result
 from blindmark.errors import HeldBack
 from blindmark.files.atomic import new_folder, replacing, write_text
 from blindmark.files.picture_cells import EXPORTED
@@ -37,7 +38,7 @@ _README = Path(__file__).with_name("templates") / "export_readme.md"
 
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(Result):
     """`fingerprint` is the SHA-256 of the manifest, which lists that of every other file.
 
     `outdated_choices` were asked under a key that items.csv no longer holds.

@@ -64,8 +64,8 @@ def test_the_stand_in_study_gives_tables_that_fit_a_paper(cli, four_options):
     for layout in ("twocolumn", "onecolumn"):
         text = compiled(four_options, "models", "pairs", layout=layout)
         # m05 is right in 39 of 43 under a, and 38 under b. m01's is Jeffreys' interval of 34/44.
-        assert "m05 43 90.7 88.4 88.4–90.7" in text
-        assert "m01 44 77.3 77.3 77.3 63.4–87.7" in text
+        assert "m05 43 44 90.7 88.4 88.4–90.7" in text
+        assert "m01 44 44 77.3 77.3 77.3 63.4–87.7" in text
         assert re.search(r"m02 m06 44 \+20.5 \+20.5 \+5.\d to \+35.\d 0.8086 unclear", text)
         assert "m09 m10 12 −66.7" in text
 
@@ -75,7 +75,7 @@ def test_names_stay_text_in_latex_and_in_a_plot(cli, odd_names):
     cli("table", "--out", "names.tex")
     cli("table", "--out", "names.pdf")
     text, plot = compiled(odd_names, "names"), text_of(odd_names / "names.pdf")
-    for part in ("4 & 50% 3 66.7", r"\input{x} $1 #2", "[b] *a* <c>|d--e", "[U+901A][U+4E49] 0 –"):
+    for part in ("4 & 50% 3 3 66.7", r"\input{x} $1 #2", "[b] *a* <c>|d--e", "[U+901A][U+4E49] 0 3 –"):
         assert part in text
     assert "no answer here has a score" in text
     for part in (*NAMES[:4], "Café", "no figure"):

@@ -10,7 +10,8 @@ from unicodedata import normalize
 from blindmark.report.document import UNDEFINED, Grid, heading_lines
 from blindmark.text import inert
 
-_LINES, _FEWEST_LINES = 45, 12  # of small type to a float, which cannot run over a page
+_HEIGHT, _FEWEST_LINES = 510, 12  # points to a float, which cannot run over a page
+_PROSE, _LEADING = 12, {"small": 11, "footnotesize": 9.5, "scriptsize": 8}  # points to a line
 _UNDER = 0.8  # the size of a line under a figure, against the figure's
 _COLUMN, _PAGE = 50, 76  # digits of small type across one column of two, and across an article
 _WIDEST, _LONGEST_NAME, _WRAPPED = 90, 30, 22
@@ -45,15 +46,14 @@ def render_latex(grid: Grid, label: str, limits: Sequence[str] = ()) -> str:
     It is laid out in whichever way takes the fewest floats. `limits` are printed under the first.
     """
     caption, foot = f"{grid.title}. {grid.note}", " ".join(limits)
-    layouts = [[*_floats(grid, lines, len(caption + foot))] for lines in (3, 2, 1)]
+    settings = [[_column(grid, at, n) for at in range(len(grid.columns))] for n in (3, 2, 1)]
+    prose = len(caption + foot)
+    sizes = _LEADING if grid.is_stacked else ["small"]
+    layouts = [[*_floats(grid, each, size, prose)] for size in sizes for each in settings]
     floats = min(layouts, key=len)
     label, lines = re.sub("[^A-Za-z0-9]+", "-", label), [r"% This needs \usepackage{booktabs}."]
-    for number, (columns, rows) in enumerate(floats):
-        width = sum(each.width for each in columns)
-        size = (
-            "small" if width <= _PAGE else "footnotesize" if width < 1.1 * _PAGE else "scriptsize"
-        )
-        kind = "table*" if width > _COLUMN else "table"
+    for number, (columns, rows, size) in enumerate(floats):
+        kind = "table*" if _width(columns) > _COLUMN else "table"
         heading, *body = (" & ".join(c.cells[row] for c in columns) + r" \\" for row in (0, *rows))
         if grid.is_stacked and size == "scriptsize":
             body = [row.replace(r"\scriptsize", r"\tiny") for row in body]
@@ -73,23 +73,33 @@ def render_latex(grid: Grid, label: str, limits: Sequence[str] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _floats(grid: Grid, lines: int, prose: int) -> Iterator[tuple[list[_Column], range]]:
-    """Each float's columns and rows, with so many `lines` to a cell and characters of `prose`."""
-    columns = [_column(grid, at, lines) for at in range(len(grid.columns))]
+def _width(columns: Sequence[_Column]) -> float:
+    return sum(each.width for each in columns)
+
+
+def _floats(
+    grid: Grid, columns: list[_Column], largest: str, prose: int
+) -> Iterator[tuple[list[_Column], range, str]]:
+    """Each float's columns, rows and size of type, beside so many characters of `prose`."""
     names = grid.columns.index("n") + 1 if grid.is_stacked else len(columns)
     names += "Asked" in grid.columns[names : names + 1]
     bands = [columns[:names]]
     for column in columns[names:]:
-        if bands[-1][names:] and sum(each.width for each in (*bands[-1], column)) > _WIDEST:
+        if bands[-1][names:] and _width([*bands[-1], column]) > _WIDEST:
             bands.append(columns[:names])
         bands[-1].append(column)
     for band in bands:
         heading, *heights = map(max, zip(*(each.heights for each in band), strict=True))
-        across = _PAGE if sum(each.width for each in band) > _COLUMN else _COLUMN
-        room = max(_FEWEST_LINES, _LINES - heading - prose / across)
-        size = math.ceil(len(heights) / math.ceil(sum(heights) / room))
-        for start in range(1, len(heights) + 1, size):
-            yield band, range(start, min(start + size, len(heights) + 1))
+        width = _width(band)
+        fits = (
+            "small" if width <= _PAGE else "footnotesize" if width < 1.1 * _PAGE else "scriptsize"
+        )
+        size = min(fits, largest, key=_LEADING.__getitem__)
+        left = _HEIGHT - _PROSE * prose / (_PAGE if width > _COLUMN else _COLUMN)
+        room = max(_FEWEST_LINES, left / _LEADING[size] - heading)
+        rows = math.ceil(len(heights) / math.ceil(sum(heights) / room))
+        for start in range(1, len(heights) + 1, rows):
+            yield band, range(start, min(start + rows, len(heights) + 1)), size
 
 
 def _column(grid: Grid, at: int, lines: int) -> _Column:
