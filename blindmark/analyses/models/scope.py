@@ -157,8 +157,8 @@ def _narrowed(answers: Answers, sides: Counts, kept: Mask, where: str) -> tuple[
         raise BadInput(f"this figure has no {answers.rubric.noun} whose {where}", fix=fix)
     rows = answers.sides.subject if answers.rubric.responses > 1 else answers.sides.response
     every, some = (len(np.unique(rows[each])) for each in (sides, left))
-    out = f"{every - some:,} of {count(every, answers.rubric.noun)}"
-    return left, f"This is only where {where}, which leaves out {out}."
+    out = f", which leaves out {every - some:,} of {count(every, answers.rubric.noun)}"
+    return left, f"This is only where {where}{out if some < every else ''}."
 
 
 def _contested(sides: Counts, apart: Mask) -> Counts:
