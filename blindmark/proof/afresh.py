@@ -98,8 +98,9 @@ class Reanalysis:
                 continue
             if has_changed(export, path):
                 found.skip(not_checked(export, "figures whose method has changed"))
-                # What a crowd is no longer given was not wrong.
-                if not (want in (ABSENT, None, []) and since(export.manifest, "for a crowd", path)):
+                # What a crowd is no longer given was not wrong, and a reason is no figure.
+                gone = want in (ABSENT, None, []) and since(export.manifest, "for a crowd", path)
+                if not (gone or ".reasons." in path):
                     found.corrected.append(f"{path} was {brief(got)}, and is now {brief(want)}")
             elif export.has_sealed and since(export.manifest, "recorded", path):
                 found.skip(not_checked(export, "figures that rest on withheld text"))
