@@ -87,7 +87,8 @@ class Browser(Frame):
             self._lay_out("confusion")
         else:
             self.say(
-                "There is no confusion table: no answer has marks from two readers, sliders aside."
+                "There is no confusion table: it needs answers marked by two readers, of 20 at "
+                "most, and no slider."
             )
 
     def _lay_out(self, showing: Showing) -> None:
