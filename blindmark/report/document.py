@@ -57,7 +57,7 @@ class Grid:
     def trimmed(self) -> "Grid":
         """Without the columns that have nothing to say in any row."""
         kept = [
-            not at or any(r[at].value is not None for r in self.rows)
+            not at or any(r[at].value not in (None, "") for r in self.rows)
             for at in range(len(self.columns))
         ]
         if all(kept) or sum(kept) < 2:
@@ -170,12 +170,22 @@ Block = Paragraph | Grid | Quotes | Plot
 
 @dataclass(frozen=True)
 class Section:
-    """A section that does not apply has no blocks, and a one-line `reason`."""
+    """A section that does not apply has no blocks, and a one-line `reason`.
+
+    In a report it is part of a `chapter`, and on the page it may be `folded` to its title.
+    """
 
     id: str
     title: str
     blocks: tuple[Block, ...] = ()
     reason: str | None = None
+    chapter: str = ""
+    folded: bool = False
+
+    @property
+    def subtitle(self) -> str:
+        """Its title, unless its chapter's says as much."""
+        return "" if self.title.startswith(self.chapter) else self.title
 
     @property
     def tables(self) -> list[Grid]:

@@ -16,7 +16,7 @@ from blindmark.analyses.models.versus import (
 )
 from blindmark.analyses.models.versus_tables import gap_of
 from blindmark.analyses.preference import strengths_plot
-from blindmark.report.document import Plot, Whisker, points
+from blindmark.report.document import Plot, Whisker
 from blindmark.report.wording import gap_unit_of, unit_of
 from blindmark.results.view import Results
 from blindmark.rubric.measures import Measure
@@ -61,22 +61,28 @@ def standing(results: Results) -> Iterator[str]:
             f"They won {top} and {bottom} of their pairs."
         )
     elif top == bottom:
-        yield f"{where}{'e' if where else 'E'}very model had the same {measure.phrase}: {top}."
+        yield f"{where}{'e' if where else 'E'}very model had the same {_phrase(measure)}: {top}."
     else:
         level = [
             cell for cell in cells if cell.leading(table.calls)[0] == best.leading(table.calls)[0]
         ]
         leaders = some([*map(_name, level)], _MOST_NAMED)
         if _has_a_direction(measure):
-            yield f"{where}{leaders} did best ({measure.phrase} {top}) and {last} worst ({bottom})."
+            sense = ", where lower is better" if measure.lower_is_better else ""
+            figure = f"{_phrase(measure)} {top}{sense}"
+            yield f"{where}{leaders} did best ({figure}) and {last} worst ({bottom})."
         else:
-            highest = f"had the highest {measure.phrase} ({top})"
+            highest = f"had the highest {_phrase(measure)} ({top})"
             yield f"{where}{leaders} {highest} and {last} the lowest ({bottom})."
     yield " ".join(_by_tests(versus, first, last) if versus else _by_intervals(results, cells))
 
 
 def _name(cell: TableCell) -> str:
     return cell.by["model"] or ""
+
+
+def _phrase(measure: Measure) -> str:
+    return measure.phrase.replace(f'"{measure.name}"', f"“{measure.name}”")
 
 
 def _has_a_direction(measure: Measure) -> bool:
@@ -104,15 +110,16 @@ def _by_tests(versus: Versus, first: str, last: str) -> Iterator[str]:
 
 
 def _gap(versus: Versus, match: Match, first: str) -> Iterator[str]:
-    """Of `first` against the other."""
-    unit, sign = gap_unit_of(versus.measure), 1 if match.models[0] == first else -1
+    """How far `first` is ahead of the other."""
+    unit = replace(gap_unit_of(versus.measure), signed=False)
+    sign = 1 if (match.models[0] == first) != versus.measure.lower_is_better else -1
     gap, interval = (
         unit(sorted(sign * end for end in ends or ())).text for ends in gap_of(versus, match)
     )
     head_to_head = versus.measure.head_to_head and not match.baseline
     what = "Head to head, the gap" if head_to_head else "The gap between them"
     yield (
-        f"{what} is {gap}{' points' if unit is points else ''} (95% interval {interval}), "
+        f"{what} is {gap}{' points' if versus.measure.kind == 'rate' else ''} (95% interval {interval}), "
         f"{_CERTAINTY.get(match.call, 'which is more than chance')}."
     )
     if match.winner and (holds := holds_for_others(match)) is not None:
@@ -160,7 +167,7 @@ def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
     beaten = (match for match in won if worst in match.models and match.winner != worst)
     widest = max(beaten, key=lambda match: abs(sum(gap_of(versus, match)[0] or ())))
     gap, *rest = _gap(versus, widest, widest.winner or "")
-    gap = gap.replace("between them", f"from {worst} to {widest.winner}")
+    gap = gap.replace("between them", f"between {widest.winner} and {worst}")
     yield " ".join([gap, *rest])
 
 

@@ -1,15 +1,16 @@
-"""The methods paragraph, written from a study's records. It claims only what those show."""
+"""The methods, written from a study's records. They claim only what those show."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from blindmark import __version__
+from blindmark.analyses.agreement import chance_corrected
 from blindmark.analyses.bench import tuning_in_words
 from blindmark.analyses.blinding import on_blinding
 from blindmark.analyses.criteria import CriterionResult, titled
 from blindmark.analyses.grades import PreferenceResult
-from blindmark.analyses.models.versus import UNTESTED
+from blindmark.analyses.models.versus import DIFFERENT_READERS, UNTESTED
 from blindmark.analyses.readers import reader_name
 from blindmark.db.attempts import conditions_asked_here
 from blindmark.db.sealed import secrets_of
@@ -18,30 +19,47 @@ from blindmark.report.document import Grid, Section, section, table
 from blindmark.results.findings import over_pairs
 from blindmark.results.view import Results
 from blindmark.stats.agreement import Agreement
+from blindmark.stats.figures import AVERAGE
 from blindmark.stats.overlap import HighlightAgreement
 from blindmark.study.conditions import instruction_of
 from blindmark.study.settings import Study
 from blindmark.text import capital, count, some
 
+_FAILURES = {"cut_off": "cut off", "empty": "blank", "refused": "stopped by a filter"}
 
-def methods(frame: pd.DataFrame, results: Results) -> Section:
-    sentences = [
-        scope(frame),
-        *_on_reading(results),
-        *_on_inference(results),
-        *_on_judges(results),
-        *on_blinding(results),
-        _on_the_plan(results),
-    ]
+
+def methods(store: Store, frame: pd.DataFrame, results: Results) -> Section:
     closing = f"The analysis is by blindmark {__version__}, with seed {results.seed}."
-    return section("methods", "Methods", " ".join([*sentences, closing]))
+    paragraphs = (
+        [scope(frame), *_on_asks(store, results), *_on_reading(results), *on_blinding(results)],
+        [*_on_whose_marks(results), *_on_agreement(results)],
+        [*_on_inference(results), *_on_judges(results), _on_the_plan(results), closing],
+    )
+    return section("methods", "Methods", *map(" ".join, paragraphs))
+
+
+def _on_asks(store: Store, results: Results) -> Iterator[str]:
+    """Which asks count."""
+    if not results.asks["answered"]:
+        return
+    kept = [words for name, words in _FAILURES.items() if name not in store.left_out]
+    if kept:
+        yield f"Any reply that was {_either(kept)} counted as the model's answer."
+    if dropped := [words for words in _FAILURES.values() if words not in kept]:
+        yield f"Any reply that was {_either(dropped)} was left out."
+    if any(each.readable is not None for each in results.conditions.values()):
+        fate = "counted as not right where models are ranked, and was otherwise left out"
+        fate = "was left out" if "unreadable" in store.left_out else fate
+        yield f"A choice that did not commit to exactly one option {fate}."
+    if results.asks["not_collected"]:
+        yield "Asks that got no answer to score are in no denominator."
+
+
+def _either(words: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def _on_reading(results: Results) -> Iterator[str]:
-    if any(each.readable is not None for each in results.conditions.values()):
-        yield "A choice was scored only where the reply committed to exactly one option."
-    if results.asks["not_collected"]:
-        yield "Asks that got no answer are in no denominator."
     marking = {name: info for name, info in results.readers.items() if info.marks}
     if not marking:
         return
@@ -68,36 +86,63 @@ def _on_reading(results: Results) -> Iterator[str]:
     if pending := results.second_reading.pending:
         noun = "pair" if preference else "answer"
         yield f"The second read is pending for {count(pending, noun)}."
-    if (pool := results.pool) and pool.rows:
-        yield (
-            f"The rows were shared among {len(pool.members)} readers, and no disagreement was "
-            "adjudicated: figures are given with every dispute settled down, and with every one "
-            "settled up."
-        )
-        yield from (
-            ["Agreement was measured by Krippendorff's alpha."] if pool.alpha is not None else []
-        )
-        if any(each.p is not None for each in pool.readers.values()):
-            yield (
-                "Each reader's leniency is their score less their partners', by question, with a "
-                "sign-flip test and Holm's correction."
-            )
-    elif (agreement := results.agreement).n:
-        yield (
-            "No disagreement was adjudicated: each figure was computed under each reader's marks, "
-            "and is given as the span between them."
-        )
-        criteria = titled(results)
-        ways = {name: _coefficients(each.agreement) for name, each in criteria.items()}
-        if len(set(ways.values())) > 1:
-            each = "; ".join(f"for “{name}” by {way}" for name, way in ways.items())
-            yield f"Agreement was measured {each}."
-        else:
-            way = next(iter(ways.values()), None) or _coefficients(agreement)
-            yield f"Agreement was measured by {way}."
+    if reused := sum(info.reused for info in marking.values()):
+        yield f"On rows that an earlier round had too, {count(reused, 'mark')} were used again."
     if results.pilots:
         rows = count(sum(each.rows for each in results.pilots), "row")
         yield f"{count(len(results.pilots), 'pilot round')} used {rows}, which are in no result."
+
+
+def _on_whose_marks(results: Results) -> Iterator[str]:
+    """What leads where a row has several marks, and who is no part of it."""
+    marking = [r for r, info in results.readers.items() if info.marks and r not in results.apart]
+    judges = [reader for reader in marking if results.readers[reader].model_labelled]
+    if marking[1:]:
+        opening = "No disagreement was adjudicated"
+        if pool := results.pool:
+            opening = f"The rows were shared among {len(pool.members)} readers, and n{opening[1:]}"
+        bounds = "with every dispute settled down, and with every one settled up"
+        if results.calls == AVERAGE:
+            yield (
+                f"{opening}. Figures and comparisons rest on the readers' average, in which every "
+                "marked row counts once, at the mean of its marks."
+            )
+            if judges and len(judges) < len(marking):
+                yield f"The model-labelled marks of {some(judges)} are no part of that average."
+            if pool and results.second_reading.read_again:
+                yield f"As bounds, figures are also given {bounds}."
+        elif pool:
+            yield f"{opening}: on the rows read twice, figures are given {bounds}."
+        else:
+            yield (
+                f"{opening}: each figure was computed under each reader's marks, on the rows that "
+                "all of them marked, and is given as the span between them."
+            )
+    if apart := [reader for reader in results.apart if results.readers[reader].marks]:
+        yield (
+            f"The model-labelled marks of {some(apart)} stand apart: they are in no average, span "
+            "or agreement of the people's."
+        )
+
+
+def _on_agreement(results: Results) -> Iterator[str]:
+    if not results.second_reading.read_again:
+        return
+    pool, criteria = results.pool, titled(results)
+    ways = {name: _coefficients(each.agreement) for name, each in criteria.items()}
+    if len(set(ways.values())) > 1:
+        each = "; ".join(f"for “{name}” by {way}" for name, way in ways.items())
+        yield f"Agreement was measured {each}."
+    else:
+        way = next(iter(ways.values()), None) or _coefficients(results.agreement)
+        if pool and pool.alpha is not None and "alpha" not in way:
+            way += ", and Krippendorff's alpha"
+        yield f"Agreement was measured by {way}."
+    if pool and any(each.p is not None for each in pool.readers.values()):
+        yield (
+            "Each reader's leniency is their score less their partners', by question, with a "
+            "sign-flip test and Holm's correction."
+        )
 
 
 def _kind(criterion: CriterionResult | PreferenceResult) -> str:
@@ -128,10 +173,9 @@ def _coefficients(agreement: Agreement) -> str:
             " for each pair of readers" if every else f" for {count(defined, 'pair')} of readers"
         )
     measures = [kappa] if defined else []
-    if len(agreement.readers) > 2 and agreement.fleiss is not None:
-        measures.append("Fleiss' kappa")
-    elif len(agreement.readers) > 2 and agreement.alpha is not None:
-        measures.append("Krippendorff's alpha")
+    name, value, _ = chance_corrected(agreement)
+    if len(agreement.readers) > 2 and value is not None:
+        measures.append(name)
     return ", and ".join(measures) or "the share of rows agreed on"
 
 
@@ -147,27 +191,46 @@ def _on_inference(results: Results) -> Iterator[str]:
             "by an exact sign test, ties dropped, and by a sign-flip test of its mean, both "
             "two-sided."
         )
-    readings = results.preference.readings.values() if results.preference else ()
+    found = results.preference
+    readings = [*found.readings.values(), found.average] if found else []
     if any(at.strength is not None for each in readings for at in each.models.values()):
         yield "Strengths are those of the Bradley-Terry model, with a tie as half a win."
     if any(each.position and each.position.p is not None for each in readings):
         yield "A lean to one side was tested for each reader, by a sign-flip test over questions."
-    if (
-        tested := sum(each.call != UNTESTED for each in results.versus.pairs)
-        if results.versus
-        else 0
-    ):
-        holm = f", with Holm's correction over {tested:,} comparisons" if tested > 1 else ""
+    yield from _on_models(results)
+    if results.every:
         yield (
-            f"Models were compared on the questions that they share by a sign-flip test{holm}, and "
-            "a difference is claimed only where it holds under every reading."
+            "The chance that several tries at a question are all right is pass^k (Yao and others "
+            "2024)."
         )
     cells = results.by_model.cells if results.by_model else []
     if any(each.interval for each in (*cells, *criteria)) or results.agreement.interval:
         yield (
-            "95% intervals are from a smoothed Bayesian bootstrap of the questions, with "
-            f"{results.agreement.resamples:,} draws."
+            "95% intervals take questions as the sample, by a smoothed Bayesian bootstrap with up "
+            f"to {results.agreement.resamples:,} draws."
         )
+
+
+def _on_models(results: Results) -> Iterator[str]:
+    versus = results.versus
+    if not (versus and (tested := [each for each in versus.pairs if each.call != UNTESTED])):
+        return
+    on = "the pairs in which they met" if versus.measure.head_to_head else "their shared questions"
+    if any(each.baseline for each in tested):
+        on += ", or else against the baseline that both met"
+    text = f"Models were compared on {on}, by a sign-flip test over questions"
+    if tested[1:]:
+        text += f", with Holm's correction over {len(tested):,} comparisons"
+    if versus.calls != AVERAGE and len(versus.readings) - len(versus.apart) > 1:
+        text += ", and a difference is claimed only where it holds under every reading"
+    yield f"{text}."
+    if versus.calls == AVERAGE and any(m.average and m.average.other_readers for m in tested):
+        yield (
+            "That test speaks of these readers. The interval for other readers takes both readers "
+            "and questions as samples (Obuchowski and Rockette 1995; Hillis 2007)."
+        )
+    if any(each.call == DIFFERENT_READERS for each in tested):
+        yield "No difference is claimed where the readers' strictness could not be told from it."
 
 
 def _on_the_plan(results: Results) -> str:
@@ -181,7 +244,6 @@ def _on_the_plan(results: Results) -> str:
 
 
 def _on_judges(results: Results) -> Iterator[str]:
-    """Sentences for the methods paragraph."""
     for person, each in results.assisted.items():
         if each.weight is not None:
             declared = results.readers[person].imported
@@ -256,7 +318,7 @@ def _conditions(store: Store, frame: pd.DataFrame, results: Results) -> Grid | N
         rows.append([name, seen, shown["item"].nunique(), len(shown)])
     columns = ["Condition", "What the model was given", "Questions", "Answers"]
     note = "Instructions are quoted from the study file as it now stands." if instructed else ""
-    return table("design", "", columns, rows, note) if rows else None
+    return table("design", "The conditions", columns, rows, note) if rows else None
 
 
 def _rubric(study: Study, part: str) -> Iterator[Grid]:

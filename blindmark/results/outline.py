@@ -1,6 +1,6 @@
 """A study's results as a document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from blindmark.analyses import (
@@ -24,8 +24,9 @@ from blindmark.analyses import (
 from blindmark.analyses.models import commands as models
 from blindmark.analyses.readings import comparison, scores
 from blindmark.errors import BadInput, suggest
-from blindmark.report.document import Grid, Paragraph, Section, section
+from blindmark.report.document import Block, Grid, Paragraph, Plot, Section, section
 from blindmark.report.wording import not_applicable
+from blindmark.results.leaders import in_order
 from blindmark.results.summary import serious_limits, summary
 from blindmark.results.view import Results
 
@@ -88,14 +89,40 @@ _OF_SHARED_ROWS = {
     *("questions", "flagged", "hedge", "repetitions", "screen"),
 }
 
+# A report's chapters, after its finding, with the ids of their sections.
+_CHAPTERS = {
+    "Models": (
+        *("assisted", "models", "preference", "versus", "every", "paired", "criteria", "marks"),
+        *("misses", "choices", "myth", "leading", "hedge", "repetitions", "rounds"),
+    ),
+    "Agreement": ("agreement", "substitution", "bench", "pool", "envelope", "screen", "readers"),
+    "Limits": ("limits", "coverage", "without", "blinding", "slots", "flagged"),
+    "Methods": ("methods", "design", "headline", "pilots", "plan"),
+    "The rows": (
+        *("mark-one", "both-ways", "questions"),
+        *("disagreements", "noted", "own-sites", "unscored"),
+    ),
+}
+_PLACES = {id: chapter for chapter, ids in _CHAPTERS.items() for id in ids}
+# The page folds the rest, but for one that opens a chapter of figures.
+_OPEN = {
+    *("assisted", "models", "preference", "versus", "every", "misses"),
+    *("substitution", "bench", "mark-one"),
+}
+# With one row, these only repeat the overall figure.
+_BREAKDOWNS = {"marks-by-condition", "marks-by-model", "models-by-condition"}
+
 
 def build_document(results: Results) -> list[Section]:
     """Every section, always in this order, with "summary" first."""
     return [build(results) for build in _BUILDERS]
 
 
-def worth_reading(results: Results) -> list[Section]:
-    """The document for a person. Where nothing is right or wrong, nothing speaks of it."""
+def worth_reading(results: Results, *more: Section) -> list[Section]:
+    """The document for a person, in chapters, with `more` sections each in its place.
+
+    What has nothing to say is left out. Where nothing is right or wrong, nothing speaks of it.
+    """
     sections = build_document(results)
     if results.pool:
         own = section("models", "By model", *models.model_blocks(results))
@@ -103,13 +130,40 @@ def worth_reading(results: Results) -> list[Section]:
         sections = [each for each in sections if each.id not in _OF_SHARED_ROWS and each.blocks]
     elif results.second_reading.rows and not any(r.n for r in results.readings.values()):
         sections = [each for each in sections if each.blocks and each.id != "without"]
-    return [trimmed(each) for each in sections]
-
-
-def trimmed(part: Section) -> Section:
-    return replace(
-        part, blocks=tuple(b.trimmed() if isinstance(b, Grid) else b for b in part.blocks)
+    if not results.agreement.disagreements:
+        sections = [each for each in sections if each.id != "envelope"]
+    plotted = [block.rows for block in sections[0].blocks if isinstance(block, Plot)]
+    finding, *rest = (
+        replace(each, blocks=tuple(_blocks(results, each, plotted if at else [])))
+        for at, each in enumerate((*sections, *more))
     )
+    arranged = [finding]
+    for each in sorted(rest, key=lambda each: [*_PLACES].index(each.id)):
+        chapter = _PLACES[each.id]
+        opens = chapter not in (arranged[-1].chapter, "The rows")
+        if each.blocks:
+            arranged.append(replace(each, chapter=chapter, folded=not (opens or each.id in _OPEN)))
+    return arranged
+
+
+def _blocks(results: Results, part: Section, plotted: Sequence[object]) -> Iterator[Block]:
+    """`plotted` has the rows of the plots that have been shown already."""
+    for block in part.blocks:
+        if isinstance(block, Plot) and block.rows in plotted:
+            continue
+        if not isinstance(block, Grid):
+            yield block
+        elif block.id == "by-model":
+            yield best_first(results, block).trimmed()
+        elif block.id not in _BREAKDOWNS or len(block.rows) > 1 or len(results.conditions) > 1:
+            yield block.trimmed()
+
+
+def best_first(results: Results, grid: Grid) -> Grid:
+    """A table with a row for each model, in their order if the data gives one."""
+    places = {cell.by["model"]: place for place, cell in enumerate(in_order(results))}
+    rows = sorted(grid.rows, key=lambda row: places.get(str(row[0].value), len(places)))
+    return replace(grid, rows=tuple(rows))
 
 
 def chosen_sections(results: Results, ids: Sequence[str]) -> list[Section]:

@@ -21,14 +21,12 @@ from blindmark.results.view import Results, results_of
 def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard) -> None:
     """The suffix chooses the format."""
     frames = frames_of(seen, on_progress)
-    results = results_of(seen, frames, on_progress=on_progress)
-    summary, *rest = worth_reading(results)
-    frame = frames.responses
-    sections = [summary, design(seen.store, frame, results), *rest, methods(frame, results)]
+    results = results_of(seen, frames, most_quoted=None, on_progress=on_progress)
+    more = [each(seen.store, frames.responses, results) for each in (methods, design)]
     if path.suffix.lower() in (".md", ".markdown"):
-        write_text(path, _markdown(results, sections))
+        write_text(path, _markdown(results, worth_reading(results, *more)))
     else:
-        page = _page(results, sections, Panels(seen, frames, results))
+        page = _page(results, more, Panels(seen, frames, results))
         write_text(path, illustrated(page, pictures_of(seen.store)))
 
 
@@ -38,10 +36,9 @@ def _markdown(results: Results, sections: list[Section]) -> str:
     return render_markdown(results.title, sections, drawn)
 
 
-def _page(results: Results, sections: list[Section], panels: Panels) -> str:
+def _page(results: Results, more: list[Section], panels: Panels) -> str:
     figures = {"questions": render("questions.html", plot=question_plot(results))}
-    # The panels come early, so that a visitor meets a disputed answer before its marks.
     shown = [each for each in (panels.mark_one(), panels.both_ways()) if each]
     figures |= {section.id: render("panels.html", cards=cards) for section, cards in shown}
-    sections = [*sections[:2], *(section for section, _ in shown), *sections[2:]]
+    sections = worth_reading(results, *more, *(section for section, _ in shown))
     return render_page(results.title, sections, figures)

@@ -40,13 +40,14 @@ def summary(results: Results) -> Section:
     ]
     further = [
         *compared[1:],
-        *(overall if models else ()),
+        " ".join(overall if models else ()),
         *(_preferences(results) if enough else ()),
         *unassisted_findings(results),
         *verdicts(results),
     ]
     if not results.both_readers and any(limit.id == "exploratory" for limit in results.limits):
         further.append(f"The two conditions cannot be compared: {results.reasons['both_readers']}.")
+    further = [*filter(None, further)]
     lead, *rest = found or [further.pop(0) if further else _nothing_scored(results)]
     return section(
         "summary",
@@ -109,7 +110,7 @@ def _on_agreement(results: Results) -> Iterator[str]:
             f"({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha is "
             f"{f'undefined: {why}' if why else alpha}.{overlap}"
         )
-    elif results.second_reading.rows:
+    elif results.second_reading.rows and not any(x.id == "read-once" for x in results.limits):
         yield in_plain_words(results.agreement, noun, which) + overlap
     for part, each in results.other_agreement.items():
         yield in_plain_words(each, f"{part} answer")

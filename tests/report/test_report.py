@@ -13,7 +13,7 @@ from blindmark.db.blindfold import for_checking, is_unblinded
 from blindmark.report.document import Case, Paragraph, Quotes, section, table
 from blindmark.report.render.axis import Axis
 from blindmark.report.render.markdown import render_markdown
-from blindmark.report.render.page import MOST_ROWS, render_page
+from blindmark.report.render.page import render_page
 from blindmark.results.outline import worth_reading
 from blindmark.results.view import results_of
 from tests.support import published

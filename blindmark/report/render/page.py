@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import takewhile
+from itertools import accumulate, takewhile
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -11,13 +11,18 @@ from markupsafe import Markup
 
 from blindmark import __version__
 from blindmark.files.web import policy_source
-from blindmark.report.document import Cell, Grid, Paragraph, Section, rest_in_export
+from blindmark.report.document import Cell, Grid, Paragraph, Section
 from blindmark.report.render.axis import Axis
 from blindmark.report.render.pictures import marked
 from blindmark.text import inert
 
-MOST_ROWS = 500
 _SHADES = 4
+_MOST_OPEN = 3  # tables and plots of a section
+_LONG = 15  # rows, past which a list is folded
+_WORDY = 24  # characters, past which a cell may break anywhere
+# In ems. `page.css` has a class for each width.
+_WIDTHS = (18, 22, 25, 32, 40, 47, 54, 99)
+_CHARACTER, _PADDING, _WORDY_WIDTH = 0.62, 0.9, 9
 
 
 def render_page(title: str, sections: list[Section], figures: Mapping[str, str]) -> str:
@@ -34,8 +39,7 @@ def render_page(title: str, sections: list[Section], figures: Mapping[str, str])
     return render(
         "page.html",
         title=title,
-        sections=[each for each in sections if not each.reason],
-        passed_over=[each for each in sections if each.reason],
+        sections=sections,
         figures={id: Markup(figure) for id, figure in figures.items()},
         style=Markup(style),
         script=Markup(script),
@@ -58,7 +62,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"most_rows": MOST_ROWS, "rest_in_export": rest_in_export}
+    templates.globals |= {"long": _LONG, "wordy": _WORDY, "width": _width, "unfolded": _unfolded}
     templates.globals |= {"opening": opening, "shade": _shade, "axis_of": Axis.of}
     templates.filters["marked"] = marked
     templates.filters["kind"] = lambda block: type(block).__name__
@@ -73,6 +77,26 @@ def opening(section: Section) -> int:
     """How many of a section's blocks come before its figure."""
     plain = takewhile(lambda b: isinstance(b, Paragraph) and b.tone != "warning", section.blocks)
     return len(list(plain))
+
+
+def _unfolded(section: Section) -> int:
+    """How many of a section's blocks are shown before a fold takes the rest."""
+    figures = [*accumulate(int(not isinstance(each, Paragraph)) for each in section.blocks)]
+    if section.folded or not section.chapter or max(figures) <= _MOST_OPEN + 1:
+        return len(figures)
+    return figures.index(_MOST_OPEN) + 1
+
+
+def _width(table: Grid) -> int:
+    """The least room in which the table can be set in columns, rounded up."""
+    needed = 0.0
+    for column, heading in enumerate(table.columns):
+        texts = {row[column].text for row in table.rows}
+        short = [text for text in texts if len(text) <= _WORDY]
+        whole = short if table.is_numeric(column) else " ".join(short).split()
+        longest = _CHARACTER * max(map(len, [*heading.split(), *whole]), default=0)
+        needed += max(longest + _PADDING, _WORDY_WIDTH if len(short) < len(texts) else 0)
+    return next((each for each in _WIDTHS if needed <= each), _WIDTHS[-1])
 
 
 def _shade(table: Grid, cell: Cell) -> int:

@@ -1,5 +1,6 @@
 "use strict";
 const all = (within, selector) => [...within.querySelectorAll(selector)];
+const AT_FIRST = 50, MOST_OPTIONS = 200;
 let lastTurn = null;
 
 // A new card can put a mark where Next was, and the second of two quick taps would then give it.
@@ -74,13 +75,71 @@ function dealOneAtATime(turn) {
   show(0);
 }
 
-// A table that is too wide becomes a list of labelled figures, so that no number is cut.
-function stackIfWide(box) {
-  box.classList.remove("stacked");
-  if (box.scrollWidth <= box.clientWidth + 1) return;
-  const headings = all(box, "thead th").map((each) => each.textContent);
-  for (const cell of all(box, "td")) cell.dataset.label = headings[cell.cellIndex];
-  box.classList.add("stacked");
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+// Each label and its text: a row's columns of words, or the facts under a quoted answer.
+function factsOf(entry, firstHeading) {
+  const facts = all(entry, "dd").map((each) => [each.previousElementSibling.textContent, each.textContent]);
+  const cells = all(entry, "th, td:not(.n)").map((each) => [each.dataset.label ?? firstHeading, each.textContent]);
+  return new Map([...facts, ...cells]);
+}
+
+// A menu for each label whose texts are few, and recur.
+function menusFor(facts) {
+  const labels = new Set(facts.flatMap((each) => [...each.keys()]));
+  return [...labels].flatMap((label) => {
+    const given = facts.map((each) => each.get(label)).filter(Boolean);
+    const texts = [...new Set(given)];
+    if (texts.length < 2 || texts.length > Math.min(MOST_OPTIONS, given.length / 2)) return [];
+    const options = texts.sort(new Intl.Collator("en", { numeric: true }).compare).map((text) => new Option(text, text));
+    return element("select", { name: label, ariaLabel: label }, new Option(`${label}: any`, ""), ...options);
+  });
+}
+
+function offerSearch(list) {
+  const entries = all(list, "tbody tr, .case");
+  const firstHeading = list.querySelector("thead th")?.textContent;
+  const facts = entries.map((each) => factsOf(each, firstHeading));
+  const texts = entries.map((each) => all(each, "th, td, h4, dd, blockquote").map((part) => part.textContent).join(" ").toLowerCase());
+  const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search this list" });
+  const menus = menusFor(facts);
+  const found = element("output");
+  const more = element("button", { type: "button", className: "further" });
+  let most = AT_FIRST;
+  const show = () => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const chosen = menus.filter((each) => each.value);
+    let matches = 0;
+    entries.forEach((entry, at) => {
+      const fits = words.every((word) => texts[at].includes(word))
+        && chosen.every((menu) => facts[at].get(menu.name) === menu.value);
+      entry.toggleAttribute("hidden", !fits);
+      entry.classList.toggle("later", fits && ++matches > most);
+    });
+    found.textContent = `${matches.toLocaleString("en")} of ${entries.length.toLocaleString("en")}`;
+    more.textContent = `Show more (${(matches - most).toLocaleString("en")} left)`;
+    more.hidden = matches <= most;
+  };
+  list.before(element("div", { className: "sieve", oninput() { most = AT_FIRST; show(); } }, search, ...menus, found));
+  list.after(more);
+  more.addEventListener("click", () => { most *= 2; show(); });
+  list.classList.add("sifted");
+  show();
+}
+
+// A list is read only once it is unfolded, so that a very long one does not hold up the page.
+function offerSearches() {
+  for (const list of all(document, ".list:not(.sifted)")) {
+    if (!list.closest("details:not([open])")) offerSearch(list);
+  }
+}
+
+function unfold(hash) {
+  document.getElementById(hash.slice(1))?.querySelector(":scope > .fold:has(> summary > h3)")?.setAttribute("open", "");
 }
 
 function followInContents(links) {
@@ -93,14 +152,10 @@ function followInContents(links) {
   for (const part of all(document, "main > section, main > header")) watcher.observe(part);
 }
 
-let fittedTo = 0;
-function fitTables() {
-  if (fittedTo !== innerWidth) all(document, ".scroll").forEach(stackIfWide);
-  fittedTo = innerWidth;
-}
-
 all(document, ".marks").forEach(offerMarks);
 all(document, ".turn").forEach(dealOneAtATime);
 followInContents(all(document, "nav li a"));
-fitTables();
-addEventListener("resize", fitTables);
+unfold(location.hash);
+offerSearches();
+addEventListener("hashchange", () => unfold(location.hash));
+addEventListener("toggle", offerSearches, true);
