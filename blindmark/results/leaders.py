@@ -116,10 +116,11 @@ def _gap(versus: Versus, match: Match, first: str) -> Iterator[str]:
     gap, interval = (
         unit(sorted(sign * end for end in ends or ())).text for ends in gap_of(versus, match)
     )
+    points = " points" if versus.measure.kind == "rate" else ""
     head_to_head = versus.measure.head_to_head and not match.baseline
     what = "Head to head, the gap" if head_to_head else "The gap between them"
     yield (
-        f"{what} is {gap}{' points' if versus.measure.kind == 'rate' else ''} (95% interval {interval}), "
+        f"{what} is {gap}{points} (95% interval {interval}), "
         f"{_CERTAINTY.get(match.call, 'which is more than chance')}."
     )
     if match.winner and (holds := holds_for_others(match)) is not None:

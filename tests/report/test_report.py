@@ -153,15 +153,10 @@ def test_the_gate_comes_after_the_name_is_checked(cli, folder):
 
 
 @pytest.mark.parametrize("render", [render_page, render_markdown])
-def test_a_very_long_list_points_to_the_export(render):
-    long = table("long", "", ["N"], ([f"row{n}."] for n in range(MOST_ROWS + 1)))
-    quotes = Quotes("some", (Case("r1", "Why?", (), "Because."),), total=80_000)
-    text = render("Title", [section("s", "Long", long, quotes)], {})
-    assert f"row{MOST_ROWS - 1}." in text
-    assert f"row{MOST_ROWS}." not in text
-    assert f"{MOST_ROWS} of {MOST_ROWS + 1} are shown" in text
-    assert "1 of 80,000 are shown" in text
-    assert text.count("blindmark export DIR") == 2
+def test_a_long_table_is_whole(render):
+    long = table("long", "", ["N"], ([f"row{n}."] for n in range(1200)))
+    text = render("Title", [section("s", "Long", long)], {})
+    assert re.findall(r"row(\d+)\.", text) == [*map(str, range(1200))]
 
 
 def structure(text):
