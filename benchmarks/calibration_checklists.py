@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import RandomState
 
 from benchmarks.calibration import QUESTIONS, chances, check, holds, kappa_interval, second_reader
-from blindmark.rubric.checklist import NO, YES, Check, Checklist
+from blindmark.rubric.checklist import NO, YES, Checklist
+from blindmark.rubric.checks import Check
 from blindmark.rubric.measures import Measure
 
 SCORE, TAG = Measure("score", "mean", "list"), Measure("tag", "mean", "list", ("tag",))

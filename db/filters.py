@@ -120,7 +120,7 @@ def is_marked_so(wanted: Filter, rubric: Rubric, verdicts: Mapping[str, Verdict]
         }
     if wanted.criterion:
         topic, given = wanted.topic(rubric), (done[reader].answers for reader in said)
-        apart = len({topic.gist(each[topic.name]) for each in given}) > 1 if topic else False
+        apart = len({*map(topic.given, given)}) > 1 if topic else False
     units = [dict(zip(said, each, strict=True)) for each in zip(*said.values(), strict=False)]
     shows = {"disagreed": apart, "agreed": len(said) > 1 and not apart, "pending": len(said) == 1}
     return shows.get(wanted.show or "", True) and any(

@@ -26,7 +26,7 @@ from blindmark.marker.panes import (
     rubric_pane,
 )
 from blindmark.marker.session import Session
-from blindmark.marker.widgets import Slider, widget_of
+from blindmark.marker.widgets import widget_of
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
@@ -85,7 +85,7 @@ class MarkingApp(Frame):
             keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help")))
         if not self.entry:
             self.hints.show(
-                footer(keys, width, *(["highlights"] if self._highlighting else self.places))
+                footer(keys, width, *(["selecting"] if self._highlighting else self.places))
             )
 
     async def on_event(self, event: events.Event) -> None:
@@ -227,7 +227,7 @@ class MarkingApp(Frame):
         criterion = session.criteria[session.step]
         if not self._feedback:
             given = session.entry.answers.get(criterion.name)
-            session.draft = Slider.edited(criterion, given, session.draft, key)
+            session.draft = widget_of(criterion).edited(criterion, given, session.draft, key)
         self._show()
 
     def _give_draft(self) -> None:

@@ -8,7 +8,7 @@ from textual.reactive import reactive
 from textual.widget import Widget
 
 from blindmark.marker.session import Session
-from blindmark.marker.widgets import Slider, widget_of
+from blindmark.marker.widgets import widget_of
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.tui.lines import fit, one_line, wrap
@@ -118,10 +118,8 @@ class RubricKeys(Widget):
         return keys
 
     def _track(self, criterion: Criterion, width: int) -> list[Content]:
-        if not widget_of(criterion).is_typed:
-            return []
         number = self.draft or str(criterion.given(self._answers) or "")
-        return [Slider.track(criterion, number, width)]
+        return widget_of(criterion).track(criterion, number, width)
 
     def _grid(self, criterion: Criterion, width: int) -> list[Content]:
         widget = widget_of(criterion)

@@ -4,7 +4,7 @@ from textual.content import Content
 
 from blindmark.errors import BlindmarkError
 from blindmark.marker.keys import KEYS
-from blindmark.marker.widgets import widget_of
+from blindmark.marker.widgets import PLACES, widget_of
 from blindmark.rubric.rubric import Rubric
 from blindmark.text import inert
 from blindmark.tui.dialogs import Dialog, Help, wording_of
@@ -12,14 +12,9 @@ from blindmark.tui.keys import Key, bindings
 
 
 def rubric_help(part: str, rubric: Rubric) -> Help:
-    has = {
-        "slips": rubric.required != rubric.criteria,
-        "ticks": any(each.parts for each in rubric.required),
-        "highlights": any(widget_of(each).selects for each in rubric.required),
-        "slider": any(widget_of(each).is_typed for each in rubric.required),
-        "criteria": len(rubric.required) > 1 or bool(rubric.main.unit),
-    }
-    keys = [key for key in KEYS if all(has.get(place, True) for place in key.where)]
+    has = {"slips": rubric.required != rubric.criteria, "criteria": len(rubric.required) > 1}
+    has |= {widget_of(each).place: True for each in rubric.required}
+    keys = [key for key in KEYS if all(has.get(at, at not in PLACES) for at in key.where)]
     return Help(f"Rubric: {part}", wording_of(rubric), keys)
 
 

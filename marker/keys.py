@@ -8,7 +8,7 @@ from blindmark.tui.keys import LAST_KEYS, SCROLL, TURN_KEYS, Key
 SLIP_KEYS = "abcdeghimoprvwxyz" + ascii_uppercase
 
 # These come first, so that they have their keys while a response is being highlighted.
-_WHILE = ("highlights",)
+_WHILE = ("selecting",)
 HIGHLIGHT_KEYS = (
     Key(
         {"left": "cursor(-1, 0, False)", "right": "cursor(1, 0, False)"},

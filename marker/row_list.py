@@ -8,7 +8,6 @@ from typing import Literal
 from rich.cells import cell_len
 from textual.content import Content
 
-from blindmark.marker.widgets import widget_of
 from blindmark.rubric.criterion import Criterion
 from blindmark.sheets.panes import ResponsePane
 from blindmark.sheets.sheet import Sheet
@@ -25,7 +24,7 @@ _FILTERS = ("all", "unmarked", "flagged", "noted")
 def _column(criteria: Sequence[Criterion]) -> Column:
     """Wide enough for any answer. A column that has no room is left out, and never cut."""
     header = criteria[0].name.capitalize()
-    names = (name for each in criteria for name in widget_of(each).in_brief(each))
+    names = (name for each in criteria for name in each.briefs)
     return Column(header, max(cell_len(one_line(name)) for name in (header, *names)))
 
 

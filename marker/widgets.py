@@ -1,6 +1,6 @@
 """How each kind of criterion is answered on the marking screen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from textual.content import Content
 
@@ -17,11 +17,13 @@ class Control:
     """A key for each option, which answers and goes on."""
 
     hint = ""
+    # The `where` of the keys that only it has.
+    place = ""
     # Whether the answer is built up key by key, and then given with Enter.
     gathers = False
     # Whether an option is given to words of the response. Each such press is undone by itself.
     selects = False
-    # Whether the answer is typed, and saved only with Enter.
+    # Whether the answer is `edited` as a draft, and saved only with Enter.
     is_typed = False
     # Whether its options are short enough to stand in one line.
     in_a_line = False
@@ -37,9 +39,13 @@ class Control:
     def is_chosen(self, given: Value | None, name: str) -> bool:
         return name == given
 
-    def in_brief(self, criterion: Criterion) -> Sequence[str]:
-        """The widest forms of `Criterion.in_brief`."""
-        return criterion.names()
+    def edited(self, criterion: Criterion, given: Value | None, draft: Draft, key: str) -> Draft:
+        """The draft after a digit, a "+", a "-" or a backspace."""
+        return draft
+
+    def track(self, criterion: Criterion, number: str, width: int) -> list[Content]:
+        """What stands in place of the options' keys."""
+        return []
 
     def panes(self, criterion: Criterion, answers: Mapping[str, Value]) -> list[Box]:
         """What stands under the row while this is asked."""
@@ -47,8 +53,7 @@ class Control:
 
 
 class _Checks(Control):
-    def in_brief(self, criterion: Criterion) -> Sequence[str]:
-        return ["10 of 10 done"]
+    place = "criteria"
 
     def panes(self, criterion: Criterion, answers: Mapping[str, Value]) -> list[Box]:
         if not isinstance(criterion, OneCheck):
@@ -70,14 +75,12 @@ class _Numbers(_InALine):
         return mark.help if mark.name == key else f"{mark.name} {mark.help}".strip()
 
 
-class Slider(_Numbers):
+class _Slider(_Numbers):
     """It has no handle until the reader gives it one, so that no starting point sways them."""
 
-    hint, is_typed = "Type a number, or slide with - and +. Then Enter.", True
+    hint, is_typed, place = "Type a number, or slide with - and +. Then Enter.", True, "slider"
 
-    @staticmethod
-    def edited(criterion: Criterion, given: Value | None, draft: Draft, key: str) -> Draft:
-        """The draft after a digit, a "+", a "-" or a backspace."""
+    def edited(self, criterion: Criterion, given: Value | None, draft: Draft, key: str) -> Draft:
         if key.isdigit():
             return (f"{draft}{key}" if isinstance(draft, str) else key)[:4]
         if key not in "+-":
@@ -88,8 +91,7 @@ class Slider(_Numbers):
         step = max(1, (highest - lowest) // 20)
         return max(lowest, min(int(now) + (step if key == "+" else -step), highest))
 
-    @staticmethod
-    def track(criterion: Criterion, number: str, width: int) -> Content:
+    def track(self, criterion: Criterion, number: str, width: int) -> list[Content]:
         names = criterion.names()
         length = min(width - len(names[0]) - len(names[-1]) - 10, 51)
         line = Content.styled("─" * length, "dim")
@@ -98,11 +100,11 @@ class Slider(_Numbers):
             line = Content.styled("━" * at + "●", "bold $text-accent") + line[at + 1 :]
         ink = "$text-accent" if number in (*names, "") else "$text-error"
         box = f" {number or '_':>4} ", f"bold reverse {ink}"
-        return Content.assemble(box, f"  {names[0]} ", line, f" {names[-1]}")
+        return [Content.assemble(box, f"  {names[0]} ", line, f" {names[-1]}")]
 
 
 class _TickBoxes(Control):
-    hint, gathers = "Tick any that apply, then Enter.", True
+    hint, gathers, place = "Tick any that apply, then Enter.", True, "ticks"
 
     def pressed(self, criterion: Criterion, given: Value | None, name: str, row: Row) -> Value:
         ticked = set(given or ()) ^ {name}
@@ -111,19 +113,14 @@ class _TickBoxes(Control):
     def is_chosen(self, given: Value | None, name: str) -> bool:
         return name in (given or ())
 
-    def in_brief(self, criterion: Criterion) -> Sequence[str]:
-        return ["10 ticks"]
-
 
 class _Kinds(Control):
     hint = "Select a fault with the arrows and Space, and press its number. Then Enter."
     gathers = selects = in_a_line = True
+    place = "selecting"
 
     def is_chosen(self, given: Value | None, name: str) -> bool:
         return False
-
-    def in_brief(self, criterion: Criterion) -> Sequence[str]:
-        return ["10 highlights"]
 
 
 _WIDGETS = {
@@ -132,11 +129,12 @@ _WIDGETS = {
     "checklist": _Checks(),
     "check": _Checks(),
     "scale": _Numbers(),
-    "slider": Slider(),
+    "slider": _Slider(),
     "grades": _InALine(),
     "ticks": _TickBoxes(),
     "side facts": _TickBoxes(),
 }
+PLACES = {each.place for each in _WIDGETS.values()}
 
 
 def widget_of(criterion: Criterion) -> Control:

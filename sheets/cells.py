@@ -10,7 +10,7 @@ from blindmark.files.tables.cells import header_key, label, mark_key
 from blindmark.files.tables.table import Table, read_table
 from blindmark.rubric.criterion import Criterion, Mark, Value
 from blindmark.rubric.rubric import Rubric
-from blindmark.rubric.ticks import NO_TICK
+from blindmark.rubric.several import NONE
 from blindmark.sheets import cells
 from blindmark.sheets.panes import Offered, Pane
 from blindmark.sheets.rows import Row, Verdict
@@ -76,11 +76,11 @@ class Encoding:
 
 
 class _Typed(Encoding):
-    how = f'Type each that applies, with ";" between them, or "{NO_TICK}".'
+    how = f'Type each that applies, with ";" between them, or "{NONE}".'
     is_complete = False
 
     def listed(self, criterion: Criterion) -> Sequence[Mark]:
-        return [*criterion.options(), Mark(NO_TICK, help="None of these applies.")]
+        return [*criterion.options(), Mark(NONE, help="None of these applies.")]
 
 
 class _Number(Encoding):
@@ -130,12 +130,12 @@ class _Quoted(Encoding):
     how = (
         'For each fault, type its kind, a colon and its words, copied from the response, with ";" '
         "before the next. If those words occur twice, copy more, and put the fault in [square "
-        f'brackets]. For something missing, type the kind alone, and for a clean row "{NO_TICK}".'
+        f'brackets]. For something missing, type the kind alone, and for a clean row "{NONE}".'
     )
     width, is_complete = 40, False
 
     def listed(self, criterion: Criterion) -> Sequence[Mark]:
-        return [*criterion.options(), Mark(NO_TICK, help="It has no fault.")]
+        return [*criterion.options(), Mark(NONE, help="It has no fault.")]
 
 
 _ENCODINGS = {
@@ -227,7 +227,7 @@ def entry_from(cells: dict[str, str], row: Row, rubric: Rubric, before: Verdict)
     waiting = rubric.waiting(after.answers)
     begun = any(each.name in after.answers for each in rubric.required)
     if after.answers != before.answers and waiting and begun:
-        empty = ", ".join(each.lacking(after.answers.get(each.name, ())) for each in waiting)
+        empty = ", ".join(each.lacking(after.answers.get(each.name)) for each in waiting)
         ticks = ' Write "none" for no tick.' if any(each.parts for each in waiting) else ""
         raise ValueError(f"it is half filled, with nothing under {empty}.{ticks}")
     note = cells.get(NOTE, "").strip()

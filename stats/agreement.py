@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from blindmark.display import Brief
+from blindmark.rubric.criterion import MOST_KEYED
 from blindmark.rubric.measures import Ends
-from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats import coefficients
 from blindmark.stats.arrays import Counts, Floats, Mask
 from blindmark.stats.estimates import held

@@ -26,11 +26,10 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import ends_in_words, gap_unit_of, not_applicable, sentence, unit_of
-from blindmark.rubric.criterion import MARK, Criterion
+from blindmark.rubric.criterion import MARK, MOST_KEYED, Criterion
 from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.measures import Measure
 from blindmark.rubric.rubric import KINDS
-from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import STRICT, Answers
 from blindmark.stats.estimates import Estimate, Gap

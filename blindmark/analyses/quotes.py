@@ -16,7 +16,7 @@ from blindmark.db.subjects import Subject, read_response, read_subject
 from blindmark.report.document import Case, Quotes, Section, section
 from blindmark.report.wording import not_applicable
 from blindmark.rubric.highlights import Highlights, with_highlights
-from blindmark.rubric.ticks import NO_TICK
+from blindmark.rubric.several import NONE
 from blindmark.stats.agreement import Agreement
 from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD
 
@@ -209,10 +209,7 @@ def _highlighted(results: Quotations, quote: Quote) -> str:
     names = [name for name, each in results.criteria.items() if each.kind == Highlights.kind]
     given = {
         reader: tuple(
-            each
-            for name in names
-            for each in said.get(name, NO_TICK).split("; ")
-            if each != NO_TICK
+            each for name in names for each in said.get(name, NONE).split("; ") if each != NONE
         )
         for reader, said in (quote.answers or {}).items()
     }

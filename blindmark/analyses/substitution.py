@@ -13,8 +13,7 @@ from blindmark.db.versions import marks_seen_by
 from blindmark.report.document import Block, Cell, Section, Unit, p_value, percent, section, table
 from blindmark.report.wording import gap_unit_of, not_applicable, sentence
 from blindmark.rubric.measures import Ends, Measure
-from blindmark.rubric.scale import Scale
-from blindmark.stats.agreement import Marks
+from blindmark.stats.agreement import Marks, numbers_of
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats, Names
 from blindmark.stats.judges.leans import (
@@ -70,6 +69,7 @@ class Substitutions(Readers):
         measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
         lengths, found = inquiry.lengths, {}
         names = sorted(answers.rubric.agreed_on)
+        points = numbers_of(names) if answers.rubric.main.is_ordered else None
 
         def marks(lines: Marks, size: int, reader: str) -> Counts:
             own = lines.reader == inquiry.study.readers.index(reader)
@@ -96,7 +96,7 @@ class Substitutions(Readers):
                 measure=measure,
                 epsilon=inquiry.study.analysis.epsilon,
                 against={person: each for person, each in leans.items() if each},
-                points=np.array(names, float) if isinstance(answers.rubric.main, Scale) else None,
+                points=np.array(points) if points else None,
             )
         return {"substitution": found}
 

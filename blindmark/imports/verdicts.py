@@ -308,7 +308,7 @@ class Verdicts:
 
     def _take_answers(self, outcome: ImportCounts) -> None:
         lacking = [
-            (number, waiting[0].lacking(answers.get(waiting[0].name, ())))
+            (number, waiting[0].lacking(answers.get(waiting[0].name)))
             for number, verdict, rubric in self._answers.verdicts()
             if (waiting := rubric.waiting(answers := self._take(verdict, rubric).verdict.answers))
         ]

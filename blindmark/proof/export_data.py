@@ -20,7 +20,7 @@ from blindmark.report.document import Grid
 from blindmark.results.outline import build_document
 from blindmark.results.view import Results
 from blindmark.rubric.criterion import Criterion
-from blindmark.rubric.ticks import Ticks
+from blindmark.rubric.several import Several
 from blindmark.sheets.codec import answers_from
 from blindmark.study.secrecy import Secrets
 
@@ -90,7 +90,7 @@ def _lines(mark: Record, criteria: Mapping[str, Criterion]) -> Iterator[Record]:
     done = mark["mark"] is not None or mark["entry"] is None
     named = answers_from(mark["answers"]) if done else {}
     for criterion, value in named.items() or [(None, mark["mark"])]:
-        dropped = (Ticks if isinstance(value, tuple) else Criterion)("")
+        dropped = (Several if isinstance(value, tuple) else Criterion)("")
         for line in criteria.get(criterion or "", dropped).lines(value):
             yield mark | {"criterion": criterion, **line}
 

@@ -107,8 +107,8 @@ def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ..
 
 def _answer(criterion: Criterion, text: str, brought: Options) -> Value:
     try:
-        if not criterion.is_whole(value := criterion.read(text, brought)):
-            raise ValueError(f"it has nothing under {criterion.lacking(value)}")
+        if lacking := criterion.lacking(value := criterion.read(text, brought)):
+            raise ValueError(f"it has nothing under {lacking}")
     except ValueError as error:
         raise BadInput(str(error)) from None
     return value

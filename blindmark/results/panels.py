@@ -26,10 +26,9 @@ from blindmark.db.sealed import secrets_of
 from blindmark.db.subjects import Response, Subject, read_response, read_subject
 from blindmark.report.document import Section, section
 from blindmark.results.view import Results
-from blindmark.rubric.criterion import Mark
+from blindmark.rubric.criterion import MOST_KEYED, Mark
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.rubric.rubric import Rubric
-from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats.arrays import mask
 from blindmark.text import count, some
 

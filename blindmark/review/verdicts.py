@@ -24,8 +24,8 @@ def _disputed(rubric: Rubric, given: Verdicts) -> list[Criterion]:
 
 def verdict_columns(rubrics: Sequence[Rubric], readers: Sequence[str], tick: bool) -> list[Column]:
     criteria = [each for rubric in rubrics for each in rubric.required]
-    names = [NOT_TICKED] if tick else [name for each in criteria for name in each.names()]
-    names += ["2 highlights" for each in criteria if each.line_fields]
+    every = (name for each in criteria for name in (each.names() if each.parts else each.briefs))
+    names = [NOT_TICKED] if tick else every
     width = min(_widest(names) + 1, max(6, 34 // len(readers)))
     on = Column("On", min(_widest(each.name for each in criteria) + 3, 14))
     several = any(len(rubric.required) > 1 for rubric in rubrics)
@@ -48,7 +48,7 @@ def verdict_cells(rubric: Rubric, given: Verdicts, wanted: Filter) -> Cells:
         if not each.mark or (value := each.answers.get(shown.name)) is None:
             cells.append((missing, "muted"))
             continue
-        said = shown.in_brief(value) if shown.line_fields else shown.category(value)
+        said = shown.category(value) if shown.parts else shown.in_brief(value)
         ink = (
             "good"
             if said in right

@@ -1,99 +1,26 @@
 """A checklist that each row brings with it, as in HealthBench (Arora and others 2025)."""
 
-import ast
 import re
-import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from math import nan
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 import msgspec
 
-from blindmark.files.tables.cells import entries, label, lines, mark_key
+from blindmark.files.tables.cells import label, mark_key
+from blindmark.rubric.checks import Check, checks_in
 from blindmark.rubric.criterion import NO_OPTIONS, Criterion, Mark, Options, Value
 from blindmark.rubric.measures import Measure
-from blindmark.text import count, first_few, fold, storable
+from blindmark.text import count, first_few, fold
 
 YES, NO, ANSWERED, CHECK = "yes", "no", "answered", "check"
-_MOST_CHECKS, _LONGEST_CELL = 200, 200_000
 _WORDS = {
     **dict.fromkeys((YES, "y", "true", "met"), YES),
     **dict.fromkeys((NO, "n", "false", "not met", "unmet"), NO),
 }
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 _ANSWER = re.compile(rf"(?:(\d{{1,3}}) ?[-.:)=]? ?)?({_WORD})[ ,;./]*")
-_WITH_OBJECTS = re.compile(r"""\s*(?:\[.*?)?\{\s*['"]""", re.DOTALL)
-_SHAPE = 'Write a list of texts, or of {"text": "…", "points": 5, "tags": ["…"]}.'
-
-
-class Check(msgspec.Struct, frozen=True, omit_defaults=True):
-    """One thing that a response does or does not do. Readers see only its `text`."""
-
-    text: str = ""
-    points: Annotated[float, msgspec.Meta(ge=-1e6, le=1e6)] = 1
-    tags: tuple[str, ...] = ()
-
-
-@lru_cache(maxsize=4096)
-def checks_in(cell: str) -> tuple[Check, ...]:
-    """Those of a cell: one to a line, or a list as JSON or pandas writes it.
-
-    >>> checks_in("[{'criterion': 'Is rude.', 'points': -5}, 'Says why.']")
-    (Check(text='Is rude.', points=-5.0, tags=()), Check(text='Says why.', points=1, tags=()))
-    """
-    if len(cell) > _LONGEST_CELL:
-        raise ValueError(f"it has over {_LONGEST_CELL:,} characters. Shorten it.")
-    if re.match(r"\s*\[\s*['\"]", cell) and not cell.rstrip().endswith("]"):
-        raise ValueError(f"its list is cut short. {_SHAPE}")
-    listed = _listed(cell) if _WITH_OBJECTS.match(cell) else None
-    # This is how `--keep` runs a list's parts together, and readers would be shown them all.
-    if not listed and re.search(r"\n\n-?[\d.]+(\n\n|$)", cell):
-        raise ValueError(f"points stand among the texts. {_SHAPE}")
-    checks = tuple(_check(n, each) for n, each in enumerate(listed or entries(cell), 1))
-    if len(checks) > _MOST_CHECKS:
-        raise ValueError(f"it has {len(checks):,} checks. A row takes at most {_MOST_CHECKS}.")
-    if cell.strip() and not any(each.points > 0 for each in checks):
-        raise ValueError("no check has points above 0, so there can be no score. Add one.")
-    return checks
-
-
-def _listed(cell: str) -> list[object]:
-    if cell.lstrip().startswith("{"):  # one to a line, as from a DataFrame
-        cell = f"[{','.join(lines(cell))}]"
-    try:
-        listed = msgspec.json.decode(cell)
-    except (msgspec.DecodeError, RecursionError):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                listed = ast.literal_eval(cell.strip())
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-            listed = None
-    if not isinstance(listed, list):
-        raise ValueError(f"it is not a whole list. {_SHAPE}")
-    return listed
-
-
-def _check(number: int, given: object) -> Check:
-    if isinstance(given, dict):
-        fields = {fold(str(key)): value for key, value in given.items()}
-        fields = {"text": fields.get("criterion", ""), **fields}
-        if "points" not in fields and (other := fields.keys() & {"weight", "score", "point"}):
-            raise ValueError(f'check {number} has "{min(other)}". Name that "points".')
-        if isinstance(tags := fields.get("tags") or (), str):
-            tags = lines(tags)
-        fields["tags"] = tags
-    try:
-        check = msgspec.convert(
-            fields if isinstance(given, dict) else {"text": given}, Check, strict=False
-        )
-    except msgspec.ValidationError as fault:
-        raise ValueError(f"check {number} cannot be read ({fault}). {_SHAPE}") from None
-    if not check.text.strip():
-        raise ValueError(f"check {number} has no text. {_SHAPE}")
-    tags = dict.fromkeys(storable(tag.strip()) for tag in check.tags if tag.strip())
-    return Check(storable(check.text.strip()), check.points, tuple(tags))
 
 
 @dataclass(frozen=True)
@@ -107,6 +34,8 @@ class Checklist(Criterion):
     checks: tuple[Check, ...] = ()
 
     kind, noun, figure, unit, line_fields = "checklist", "answer", "score", CHECK, (CHECK,)
+    finding = "the score for “{name}” was {value}, where 1 is every point"
+    remark = "a column with a check to a line, or a JSON list of {text, points, tags}"
     wanted = (
         'an answer to each numbered check that the object has under that name in "checks". '
         "A check may describe a fault: say only whether the response does what it describes"
@@ -145,9 +74,6 @@ class Checklist(Criterion):
         if not (isinstance(value, tuple) and value and set(value) <= {YES, NO, ""}):
             return False
         return len(value) == len(brought.get(self.name, value))
-
-    def is_whole(self, value: Value) -> bool:
-        return bool(value) and all(value)
 
     def read(self, text: str, brought: Options = NO_OPTIONS) -> Value:
         """
@@ -195,9 +121,13 @@ class Checklist(Criterion):
             return f"{len(value) - value.count('')} of {len(value)} done"
         return f"{value.count(YES)}/{len(value)} yes"
 
-    def lacking(self, value: Value) -> str:
-        which = f"{CHECK} {', '.join(first_few(_numbers(value, ''), 5))} of " if value else ""
-        return which + super().lacking(value)
+    @property
+    def briefs(self) -> Sequence[str]:
+        return ["10 of 10 done"]
+
+    def lacking(self, value: Value | None) -> str:
+        whole, left = super().lacking(None), first_few(_numbers(value or (), ""), 5)
+        return f"{CHECK} {', '.join(left)} of {whole}" if left else "" if value else whole
 
     def lines(self, value: Value) -> list[dict[str, object]]:
         return [{"mark": said, CHECK: number} for number, said in enumerate(value, 1) if said]
@@ -245,7 +175,7 @@ class Checklist(Criterion):
         if not isinstance(given, list) or len(given) != len(numbers):
             return None
         answer = tuple(_said(str(each)) for each in given)
-        return answer if self.is_whole(answer) else None
+        return None if self.lacking(answer) else answer
 
     def is_near(self, intended: Value, given: Value) -> bool:
         """The same answers. One word stands for itself on every check."""
@@ -261,6 +191,17 @@ class Checklist(Criterion):
     @property
     def measure(self) -> Measure:
         return Measure(self.name, "mean", self.name)
+
+    @property
+    def described(self) -> str:
+        return (
+            "each row's own checklist, scored as the points met over the points above 0, "
+            "with only the mean clipped at 0"
+        )
+
+    @property
+    def why_uncounted(self) -> str:
+        return f"each {CHECK} has its own"
 
     @property
     def penalises(self) -> bool:

@@ -9,7 +9,7 @@ from blindmark.rubric.measures import Measure
 class Choice(Criterion):
     """One of some marks. Its figure is the share that are correct, if it calls any so."""
 
-    kind, figure = "choice", "right"
+    kind, figure, finding = "choice", "right", "{value} were right"
 
     @classmethod
     def marks_from(cls, setting: Sequence[Mark]) -> tuple[Mark, ...]:

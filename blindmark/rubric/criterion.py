@@ -21,6 +21,8 @@ NO_OPTIONS: Options = MappingProxyType({})
 # The name of the one criterion of a rubric that is written as a list of marks.
 MARK = "mark"
 DIGITS = "1234567890"
+# Up to so many options have a key each, a button each, and a share each among the figures.
+MOST_KEYED = 11
 _YES_AND_NO = {"true": "yes", "false": "no"}
 _QUOTED = 60  # characters
 
@@ -52,14 +54,19 @@ class Criterion:
     # Whether a row waits for an answer to it, and how many responses a row must have for it.
     required: ClassVar[bool] = True
     responses: ClassVar[int] = 1
-    # What one option is called, and what its own figure is.
+    # What one option is called, what its own figure is, and how a finding gives that.
     noun: ClassVar[str] = "mark"
     figure: ClassVar[str]
+    finding: ClassVar[str]
+    # Whether its answers point into the response, by offsets.
+    is_placed: ClassVar[bool] = False
     # What readers agree on, if an answer is several of its `units`.
     unit: ClassVar[str | None] = None
     # What a model reader is told to give, and the shape of that in its reply.
     wanted: ClassVar[str] = "one of these"
     shape: ClassVar[str] = '"<one of its values>"'
+    # What a ready-made study file says beside its key.
+    remark: ClassVar[str] = ""
     # The columns that it has in a file of marks, beside `mark`.
     line_fields: ClassVar[tuple[str, ...]] = ()
 
@@ -85,7 +92,7 @@ class Criterion:
         return tuple(setting)
 
     def over(self, response: str) -> Self:
-        """As it is asked of this text. Only a kind whose answers point into it is any different."""
+        """As it is asked of this text. Only one that `is_placed` is any different."""
         return self
 
     # What a reader is offered
@@ -144,16 +151,12 @@ class Criterion:
     def allows(self, value: object, brought: Options = NO_OPTIONS) -> bool:
         return value in self.names(brought)
 
-    def is_whole(self, value: Value) -> bool:
-        """Whether an answer is finished. One that is given in parts is saved as it grows."""
-        return True
-
-    def lacking(self, value: Value) -> str:
-        """What is still to be answered, where that is not whole."""
-        return f'"{self.name}"'
+    def lacking(self, value: Value | None) -> str:
+        """What is still to be answered, if anything. An answer in parts is saved as it grows."""
+        return f'"{self.name}"' if value is None else ""
 
     def given(self, answers: Mapping[str, Value]) -> Value | None:
-        """As one of `steps`: its answer, among a verdict's."""
+        """As one of `steps` or `parts`: its answer, among a verdict's."""
         return answers.get(self.name)
 
     def giving(self, answers: Mapping[str, Value], value: Value | None) -> Value | None:
@@ -206,6 +209,11 @@ class Criterion:
     def in_brief(self, value: Value) -> str:
         """An answer in a word or two."""
         return self.in_words(value)
+
+    @property
+    def briefs(self) -> Sequence[str]:
+        """The widest of those."""
+        return self.names()
 
     def as_data(self, value: Value) -> object:
         """An answer in a DataFrame."""
@@ -266,6 +274,16 @@ class Criterion:
         """Its own figure, if it has one."""
         return None
 
+    @property
+    def described(self) -> str:
+        """What it is, in a report's methods."""
+        return f"a {self.kind}"
+
+    @property
+    def why_uncounted(self) -> str:
+        """Why the rows that got each option are not counted, if they are not."""
+        return ""
+
     def about(self, cell: str) -> Self:
         """As it scores a row that has this cell in its `column`."""
         return self
@@ -298,10 +316,6 @@ class Criterion:
     def category(self, answer: Value) -> str:
         """Readers agree when their answers have the same category."""
         return self.in_words(answer)
-
-    def gist(self, answer: Value) -> Value:
-        """What readers must have in common for a row to be out of dispute."""
-        return self.category(answer)
 
     def categories(self, used: Collection[str]) -> Sequence[str]:
         """Every category, in order, given those in use."""

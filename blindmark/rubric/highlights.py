@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from math import inf, nan
+from math import inf
 from typing import Any, NamedTuple, Self
 
 from blindmark.files.tables.cells import label, mark_key
-from blindmark.rubric.criterion import DIGITS, NO_OPTIONS, Criterion, Mark, Options, Value
+from blindmark.rubric.criterion import DIGITS, NO_OPTIONS, Mark, Options, Value
 from blindmark.rubric.measures import Measure
 from blindmark.rubric.quoting import place_of, quotes_of
-from blindmark.rubric.ticks import NO_TICK, SOME_TICK
+from blindmark.rubric.several import NONE, Several
 from blindmark.text import count, fold
 
 Weighted = Mapping[str, float] | Sequence[str]
@@ -48,7 +48,7 @@ def answer_of(highlights: Iterable[Highlight]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Highlights(Criterion):
+class Highlights(Several):
     """Any number of highlights, or none. Its figure is the mean of a response's total weight.
 
     `response` is the text that it is `over`, once that is known.
@@ -58,7 +58,10 @@ class Highlights(Criterion):
     response: str | None = None
 
     kind, noun, figure = "highlights", "kind", "mean weight"
-    line_fields = ("start", "end", "text")
+    finding = (
+        "the mean weight of a response's highlights for “{name}” was {value}, where lower is better"
+    )
+    is_placed, line_fields, remark = True, ("start", "end", "text"), "each kind's weight"
     wanted = (
         "each fault in the response, or [] if it has none. A fault has one of these kinds, and "
         "its text copied exactly, which must occur only once: if it occurs more often, copy more "
@@ -77,7 +80,7 @@ class Highlights(Criterion):
     def marks_from(cls, setting: Weighted) -> tuple[Mark, ...]:
         if len(setting) > len(DIGITS):
             raise ValueError("highlights have at most 10 kinds, one for each digit key")
-        if any(fold(kind) == NO_TICK or re.search(r"[:;@\n]", kind) for kind in setting):
+        if any(fold(kind) == NONE or re.search(r"[:;@\n]", kind) for kind in setting):
             raise ValueError('a kind of highlight is one line with no : ; or @, and not "none"')
         return tuple(map(Mark, setting))
 
@@ -93,10 +96,6 @@ class Highlights(Criterion):
             for stored, (kind, start, end) in zip(value, highlights_in(value), strict=True)
         )
 
-    @property
-    def spellings(self) -> Mapping[str, str]:
-        return {}
-
     def read(self, text: str, brought: Options = NO_OPTIONS) -> Value:
         """Each has a line, or follows a semicolon: its kind, and any quotation after a colon.
 
@@ -104,7 +103,7 @@ class Highlights(Criterion):
         >>> errors.read('Major; minor: "dog"; minor: [a] cat')
         ('minor@0-1', 'minor@9-12', 'major')
         """
-        if mark_key(text) == NO_TICK:
+        if mark_key(text) == NONE:
             return ()
         kinds = "|".join(map(re.escape, self.names()))
         lines = re.split(rf"(?i)\n|;(?=\s*(?:(?:{kinds})\s*(?:[:;@\n]|$)|$))", text)
@@ -112,14 +111,14 @@ class Highlights(Criterion):
 
     def _typed(self, line: str) -> Highlight:
         kind, colon, quote = line.partition(":")
-        if mark_key(line) == NO_TICK:
-            raise ValueError(f'"{NO_TICK}" goes alone under "{self.name}": it is a clean row.')
+        if mark_key(line) == NONE:
+            raise ValueError(f'"{NONE}" goes alone under "{self.name}": it is a clean row.')
         if not colon and (found := _STORED.fullmatch(line.strip())):
             return self._placed(*found.groups())
         return self._quoted(kind, quote)
 
     def _quoted(self, kind: str, quote: str) -> Highlight:
-        kind = self._named(kind, self.names(), NO_TICK)
+        kind = self._named(kind, self.names(), NONE)
         if not quote.strip():
             return Highlight(kind)
         return Highlight(kind, *place_of(quote, self.response or ""))
@@ -144,8 +143,8 @@ class Highlights(Criterion):
         start, end, quote = (cells.get(name, "") for name in self.line_fields)
         if not (start + end + quote).strip():
             return self.read(mark)
-        if mark_key(mark) == NO_TICK:
-            raise ValueError(f'"{NO_TICK}" is a clean row, so it has no start, end or text.')
+        if mark_key(mark) == NONE:
+            raise ValueError(f'"{NONE}" is a clean row, so it has no start, end or text.')
         if not (start + end).strip():
             return answer_of([self._quoted(mark, quote)])
         placed = self._placed(mark, start, end)
@@ -159,17 +158,17 @@ class Highlights(Criterion):
 
     def joined(self, held: Value, new: Value) -> Value:
         if bool(held) != bool(new):
-            raise ValueError(f'both a highlight and "{NO_TICK}"')
+            raise ValueError(f'both a highlight and "{NONE}"')
         return answer_of(highlights_in((*held, *new)))
 
     def lines(self, value: Value) -> list[dict[str, object]]:
         return [
             {"mark": kind, "start": start, "end": end} if end else {"mark": kind}
-            for kind, start, end in highlights_in(value) or [Highlight(NO_TICK)]
+            for kind, start, end in highlights_in(value) or [Highlight(NONE)]
         ]
 
     def write(self, value: Value, brought: Options = NO_OPTIONS) -> str:
-        return "\n".join(map(self._as_typed, highlights_in(value))) or NO_TICK
+        return "\n".join(map(self._as_typed, highlights_in(value))) or NONE
 
     def _as_typed(self, highlight: Highlight) -> str:
         """Quoted, where a quotation would be read back as the very same stretch."""
@@ -179,9 +178,6 @@ class Highlights(Criterion):
                 if self.read(line := f'{kind}: "{quote}"') == (str(highlight),):
                     return line
         return str(highlight)
-
-    def in_words(self, value: Value) -> str:
-        return "; ".join(self.write(value).split("\n"))
 
     def in_brief(self, value: Value) -> str:
         return count(len(value), "highlight") if value else "clean"
@@ -196,7 +192,7 @@ class Highlights(Criterion):
 
     def from_reply(self, given: object, brought: Options = NO_OPTIONS) -> Value | None:
         if not isinstance(given, list):
-            return () if fold(str(given)) == NO_TICK and given is not None else None
+            return () if fold(str(given)) == NONE and given is not None else None
         try:
             faults = [dict(each) for each in given]
             return answer_of(self._quoted(str(f["kind"]), str(f["text"] or "")) for f in faults)
@@ -217,13 +213,6 @@ class Highlights(Criterion):
             for kind, start, end in highlights_in(value)
         )
 
-    @property
-    def summaries(self) -> tuple[Mark, ...]:
-        return Mark(NO_TICK), Mark(SOME_TICK)
-
-    def summary(self, value: Value) -> str:
-        return SOME_TICK if value else NO_TICK
-
     # Its figures
 
     @property
@@ -233,24 +222,19 @@ class Highlights(Criterion):
         return Measure(self.name, "mean", self.name, ends=ends, lower_is_better=True)
 
     @property
-    def shares(self) -> tuple[str, ...]:
-        return (*self.names(), NO_TICK)
+    def described(self) -> str:
+        return "highlighted text, whose weights were summed for each response"
 
     def value(self, measure: Measure, answer: Value) -> float:
-        kinds = [each.kind for each in highlights_in(answer)]
+        kinds = tuple(each.kind for each in highlights_in(answer))
         if measure.kind == "mean":
             return round(sum(self.weights[self.names().index(kind)] for kind in kinds), 9)
-        if not (measure.marks and set(measure.marks) <= set(self.shares)):
-            return nan
-        return float(not set(measure.marks).isdisjoint(kinds or [NO_TICK]))
+        return super().value(measure, kinds)
 
     # Agreement on it
 
     def category(self, answer: Value) -> str:
         return self.summary(answer)
-
-    def gist(self, answer: Value) -> Value:
-        return answer
 
     def categories(self, used: Collection[str]) -> Sequence[str]:
         return self.outcomes

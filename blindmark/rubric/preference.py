@@ -110,6 +110,11 @@ class Prefer(Criterion):
         return WIN_RATE if self.unnamed else WinRate(self.name, criterion=self.name)
 
     @property
+    def described(self) -> str:
+        graded = "a graded preference, with a win of any grade as one"
+        return graded if self.is_ordered else super().described
+
+    @property
     def shares(self) -> tuple[str, ...]:
         return ()
 

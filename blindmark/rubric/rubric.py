@@ -53,20 +53,26 @@ class Written(Settings, frozen=True, dict=True, omit_defaults=True):
     def __post_init__(self) -> None:
         _ = self.criterion
 
-    @cached_property
-    def criterion(self) -> Criterion:
+    @property
+    def key(self) -> str:
+        """That of its kind."""
         given = [key for key in KINDS if getattr(self, key)]
         if len(given) != 1:
             *others, last = KINDS
             raise ValueError(
                 f'the criterion "{self.name}" needs one of {", ".join(others)} or {last}'
             )
+        return given[0]
+
+    @cached_property
+    def criterion(self) -> Criterion:
+        key = self.key
         text, helps = (self.help, {}) if isinstance(self.help, str) else ("", self.help)
         prompt = f"{self.question} {text}".strip()
         if not (self.tie or self.prefer):
             raise ValueError(f'the criterion "{self.name}" has tie, which goes with prefer')
-        setting = Grades(self.prefer, self.tie) if self.prefer else getattr(self, given[0])
-        return KINDS[given[0]].written(self.name, setting, prompt, helps)
+        setting = Grades(self.prefer, self.tie) if self.prefer else getattr(self, key)
+        return KINDS[key].written(self.name, setting, prompt, helps)
 
 
 class Rubric(Settings, frozen=True, dict=True):
@@ -105,7 +111,7 @@ class Rubric(Settings, frozen=True, dict=True):
             raise ValueError(f"a rubric takes at most {_MOST_CRITERIA} criteria")
         if self.side_facts:
             raise ValueError("side_facts goes with marks. Among criteria, use ticks")
-        if self.responses > 1 and any(each.highlights for each in written):
+        if self.responses > 1 and any(each.is_placed for each in self.criteria):
             raise ValueError("highlights are of one response, so they cannot go with prefer")
         for place, each in enumerate(written):
             check_heading("criterion", each.name, [before.name for before in written[:place]])
@@ -156,25 +162,17 @@ class Rubric(Settings, frozen=True, dict=True):
 
     def waiting(self, answers: Mapping[str, Value]) -> tuple[Criterion, ...]:
         """What a row with these answers still needs before it is marked."""
-        return tuple(
-            each
-            for each in self.required
-            if each.name not in answers or not each.is_whole(answers[each.name])
-        )
+        return tuple(each for each in self.required if each.lacking(answers.get(each.name)))
 
     def mark_of(self, answers: Mapping[str, Value]) -> str | None:
         """The main criterion's answer, as one of `marks`."""
         value = answers.get(self.main.name)
-        return self.main.summary(value) if value is not None and self.main.is_whole(value) else None
+        return None if value is None or self.main.lacking(value) else self.main.summary(value)
 
     def disputed(self, given: Iterable[Mapping[str, Value]]) -> list[Criterion]:
         """The criteria on which these readers' answers differ."""
         given = list(given)
-        return [
-            each
-            for each in self.required
-            if len({each.gist(said[each.name]) for said in given if each.name in said}) > 1
-        ]
+        return [c for c in self.required if len({*map(c.given, given)} - {None}) > 1]
 
     @property
     def agreed_on(self) -> Sequence[str]:

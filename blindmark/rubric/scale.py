@@ -4,18 +4,16 @@ import re
 from collections.abc import Sequence
 
 from blindmark.files.tables.cells import label
-from blindmark.rubric.criterion import NO_OPTIONS, Criterion, Mark, Options, Value
+from blindmark.rubric.criterion import MOST_KEYED, NO_OPTIONS, Criterion, Mark, Options, Value
 from blindmark.rubric.measures import Measure
 from blindmark.text import fold
-
-# Each number of a short scale has a key. A longer one is slid along, or typed.
-MOST_KEYED = 11
 
 
 class Scale(Criterion):
     """One whole number between two ends. Its figure is their mean."""
 
     kind, figure = "scale", "mean"
+    finding = "the mean for “{name}” was {value}, on a scale of {ends}"
 
     @classmethod
     def marks_from(cls, setting: tuple[int, int]) -> tuple[Mark, ...]:
@@ -92,6 +90,14 @@ class Scale(Criterion):
     @property
     def measure(self) -> Measure:
         return Measure(self.name, "mean", self.name, ends=self.ends)
+
+    @property
+    def described(self) -> str:
+        return "a scale from {} to {}".format(*self.ends)
+
+    @property
+    def why_uncounted(self) -> str:
+        return "the scale is too long to count each number" if self.marks[MOST_KEYED:] else ""
 
     def value(self, measure: Measure, answer: Value) -> float:
         return float(str(answer)) if measure.kind == "mean" else super().value(measure, answer)

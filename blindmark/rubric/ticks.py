@@ -2,31 +2,31 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from math import nan
 from typing import Any
 
 from blindmark.files.tables.cells import entries, mark_key
 from blindmark.rubric.criterion import DIGITS, NO_OPTIONS, Criterion, Mark, Options, Value
 from blindmark.rubric.measures import Measure
+from blindmark.rubric.several import NONE, Several
 from blindmark.text import count, fold
 
-NO_TICK, SOME_TICK = "none", "some"
 TICKED, NOT_TICKED = "ticked", "not ticked"
 SLIPS = "slips"
 
 
-class Ticks(Criterion):
+class Ticks(Several):
     """All of its options that apply. Its figure is the share of rows with any tick."""
 
     kind, noun, figure = "ticks", "tick", "any tick"
+    finding = "{value} had a tick under “{name}”"
     wanted, shape = "all that apply, or none", "[<each that applies>]"
 
     @classmethod
     def marks_from(cls, setting: Sequence[str]) -> tuple[Mark, ...]:
         if len(setting) > len(DIGITS):
             raise ValueError("a criterion takes at most 10 ticks, one for each digit key")
-        if any(fold(tick) == NO_TICK or len(entries(tick)) > 1 for tick in setting):
-            raise ValueError(f'a tick is one line, and not "{NO_TICK}", which stands for no tick')
+        if any(fold(tick) == NONE or len(entries(tick)) > 1 for tick in setting):
+            raise ValueError(f'a tick is one line, and not "{NONE}", which stands for no tick')
         return tuple(map(Mark, setting))
 
     def allows(self, value: object, brought: Options = NO_OPTIONS) -> bool:
@@ -39,35 +39,25 @@ class Ticks(Criterion):
         >>> faults.read("Rude, or unkind, made  up")
         ('made up', 'rude, or unkind')
         """
-        if mark_key(text) == NO_TICK:
+        if mark_key(text) == NONE:
             return ()
         names = self.names(brought)
         pieces = [piece for line in entries(text) for piece in _pieces(line, names)]
-        if NO_TICK in map(mark_key, pieces):
-            raise ValueError(f'"{NO_TICK}" goes alone under "{self.name}": it stands for no tick.')
-        ticked = {self._named(piece, names, NO_TICK) for piece in pieces or [text]}
+        if NONE in map(mark_key, pieces):
+            raise ValueError(f'"{NONE}" goes alone under "{self.name}": it stands for no tick.')
+        ticked = {self._named(piece, names, NONE) for piece in pieces or [text]}
         return tuple(name for name in names if name in ticked)
 
-    @property
-    def spellings(self) -> Mapping[str, str]:
-        return {}
-
     def write(self, value: Value, brought: Options = NO_OPTIONS) -> str:
-        return "\n".join(value) or NO_TICK
-
-    def lines(self, value: Value) -> list[dict[str, object]]:
-        return [{"mark": tick} for tick in value or [NO_TICK]]
+        return "\n".join(value) or NONE
 
     def joined(self, held: Value, new: Value) -> Value:
         if bool(held) != bool(new):
-            raise ValueError(f'both a tick and "{NO_TICK}"')
+            raise ValueError(f'both a tick and "{NONE}"')
         return tuple(tick for tick in self.names() if tick in (*held, *new))
 
-    def in_words(self, value: Value) -> str:
-        return "; ".join(value) or NO_TICK
-
     def in_brief(self, value: Value) -> str:
-        return count(len(value), "tick") if value else NO_TICK
+        return count(len(value), "tick") if value else NONE
 
     def schema(self, brought: Options = NO_OPTIONS) -> dict[str, Any]:
         return {"type": "array", "items": super().schema(brought)}
@@ -75,7 +65,7 @@ class Ticks(Criterion):
     def from_reply(self, given: object, brought: Options = NO_OPTIONS) -> Value | None:
         names = {fold(name): name for name in self.names(brought)}
         ticks = {fold(str(each)) for each in (given if isinstance(given, list) else [given])}
-        if self.required and (given is None or not (ticks <= set(names) or ticks == {NO_TICK})):
+        if self.required and (given is None or not (ticks <= set(names) or ticks == {NONE})):
             return None
         return tuple(name for folded, name in names.items() if folded in ticks)
 
@@ -84,27 +74,15 @@ class Ticks(Criterion):
         return set(intended) <= set(given) and bool(intended) == bool(given)
 
     @property
-    def summaries(self) -> tuple[Mark, ...]:
-        return Mark(NO_TICK), Mark(SOME_TICK)
-
-    def summary(self, value: Value) -> str:
-        return SOME_TICK if value else NO_TICK
-
-    @property
     def measure(self) -> Measure:
         return Measure(self.name, "rate", self.name, self.names())
 
     @property
-    def shares(self) -> tuple[str, ...]:
-        return (*self.names(), NO_TICK)
-
-    def value(self, measure: Measure, answer: Value) -> float:
-        if not (measure.marks and set(measure.marks) <= set(self.shares)):
-            return nan
-        return float(not set(measure.marks).isdisjoint(answer or [NO_TICK]))
+    def described(self) -> str:
+        return count(len(self.marks), "tick")
 
     def categories(self, used: Collection[str]) -> Sequence[str]:
-        return sorted({*used, NO_TICK}, key=lambda mark: (mark != NO_TICK, mark.count("; "), mark))
+        return sorted({*used, NONE}, key=lambda mark: (mark != NONE, mark.count("; "), mark))
 
     @property
     def parts(self) -> tuple[Criterion, ...]:
@@ -113,6 +91,9 @@ class Ticks(Criterion):
 
 class Tick(Ticks):
     """One tick of a criterion, as a thing to agree about."""
+
+    def given(self, answers: Mapping[str, Value]) -> Value | None:
+        return self.category(answers[self.name]) if self.name in answers else None
 
     def category(self, answer: Value) -> str:
         return TICKED if self.marks[0].name in answer else NOT_TICKED

@@ -11,7 +11,8 @@ from sklearn.metrics import cohen_kappa_score
 import blindmark
 from blindmark.errors import BadInput
 from blindmark.review.checks import check_boxes
-from blindmark.rubric.checklist import Check, Checklist, checks_in
+from blindmark.rubric.checklist import Checklist
+from blindmark.rubric.checks import Check, checks_in
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.rows import Verdict
 from blindmark.sheets.sheet import Sheet

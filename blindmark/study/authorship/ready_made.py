@@ -106,19 +106,15 @@ def _mark(mark: Mark) -> str:
 
 def _criterion(written: Written) -> str:
     lines = ["", "[[rubric.criteria]]", f"name = {_text(written.name)}"]
-    if written.checklist:
-        holds = "a column with a check to a line, or a JSON list of {text, points, tags}"
-        return "\n".join([*lines, f"checklist = {_text(written.checklist)}  # {holds}"])
     if written.marks:
         return "\n".join([*lines, *_marks(written.marks)])
-    if isinstance(written.highlights, dict):
-        weights = (f"{_key(kind)} = {weight:g}" for kind, weight in written.highlights.items())
-        lines.append(f"highlights = {{ {', '.join(weights)} }}  # each kind's weight")
+    given, criterion = getattr(written, written.key), written.criterion
+    if isinstance(given, dict):
+        shown = f"{{ {', '.join(f'{_key(name)} = {each:g}' for name, each in given.items())} }}"
     else:
-        key = "scale" if written.scale else "ticks"
-        lines.append(f"{key} = {tomlkit.item(list(getattr(written, key))).as_string()}")
-    for each in written.criterion.options():
-        lines.append(f"help.{_key(each.name)} = {_text(each.help)}")
+        shown = tomlkit.item(given).as_string()
+    lines.append("  # ".join(filter(None, [f"{written.key} = {shown}", criterion.remark])))
+    lines += (f"help.{_key(m.name)} = {_text(m.help)}" for m in criterion.options() if m.help)
     return "\n".join(lines)
 
 

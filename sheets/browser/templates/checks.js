@@ -3,6 +3,7 @@
 
 KINDS.checklist = {
   ...CHOICE,
+  place: "criteria",
   steps: (criterion, texts = []) =>
     texts.map((text, at) => ({ ...criterion, kind: "check", title: `${at + 1}`, at, texts })),
   uses: (value) => [value].flat().filter(Boolean),
@@ -17,6 +18,7 @@ KINDS.checklist = {
 
 KINDS.check = {
   ...CHOICE,
+  done: "",
   given: (answers, { name, at }) => answers.get(name)?.[at] || undefined,
   giving(answers, { name, at, texts }, value) {
     const held = texts.map((_, n) => (n === at ? value : answers.get(name)?.[n]) ?? "");

@@ -15,7 +15,7 @@ const HIGHLIGHT_KEYS = [
 ];
 const WHILE_HIGHLIGHTING = new Map(HIGHLIGHT_KEYS.flatMap(([, , keys]) => Object.entries(keys)));
 const KEYS = [
-  ...HIGHLIGHT_KEYS.map(([sign, help]) => ({ sign, help, where: "highlights", keys: {} })),
+  ...HIGHLIGHT_KEYS.map(([sign, help]) => ({ sign, help, where: "selecting", keys: {} })),
   {
     sign: "1 2 3 …",
     help: "answer, and go on",
@@ -122,11 +122,9 @@ function keyButtons(view, lines) {
 function keysFor({ criteria }, sheet) {
   const has = {
     slips: sheet.rows.some((row) => lettered(row, sheet.rubrics[row.part]).length),
-    ticks: criteria.some((each) => each.kind === "ticks"),
-    highlights: criteria.some((each) => kindOf(each).selects),
     pictures: document.querySelector("[id^=picture-]"),
-    slider: criteria.some((each) => kindOf(each) === SLIDER),
-    criteria: criteria.length > 1 || criteria[0]?.kind === "checklist",
+    criteria: criteria.length > 1,
+    ...Object.fromEntries(criteria.map((each) => [kindOf(each).place, true])),
   };
   return KEYS.filter(({ where }) => !where || has[where]);
 }

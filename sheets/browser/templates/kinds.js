@@ -4,6 +4,10 @@
 // A button for each option, which answers and goes on.
 const CHOICE = {
   hint: "",
+  // The `where` of the keys that only it has.
+  place: "",
+  // What stands between a step's name and its answer.
+  done: " ✓",
   // Whether the answer is built up press by press, and then given with Enter.
   gathers: false,
   // Whether an option is given to words of the response. Each such press is undone by itself.
@@ -40,6 +44,7 @@ const SCALE = {
 const SLIDER = {
   ...CHOICE,
   hint: "Slide, or type a number.",
+  place: "slider",
   empty: "Go on",
   offers: isOnScale,
   // What stands in place of the options. Its answer is a draft until Enter.
@@ -52,6 +57,7 @@ const SLIDER = {
 
 const TICKS = {
   ...CHOICE,
+  place: "ticks",
   hint: "Tick any that apply.",
   gathers: true,
   pressed: (given = [], name, offered) =>
@@ -64,6 +70,7 @@ const TICKS = {
 const HIGHLIGHTS = {
   ...TICKS,
   hint: "Tap a fault’s first and last word (or drag, or ← →), then its kind.",
+  place: "selecting",
   selects: true,
   empty: "No faults",
   uses: (value) => value.map((each) => highlightOf(each).kind),

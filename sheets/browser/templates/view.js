@@ -180,9 +180,9 @@ class View {
     const kind = kindOf(criterion);
     const stepButton = (each, at) => {
       const said = answersAs("inBrief", [each], this.session.entry);
-      const [name, answer] = [each.title, said && make("span.given", `${each.kind === "check" ? "" : " ✓"} ${said}`)];
+      const [name, answer] = [each.title, said && make("span.given", `${kindOf(each).done} ${said}`)];
       return this.button(
-        each.kind === "check" ? "check" : "",
+        `of-${each.kind}`,
         "",
         "step",
         at,
