@@ -146,7 +146,9 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
         )
     if noun_of(results) == "pair":
         about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
-    return section("agreement", title, about, _second_reading(results), _peers(results), *blocks)
+    first = 2 if results.agreement.note else 1  # the figures for all come before each reader's
+    shown = [*blocks[:first], _peers(results), *blocks[first:]]
+    return section("agreement", title, about, _second_reading(results), *shown)
 
 
 def _is_of_two(block: Block) -> bool:
@@ -255,7 +257,7 @@ def _confusion(agreement: Agreement, id: str, title: str, counts: list[list[int]
     given = np.add.reduceat(np.add.reduceat(counts, starts), starts, axis=1)
     marks = worth_showing(dict(zip(bands, given.sum(axis=0) + given.sum(axis=1), strict=True)))
     rows = ([mark, *(int(given[at[mark], at[other]]) for other in marks)] for mark in marks)
-    return table(id, title, ["Mark", *marks], rows)
+    return table(id, title, ["Mark", *marks], rows, "Each is a count. The diagonal is agreement.")
 
 
 def _bands(agreement: Agreement) -> tuple[Sequence[int], Sequence[str]]:
@@ -302,7 +304,9 @@ def _coefficients(agreement: Agreement, id: str, unit: str) -> Block:
         *kappas,
         *([name, decimal(value)] for name, value in figures.values()),
     ]
-    return table(id, "", ["Figure", "Value"], rows, " ".join(map(sentence, notes)))
+    notes.insert(0, "the coefficients allow for chance: 1 is perfect, and 0 is no better than it")
+    title = "How often the readers gave the same mark"
+    return table(id, title, ["Figure", "Value"], rows, " ".join(map(sentence, notes)))
 
 
 def table_document(agreement: Agreement, unit: str) -> list[Section]:

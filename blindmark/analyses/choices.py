@@ -30,7 +30,7 @@ def choices(results: Choices) -> Section:
         return not_applicable("choices", "Choices", "there are no multiple-choice answers")
     scores = table(
         "choices",
-        "",
+        "Replies in each condition, and accuracy over the readable ones",
         ["Condition", "Answered", "Readable", "Right", "Accuracy", "One item is worth"],
         (
             [name, c.answered, c.readable, c.correct, percent(c.accuracy), percent(c.noise_floor)]

@@ -212,7 +212,7 @@ def coverage(results: Coverage) -> Section:
         return not_applicable("coverage", "Coverage", "nothing has been asked")
     shown = table(
         "coverage",
-        "",
+        "How the asks ended, in counts",
         ["Model", "Maker", "Condition", "Asked", "Answered", "Readable", "Rate limited", "Failed"],
         (
             [

@@ -276,22 +276,22 @@ def _doubts(headline: Headline, readings: Mapping[str, Figures]) -> Iterator[Lim
     if other := headline.uncorrected:
         yield Limit(
             "headline-corrected",
-            f"By the sign test alone, as the rules are worded, the headline would be {other}. It "
-            "also takes the sign-flip test, and most questions on the side of the gap.",
+            f"Counting questions alone, as the rules are worded, the headline would be {other}. It "
+            "also weighs their gaps, and needs most of them on the side of the gap.",
             serious=True,
         )
     tests = [(r.sign, r.flip) for r in readings.values() if r.sign and r.flip]
     if any(_tests_differ(*each) for each in tests):
         yield Limit(
             "tests-disagree",
-            "The sign test, which counts questions, and the sign-flip test, which weighs their "
-            "gaps, do not agree. A few questions may carry the gap, or cancel it.",
+            "The test that counts questions and the one that weighs their gaps do not agree. "
+            "A few questions may carry the gap, or cancel it.",
             serious=True,
         )
     if any(_at_odds(flip) for _, flip in tests):
         yield Limit(
             "interval-disagrees",
-            "The sign-flip test and the gap's 95% interval do not agree on whether the gap could "
+            "The test and the gap's 95% interval do not agree on whether the gap could "
             "be 0, so the evidence is borderline.",
             serious=True,
         )

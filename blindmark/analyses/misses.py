@@ -135,7 +135,7 @@ def misses(results: MissesByModel) -> Section:
     kinds = [kind for kind in readings[0][2].kinds if any(r.kinds[kind] for *_, r in readings)]
     by_kind = table(
         "misses",
-        "Misses",
+        "How many answers were right, clean, and each kind of miss",
         ["Model", "Reader", "Answers", "Right", "Clean", *kinds],
         (
             [model, reader, r.n, r.right, r.clean, *(r.kinds[kind] for kind in kinds)]

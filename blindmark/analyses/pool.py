@@ -175,8 +175,8 @@ def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
 def _of_a_pool(pool: Pool, calls: str) -> Iterator[Limit]:
     yield Limit(
         "pool",
-        f"The rows were shared among {len(pool.members)} readers. The envelope bounds their marks, "
-        "and not what any one of them would give on all rows.",
+        f"The rows were shared among {len(pool.members)} readers. “At least” and “at most” "
+        "bound their marks, and not what any one of them would give on all rows.",
     )
     for reader, each in pool.readers.items():
         if each.leniency and each.p_holm is not None and each.p_holm < ALPHA:
@@ -233,7 +233,7 @@ def _members_table(results: Pools, found: Pool) -> Grid | None:
         "Each is on their own rows. Leniency is their figure less their partners'"
         f"{', in points' if apart is points else ''}, and p is Holm-corrected."
     )
-    return table("pool", "", columns, rows, note) if rows else None
+    return table("pool", "Each reader's own figure", columns, rows, note) if rows else None
 
 
 def _comparison(results: Pools, found: Pool) -> list[Grid]:

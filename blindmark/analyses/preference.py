@@ -302,8 +302,11 @@ def _standings(results: Agreements, found: Preference) -> Grid | str:
     )
     if crowd:
         lacking = "Each person's wins, ties and losses, by model, are in `blindmark stats --json`."
+    title = "Each model's pairs, under each reader, with a tie as half a win"
     columns = ["Model", "Reader", "Wins", "Ties", "Losses", "Win rate", "Strength", "95% interval"]
-    return table("preference", "", columns, rows, " ".join([*notes, lacking])) if rows else lacking
+    return (
+        table("preference", title, columns, rows, " ".join([*notes, lacking])) if rows else lacking
+    )
 
 
 def lacking_in_words(results: Agreements, found: Preference, figure: str) -> Iterator[str]:

@@ -199,7 +199,7 @@ def readers(results: Readers) -> Section:
         for reader, info in results.readers.items()
     )
     columns = ["Reader", "Model", "Marks", "Imported", "Flags", "Test on planted misses"]
-    who = table("readers", "", columns, rows)
+    who = table("readers", "How many marks and flags each gave", columns, rows)
     return section("readers", "The readers", who, _qualifications(results), _late_table(results))
 
 

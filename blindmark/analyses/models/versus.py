@@ -303,16 +303,18 @@ def _in_all(pairs: Sequence[Match], scope: Scope) -> str:
     calls = Counter(pair.call for pair in pairs)
     if not (tested := len(pairs) - calls[UNTESTED]):
         return "No two models share enough scored questions to be compared."
-    corrected = "after Holm's correction"
+    corrected = "allowing for how many were made"
     if scope.calls != AVERAGE:
-        corrected = f"under every reading and {corrected}"
+        corrected = f"whichever marks are used and {corrected}"
     called, phrase = calls[HIGHER] + calls[LOWER], scope.measured.measure.phrase
     text = (
         f"A difference in {phrase} can be claimed in {f'{called:,}' if called else 'none'} "
         f"of {count(tested, 'comparison')}, {corrected}."
     )
     if calls[SPLIT]:
-        text += f" In {calls[SPLIT]:,}{' more' if called else ''} it depends on the reading."
+        text += (
+            f" In {calls[SPLIT]:,}{' more' if called else ''} it depends on whose marks are used."
+        )
     if called and scope.calls == AVERAGE:
         held = Counter(holds_for_others(pair) for pair in pairs if pair.winner)
         if held[None] < called:

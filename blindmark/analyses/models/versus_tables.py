@@ -68,7 +68,7 @@ def versus_grid(found: Versus, labelled: Collection[str]) -> Grid:
             yield "Gap", unit(gap)
         yield from ((heading, unit(match.readings[r].gap)) for r, heading in headings.items())
         if bounded:
-            yield "Envelope", unit(match.envelope)
+            yield "Disputes either way", unit(match.envelope)
         yield "95% interval", unit(interval)
         if others:
             yield "For other readers", unit(match.average.other_readers if match.average else None)
@@ -106,7 +106,7 @@ def _notes(found: Versus, bounded: bool) -> Iterator[str]:
     if any(match.call == SPLIT for match in found.pairs):
         yield "A split call depends on the reading."
     if bounded:
-        yield "The envelope covers every way of settling the disputes."
+        yield "“Disputes either way” covers every way of settling them."
 
 
 def _leading(found: Versus, match: Match) -> list[Margin]:

@@ -69,7 +69,7 @@ def plot_note(found: OneFigure, rows: int, labelled: Collection[str]) -> str:
     else:
         text = (
             f"Bars show the {span_is(found)}. Lines are 95% intervals, which take questions as "
-            "the sample and cover every reading."
+            "the sample and cover the whole bar."
         )
     names = [name for name in found.readings if name in labelled]
     if names:

@@ -139,7 +139,7 @@ def myth_rates(results: Readings) -> Section:
     second = paired.second + (bound if paired.second_has_options else "")
     shown = figures_table(
         "myth",
-        "",
+        "The share of paired answers that gave the myth",
         by_reader(results, rates),
         [
             ("Pairs", lambda m: m.pairs, cell),
@@ -176,9 +176,10 @@ def without_some(results: Readings) -> Section:
         ])  # fmt: skip
     columns = ["Left out", "Open answers", "Right", "Pairs", "Gap", "Sign test p"]
     width = None if results.both_readers else 3
-    return section(
-        "without", title, table("without", "", columns[:width], (r[:width] for r in rows))
-    )
+    note = "The figures on all rows, and again without some."
+    note += " The gap is in points." if results.both_readers else ""
+    shown = table("without", "", columns[:width], (row[:width] for row in rows), note)
+    return section("without", title, shown)
 
 
 def beyond_pairs(results: Readings) -> Iterator[str]:

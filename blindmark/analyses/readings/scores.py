@@ -67,7 +67,8 @@ def _overall(results: Readings, names: list[str]) -> Grid:
     title = f"Of {count(spans['n'][0], 'open answer')}"
     if results.both_readers:
         title += ", whether or not they are in a pair"
-    return table("marks", title, ["Mark", *columns, "Rate"], rows, _SPAN)
+    note = f"Each reader has a count of each mark, and the rate is its share. {_SPAN}"
+    return table("marks", title, ["Mark", *columns, "Rate"], rows, note)
 
 
 def _tallies_under(results: Readings, rubric: str) -> dict[str, list[Tally]]:
@@ -91,7 +92,8 @@ def _rates(id: str, title: str, kind: str, groups: dict[str, list[Tally]]) -> Gr
         ]
         for group, tallies in groups.items()
     )
-    return table(id, title, [kind, "Answers", "Accuracy", *names], rows)
+    note = f"Each mark has its share of the answers. Under any one reader they make 100%. {_SPAN}"
+    return table(id, title, [kind, "Answers", "Accuracy", *names], rows, note)
 
 
 def _own_rows(results: Readings) -> Grid | None:
@@ -159,7 +161,7 @@ def _grouped(
     headings = [heading for name in conditions for heading in (f"{name} answers", f"{name} right")]
     scores = table(
         f"{id}-by-condition",
-        "Over all scored answers",
+        "The share right, over all scored answers",
         [*names, *headings],
         (
             [*key, *_scores(groups[key], conditions)]
@@ -172,7 +174,7 @@ def _grouped(
     in_pairs.sort(key=lambda key: -sum(each.gap or 0 for each in groups[key]))
     pairs = table(
         id,
-        "Over pairs, largest gap first",
+        "The share right over pairs, and the gap in points, largest first",
         [*names, "Pairs", results.paired.first, results.paired.second, "Gap"],
         ([*key, *_over_pairs(groups[key])] for key in in_pairs),
     )
@@ -212,7 +214,7 @@ def flagged_items(results: Readings) -> Section:
     rows = (
         [
             *(id, results.items[id].question, results.items[id].checked),
-            "every reading" if len(readers) == len(readings) else ", ".join(readers),
+            "every reader" if len(readers) == len(readings) else ", ".join(readers),
         ]
         for id, readers in sorted(under.items())
     )
@@ -220,7 +222,12 @@ def flagged_items(results: Readings) -> Section:
         "flagged",
         title,
         f"On these, {rule}. Either the models or the checked answer may be wrong.",
-        table("flagged", "", ["Item", "Question", "Checked answer", "Flagged under"], rows),
+        table(
+            "flagged",
+            "Items that were seldom answered rightly",
+            ["Item", "Question", "Checked answer", "Flagged under"],
+            rows,
+        ),
     )
 
 
