@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+import blindmark
 from tests.support import published
 from tests.support.builders import fill_four_options
 from tests.support.criteria import PREFERENCE, answer_sheet, replies, study_of
@@ -41,6 +42,10 @@ def visit(browser, cli):
     for context in contexts:
         context.close()
     assert unwanted == []
+
+
+def unfold(page):
+    page.evaluate("document.querySelectorAll('.fold').forEach(each => each.open = true)")
 
 
 def overflows(page):
@@ -118,25 +123,46 @@ CUT = """[...document.querySelectorAll('td, tbody th, svg text, .whiskers p, blo
     }).map(each => each.textContent)"""
 
 
-@pytest.mark.parametrize("width", [320, 360])
-def test_nothing_is_cut_on_a_phone(visit, four_options, width):
-    page = visit(fill_four_options(four_options), width=width)
-    assert page.evaluate(CUT) == []
-    answers = page.locator("#table-marks-by-condition td").first
-    assert answers.inner_text() == "389"
-    assert answers.evaluate("e => getComputedStyle(e, '::before').content") == '"Answers"'
+@pytest.mark.parametrize(("width", "scripts"), [(320, True), (360, False)])
+def test_nothing_is_cut_on_a_phone(visit, four_options, width, scripts):
+    page = visit(fill_four_options(four_options), width=width, java_script_enabled=scripts)
+    assert page.locator("header .plot").bounding_box()["y"] < 800
+    unfold(page)
+    assert page.evaluate(CUT) == [] and not overflows(page)
+    answers = page.locator("#table-marks-by-model td").first
+    label = "e => getComputedStyle(e, '::before').content"
+    assert (answers.inner_text(), answers.evaluate(label)) == ("44", '"Answers"')
     page.set_viewport_size({"width": 1280, "height": 800})
-    playwright.expect(page.locator(".stacked")).to_have_count(0)
+    assert answers.evaluate(label) == "none"
+    assert page.evaluate(CUT) == []
 
 
-def test_without_javascript_a_wide_table_keeps_its_first_column(visit, four_options):
-    page = visit(fill_four_options(four_options), width=360, java_script_enabled=False)
-    name = page.locator("#table-coverage tbody th").first
-    before = name.bounding_box()["x"]
-    assert page.locator("#table-coverage .scroll").evaluate(
-        "e => (e.scrollLeft = 99, e.scrollLeft)"
-    )
-    assert name.bounding_box()["x"] == before
+def test_a_large_study_is_a_few_screens_and_its_lists_are_whole_and_searched(visit, folder):
+    rows = [
+        {"question": f"Why {q}?", "model": f"m{m}", "response": f"Since {m}x{q}."}
+        | {"a": "checked", "b": "myth" if q < 101 else "checked"}
+        for m in range(10)
+        for q in range(200)
+    ]
+    study = blindmark.create_study(folder, analysis={"resamples": 100})
+    study.add_responses(rows, marks=["a", "b"])
+    page = visit(folder)
+    chapters = ["Models", "Agreement", "Limits", "Methods", "The rows"]
+    assert page.locator("h2").all_inner_texts() == chapters
+    assert page.evaluate("document.documentElement.scrollHeight / innerHeight") < 10
+    page.locator("nav").get_by_text("Every disagreement").click()
+    part, shown = page.locator("#disagreements"), page.locator("#disagreements .case:visible")
+    playwright.expect(part.locator("output")).to_have_text("1,010 of 1,010")
+    assert shown.count() == 50
+    part.locator(".further").click()
+    assert shown.count() == 100
+    part.locator("select[name='Said by']").select_option("m9, in OPEN")
+    assert part.locator("output").inner_text() == "101 of 1,010"
+    part.locator("input").fill("SINCE x100.")
+    assert shown.locator("blockquote").all_inner_texts() == ["Since 9x100."]
+    page.locator("#versus summary").click()
+    page.locator("#versus select[name=First]").select_option("m7")
+    assert page.locator("#versus tbody tr:visible").count() == 2
 
 
 def test_a_pair_is_marked_by_its_sides(visit, folder):
@@ -161,6 +187,7 @@ def test_a_pair_is_marked_by_its_sides(visit, folder):
 
 def test_both_ways_shows_the_options_and_advances(visit, four_options):
     page = visit(fill_four_options(four_options), width=360)
+    page.locator("#both-ways summary").click()
     card = page.locator("#both-ways .card:visible")
     assert "23 right only in A, 7 right only in OPEN" in page.inner_text("#both-ways")
     assert card.locator("li").count() == 4
@@ -175,6 +202,7 @@ def test_both_ways_shows_the_options_and_advances(visit, four_options):
 def test_hostile_text_stays_text(visit, cli, folder):
     page = visit(published.hostile(cli, folder), width=360)
     page.locator(f"{CARD} button").first.click()
+    unfold(page)
     spelt = published.HOSTILE.replace("\x1b", "<U+001B>").replace("\u202e", "<U+202E>")
     assert page.title() == page.inner_text("h1") == spelt
     for place in (CARD, "#both-ways .card:visible", "#disagreements"):
@@ -212,7 +240,9 @@ def test_dark_on_screen_and_light_and_whole_in_print(visit, four_options):
     page = visit(fill_four_options(four_options), color_scheme="dark")
     look = """[getComputedStyle(document.body).backgroundColor,
         getComputedStyle(document.querySelector('circle')).fill,
-        [...document.querySelectorAll('.long')].some(e => e.scrollHeight > e.clientHeight)]"""
-    assert page.evaluate(look) == ["rgb(20, 23, 27)", "rgb(116, 176, 247)", True]
+        [...document.querySelectorAll('td, .case')].every(each => each.checkVisibility())]"""
+    assert page.evaluate(look) == ["rgb(20, 23, 27)", "rgb(116, 176, 247)", False]
     page.emulate_media(media="print")
-    assert page.evaluate(look) == ["rgb(255, 255, 255)", "rgb(31, 98, 184)", False]
+    page.set_viewport_size({"width": 658, "height": 800})  # A4, less its margins
+    assert page.evaluate(look) == ["rgb(255, 255, 255)", "rgb(31, 98, 184)", True]
+    assert page.evaluate(CUT) == []

@@ -1,6 +1,7 @@
 import html
 import os
 import re
+from itertools import groupby
 
 import pytest
 from hypothesis import given
@@ -18,6 +19,7 @@ from blindmark.results.outline import worth_reading
 from blindmark.results.view import results_of
 from tests.support import published
 from tests.support.builders import fill_four_options, items, make_study, read_sheet
+from tests.support.criteria import replies, study_of
 
 FORMATS = pytest.mark.parametrize("name", ["report.html", "report.md"])
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -61,6 +63,42 @@ def test_the_report_has_every_table_and_disagreement_of_stats(cli, four_options,
         assert expected in text
 
 
+def test_the_sections_are_in_a_readers_order_and_each_table_says_what_it_holds(four_options):
+    with open_store(fill_four_options(four_options)) as store:
+        sections = worth_reading(results_of(for_checking(store)))
+    chapters = [chapter for chapter, _ in groupby(each.chapter for each in sections)]
+    assert chapters == ["", "Models", "Agreement", "Limits", "Methods", "The rows"]
+    assert all(each.blocks for each in sections)
+    grids = {grid.id: grid for each in sections for grid in each.tables}
+    assert [id for id, grid in grids.items() if not (grid.title or grid.note)] == []
+    for row in grids["marks-by-model"].rows:
+        least, most = (sum(cell.value[end] for cell in row[3:]) for end in (0, 1))
+        assert least - 1e-9 <= 1 <= most + 1e-9
+
+
+@pytest.mark.parametrize(
+    ("people", "said", "unsaid"),
+    [
+        ("a", ["rest on the readers' average", "j and k are no part of that"], ["stand apart"]),
+        ("ab", ["the span between them", "every reading", "j and k stand apart"], ["rest on"]),
+        ("abc", ["rest on the readers' average", "Obuchowski", "stand apart"], ["every reading"]),
+    ],
+)
+def test_the_methods_say_whose_marks_and_which_asks_count(cli, folder, people, said, unsaid):
+    readers, rows = [*people, "j", "k"], replies(n=4)
+    toml = f"readers = {readers}\nleave_out = ['empty']\nanalysis.resamples = 100"
+    study_of(folder, toml, rows)
+    marks = [
+        published.mark(row["id"], r, ("myth", "checked")[n % 3 > 0], judge=r if r > "c" else "")
+        for n, row in enumerate(rows)
+        for r in readers
+    ]
+    text = report(cli, published.bring(cli, folder, marks), "report.md").partition(" Methods ")[2]
+    asks = ["cut off or stopped by a filter counted as the model's", "was blank was left out"]
+    assert [each for each in (*said, *asks) if each not in text] == []
+    assert [each for each in unsaid if each in text] == []
+
+
 @FORMATS
 def test_the_same_study_gives_the_same_file(cli, folder, name):
     published.three_readers(cli, folder)
@@ -92,7 +130,7 @@ def test_an_axis_holds_zero_and_every_value(values):
     ("shape", "present", "absent"),
     [
         ("three_readers", ["c (model-labelled)", "pending for 1 answer", "The premise rubric"], []),
-        ("choice_only", ["A choice was scored only"], ["were marked by", "Mark one yourself"]),
+        ("choice_only", ["did not commit to exactly one"], ["were marked by", "Mark one yourself"]),
         ("open_only", ["The custom rubric", "Find out yourself."], ["both ways", "was compared"]),
         ("empty", ["no responses to score"], ["Mark one yourself"]),
     ],
@@ -191,7 +229,7 @@ def test_a_hostile_study_makes_no_link_image_or_html_in_markdown(cli, folder):
     cli("report", "report.md")
     markup = MARKDOWN.render((folder / "report.md").read_text(encoding="utf-8"))
     assert set(re.findall(r"<(\w+)", markup)) <= {
-        *("h1", "h2", "h3", "p", "strong", "br", "code", "pre", "blockquote", "ul", "li"),
+        *("h1", "h2", "h3", "h4", "p", "strong", "br", "code", "pre", "blockquote", "ul", "li"),
         *("table", "thead", "tbody", "tr", "th", "td"),
     }
     assert "![i](x.png) [link](x.html) | cell | `tick` **loud**" in words(markup)
