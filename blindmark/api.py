@@ -241,9 +241,9 @@ class OpenStudy:
         """Plan the study's size. The keywords are the options of `blindmark power`."""
         return planner.power(self._context, **_known(options, planner.power))
 
-    def report(self, file: File) -> Path:
-        """Write the results as a web page or as Markdown, by the file's ending."""
-        return results.report(self._context, _path(file), early=self._early)
+    def report(self, file: File, *, datasheet: bool = False) -> Path:
+        """Write the results, or their datasheet, as a web page or as Markdown."""
+        return results.report(self._context, _path(file), datasheet=datasheet, early=self._early)
 
     def export(self, folder: File) -> Exported:
         """Write the whole record to a new folder, with a verifier."""

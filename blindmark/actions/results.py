@@ -46,7 +46,7 @@ def stats(
         )
 
 
-def report(context: Context, file: Path, *, early: bool = False) -> Path:
+def report(context: Context, file: Path, *, datasheet: bool = False, early: bool = False) -> Path:
     """The file's ending chooses a web page or Markdown."""
     fix = "Give a file name that ends in .html or .md, such as report.html."
     check_output(
@@ -55,9 +55,10 @@ def report(context: Context, file: Path, *, early: bool = False) -> Path:
     with context.store() as store:
         check_not_read(store, file)
         seen = unblind(store, early=early)
-        from blindmark.results.publication import write_report
+        from blindmark.results.publication import write_datasheet, write_report
 
-        write_report(seen, file, context.progress)
+        write = write_datasheet if datasheet else write_report
+        write(seen, file, context.progress)
     return file
 
 

@@ -58,6 +58,9 @@ def stats(
 
 def report(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Ending in .html or .md.")],
+    datasheet: Annotated[
+        bool, typer.Option("--datasheet", help="Write the Human Evaluation Datasheet instead.")
+    ] = False,
     early: Early = False,
 ) -> None:
     """Write the results as one self-contained web page, or as Markdown.
@@ -67,7 +70,7 @@ def report(
     from blindmark.actions import results
 
     with working("Writing the report") as context:
-        results.report(context, file, early=early)
+        results.report(context, file, datasheet=datasheet, early=early)
     say(f"Wrote {file}.")
 
 

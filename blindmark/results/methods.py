@@ -33,7 +33,7 @@ def methods(store: Store, frame: pd.DataFrame, results: Results) -> Section:
     paragraphs = (
         [scope(frame), *_on_asks(store, results), *_on_reading(results), *on_blinding(results)],
         [*_on_whose_marks(results), *_on_agreement(results)],
-        [*_on_inference(results), *_on_judges(results), _on_the_plan(results), closing],
+        [*on_inference(results), *_on_judges(results), on_the_plan(results), closing],
     )
     return section("methods", "Methods", *map(" ".join, paragraphs))
 
@@ -129,12 +129,12 @@ def _on_agreement(results: Results) -> Iterator[str]:
     if not results.second_reading.read_again:
         return
     pool, criteria = results.pool, titled(results)
-    ways = {name: _coefficients(each.agreement) for name, each in criteria.items()}
+    ways = {name: coefficients(each.agreement) for name, each in criteria.items()}
     if len(set(ways.values())) > 1:
         each = "; ".join(f"for “{name}” by {way}" for name, way in ways.items())
         yield f"Agreement was measured {each}."
     else:
-        way = next(iter(ways.values()), None) or _coefficients(results.agreement)
+        way = next(iter(ways.values()), None) or coefficients(results.agreement)
         if pool and pool.alpha is not None and "alpha" not in way:
             way += ", and Krippendorff's alpha"
         yield f"Agreement was measured by {way}."
@@ -161,7 +161,7 @@ def _kind(criterion: CriterionResult | PreferenceResult) -> str:
     return count(len(criterion.ticks), "tick") if criterion.ticks else "a choice"
 
 
-def _coefficients(agreement: Agreement) -> str:
+def coefficients(agreement: Agreement) -> str:
     """Only the coefficients that have a value."""
     if isinstance(agreement, HighlightAgreement):
         return "F1 over the characters highlighted"
@@ -179,7 +179,7 @@ def _coefficients(agreement: Agreement) -> str:
     return ", and ".join(measures) or "the share of rows agreed on"
 
 
-def _on_inference(results: Results) -> Iterator[str]:
+def on_inference(results: Results) -> Iterator[str]:
     paired, criteria = results.paired, results.figures.values()
     gaps = [gap for each in criteria if titled(results) for gap in each.gaps.values()]
     if paired and (over_pairs(results) or any(gap.p is not None for gap in gaps)):
@@ -192,8 +192,9 @@ def _on_inference(results: Results) -> Iterator[str]:
             "two-sided."
         )
     found = results.preference
-    readings = [*found.readings.values(), found.average] if found else []
-    if any(at.strength is not None for each in readings for at in each.models.values()):
+    readings = list(found.readings.values()) if found else []
+    standings = [found.average.models, *(each.models for each in readings)] if found else []
+    if any(at.strength is not None for models in standings for at in models.values()):
         yield "Strengths are those of the Bradley-Terry model, with a tie as half a win."
     if any(each.position and each.position.p is not None for each in readings):
         yield "A lean to one side was tested for each reader, by a sign-flip test over questions."
@@ -233,7 +234,7 @@ def _on_models(results: Results) -> Iterator[str]:
         yield "No difference is claimed where the readers' strictness could not be told from it."
 
 
-def _on_the_plan(results: Results) -> str:
+def on_the_plan(results: Results) -> str:
     if results.seal is None:
         return "The plan was not sealed."
     when = "before" if results.seal.before_first_response else "after"

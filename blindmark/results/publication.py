@@ -12,10 +12,13 @@ from blindmark.report.document import Section
 from blindmark.report.render.markdown import render_markdown
 from blindmark.report.render.page import render, render_page
 from blindmark.report.render.pictures import illustrated
+from blindmark.results.datasheet import datasheet
 from blindmark.results.methods import design, methods
 from blindmark.results.outline import worth_reading
 from blindmark.results.panels import Panels
 from blindmark.results.view import Results, results_of
+
+_MARKDOWN = (".md", ".markdown")
 
 
 def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard) -> None:
@@ -23,11 +26,19 @@ def write_report(seen: Unblinded, path: Path, on_progress: OnProgress = unheard)
     frames = frames_of(seen, on_progress)
     results = results_of(seen, frames, most_quoted=None, on_progress=on_progress)
     more = [each(seen.store, frames.responses, results) for each in (methods, design)]
-    if path.suffix.lower() in (".md", ".markdown"):
+    if path.suffix.lower() in _MARKDOWN:
         write_text(path, _markdown(results, worth_reading(results, *more)))
     else:
         page = _page(results, more, Panels(seen, frames, results))
         write_text(path, illustrated(page, pictures_of(seen.store)))
+
+
+def write_datasheet(seen: Unblinded, path: Path, on_progress: OnProgress = unheard) -> None:
+    frames = frames_of(seen, on_progress)
+    results = results_of(seen, frames, most_quoted=0, on_progress=on_progress)
+    drawn = render_markdown if path.suffix.lower() in _MARKDOWN else render_page
+    sections = datasheet(seen.store.study, frames.responses, results)
+    write_text(path, drawn(results.title, sections, {}))
 
 
 def _markdown(results: Results, sections: list[Section]) -> str:
