@@ -174,7 +174,9 @@ def overview(results: Criteria) -> Grid | None:
     kappa = "Alpha" if any("alpha" in name for name in names) else "Kappa"
     note = "Kappa is weighted on a scale." if any("Weighted" in name for name in names) else ""
     columns = ["Figure", "Value", "95% interval", "Readers agree", kappa]
-    return table("criteria", "", columns, rows, note)
+    return table(
+        "criteria", "Each figure, and how far the readers agreed on it", columns, rows, note
+    )
 
 
 def _rows(name: str, found: CriterionResult, calls: str) -> Iterator[list[str | Cell]]:
@@ -256,7 +258,13 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
     notes = [sentence(why) for why in list(figures[0][1].reasons.values())[:1]]
     if STRICT in readings:
         notes.append("At least and at most settle every dispute against that figure, and for it.")
-    yield table(id, "", columns, rows, " ".join(notes))
+    if found.ticks:
+        notes.append("An answer may have several or none, so the shares need not make 100%.")
+    elif STRICT in readings and found.marks:
+        notes.append("So those two columns need not make 100%.")
+    has_shares = found.marks or found.ticks
+    title = f"The share of answers with each {columns[0].lower()}" if has_shares else "Its figure"
+    yield table(id, title, columns, rows, " ".join(notes))
     if isinstance(found, TaggedResult) and found.tags and found.measure:
         yield _tags(found.tags, unit_of(found.measure), results.calls, f"{id}-tags")
     if found.gaps and found.measure and (paired := results.paired):
