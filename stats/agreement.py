@@ -148,17 +148,19 @@ def agreement_among(
     questions: Counts | None = None,
     *,
     every_pair: bool = False,
+    percentiles: bool = True,
 ) -> Agreement:
     """Agreement in a list of marks, whose numbers stand for these `ids`, `readers` and `marks`.
 
     Kappa's interval resamples `questions`, a number for each row, or else the rows themselves.
     Its weights go by the marks' numbers if they are in that order, or else by their places.
-    `every_pair` of readers is given even in a crowd.
+    `every_pair` of readers is given even in a crowd, and `percentiles` among a few.
     """
     values = numbers_of(marks)
     if values and values not in (sorted(values), sorted(values, reverse=True)):
         values = None
-    kappa = Kappas(len(marks), values, analysis, seed, len(readers) <= _MOST_READERS_RESAMPLED)
+    percentiles &= len(readers) <= _MOST_READERS_RESAMPLED
+    kappa = Kappas(len(marks), values, analysis, seed, percentiles)
     is_crowd, pairs = len(readers) > CROWD and not every_pair, []
     own = [] if is_crowd else [np.flatnonzero(lines.reader == at) for at in range(len(readers))]
     for a, first in enumerate(own[:-1]):

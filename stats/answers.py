@@ -500,6 +500,7 @@ class Answers:
             msgspec.structs.replace(self.study.analysis, weights=weights),
             self.study.seed,
             self.questions[self._sides_of[0][rows]],
+            percentiles=not self.in_brief,
         )
 
     @cached_property
