@@ -9,6 +9,7 @@ from blindmark.db.rounds import Round, rounds_of, stop_before
 from blindmark.db.store import Store
 from blindmark.db.teams import is_dealt, lacks_readers, needs_dealing, open_pilot, pilot_hand_ins
 from blindmark.db.versions import renewed
+from blindmark.display import Result
 from blindmark.errors import HeldBack
 from blindmark.sheets.codec import Key
 
@@ -16,7 +17,7 @@ _A_BREAK_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Progress:
+class Progress(Result):
     """Counts only: nothing here tells what any mark was. `rows` is the reader's share.
 
     `pace` is their seconds for a row, breaks aside. One who has `left` had their rows dealt again.

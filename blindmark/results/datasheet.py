@@ -12,9 +12,8 @@ from blindmark.report.wording import sentence
 from blindmark.results.datasheet_questions import CRITERION, ETHICS, PARTS
 from blindmark.results.methods import coefficients, on_inference, on_the_plan, scope
 from blindmark.results.view import Results
-from blindmark.rubric.criterion import Criterion
+from blindmark.rubric.criterion import MOST_KEYED, Criterion
 from blindmark.rubric.rubric import Rubric
-from blindmark.rubric.scale import MOST_KEYED
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.figures import AVERAGE
 from blindmark.stats.overlap import HighlightAgreement
