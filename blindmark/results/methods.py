@@ -193,10 +193,9 @@ def on_inference(results: Results) -> Iterator[str]:
         )
     found = results.preference
     readings = list(found.readings.values()) if found else []
-    standings = [at for each in readings for at in each.models.values()]
-    if found and any(
-        at.strength is not None for at in (*standings, *found.average.models.values())
-    ):
+    strengths = [at.strength for each in readings for at in each.models.values()]
+    strengths += [at.strength for at in found.average.models.values()] if found else []
+    if any(each is not None for each in strengths):
         yield "Strengths are those of the Bradley-Terry model, with a tie as half a win."
     if any(each.position and each.position.p is not None for each in readings):
         yield "A lean to one side was tested for each reader, by a sign-flip test over questions."

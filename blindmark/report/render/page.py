@@ -91,7 +91,7 @@ def _width(table: Grid) -> int:
     """The least room in which the table can be set in columns, rounded up."""
     needed = 0.0
     for column, heading in enumerate(table.columns):
-        texts = {row[column].text for row in table.rows}
+        texts = {line for row in table.rows for line in row[column].text.split("\n")}
         short = [text for text in texts if len(text) <= _WORDY]
         whole = short if table.is_numeric(column) else " ".join(short).split()
         longest = _CHARACTER * max(map(len, [*heading.split(), *whole]), default=0)
