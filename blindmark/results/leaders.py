@@ -174,11 +174,12 @@ def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
 
 def _plot(results: Results) -> Plot | None:
     table, preference = results.by_model, results.preference
-    if table is None or len(table.cells) < 2:
+    if table is None:
         return None
-    strengths = None if table.comparable or not preference else strengths_plot(results, preference)
+    if not table.comparable and preference and (plot := strengths_plot(results, preference)):
+        return replace(plot, note=f"0 is average, and 1 ahead wins 73% of pairs. {plot.note}")
     labelled = [reader for reader, info in results.readers.items() if info.model_labelled]
-    return strengths or breakdown_plot(replace(table, notes=[]), labelled)
+    return breakdown_plot(replace(table, notes=[]), labelled)
 
 
 def _rows(results: Results) -> tuple[Whisker, ...]:

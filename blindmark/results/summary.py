@@ -30,6 +30,8 @@ def summary(results: Results) -> Section:
     is_overall = not assisted and ((results.pool and not results.average) or not compared)
     models = [*standing(results)] if enough else []
     overall = [*findings.overall(results)] if is_overall else []
+    is_alone = results.by_model and len(results.by_model.cells) == 1
+    is_plotted = models or (is_alone and enough and overall)
     found = [
         *assisted,
         *(_headline(results) if enough else ()),
@@ -56,7 +58,7 @@ def summary(results: Results) -> Section:
         *rest,
         *_on_agreement(results),
         *warnings_of(results.limits),
-        findings.gap_plot(results) or (standing_plot(results) if models else None),
+        findings.gap_plot(results) or (standing_plot(results) if is_plotted else None),
         *further,
         *blinding_findings(results),
         win_rates(results, results.preferences) if enough else None,

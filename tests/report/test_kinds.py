@@ -89,7 +89,7 @@ def test_a_model_that_never_loses_has_a_reason_and_its_counts(cli, folder):
     prefer(folder, lambda reader, left: "left" if left.startswith("Answer 0") else "right")
     short, text = said(cli), report(cli, folder, "report.md")
     assert "zebra did best (win rate 100.0%) and yak worst (0.0%)." in short
-    assert "There are no strengths for a and b: zebra" in short
+    assert "There are no strengths for a and b: zebra" in text
     assert "zebra a 12 0 0 100.0%" in text and "yak b 0 0 12 0.0%" in text
     assert "Bradley-Terry" not in text
     assert "The sides of each pair were shuffled" in text

@@ -108,6 +108,8 @@ def test_many_models_are_judged_by_their_intervals_and_plotted_at_each_end(folde
     assert labels == [*(f"m{n}" for n in range(22, 15, -1)), "12 more", "m03", "m02", "m01"]
 
 
-def test_a_lone_model_has_no_standing(folder):
+def test_a_lone_model_has_no_standing_and_is_named_by_its_plot(folder):
     results = results_of(folder, right_on(ant=10))
-    assert [*standing(results)] == [] and standing_plot(results) is None
+    assert [*standing(results)] == []
+    assert standing_plot(results) in summary(results).blocks
+    assert standing_plot(results).title == "Accuracy for ant"

@@ -233,7 +233,7 @@ def test_it_reads_without_javascript(visit, cli, folder):
     assert "model-labelled" in page.inner_text(CARD)
     page.locator("#mark-one .more > summary").click()
     assert page.locator(CARD).count() == 4
-    assert page.locator("#plot-gap circle:visible").count() == 3
+    assert page.locator("#plot-gap circle:visible").count() == 1  # the people's average
 
 
 def test_dark_on_screen_and_light_and_whole_in_print(visit, four_options):

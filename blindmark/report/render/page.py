@@ -62,7 +62,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"long": _LONG, "wordy": _WORDY, "width": _width, "unfolded": _unfolded}
+    templates.globals |= {"long": _LONG, "wordy": _is_wordy, "width": _width, "unfolded": _unfolded}
     templates.globals |= {"opening": opening, "shade": _shade, "axis_of": Axis.of}
     templates.filters["marked"] = marked
     templates.filters["kind"] = lambda block: type(block).__name__
@@ -87,12 +87,16 @@ def _unfolded(section: Section) -> int:
     return figures.index(_MOST_OPEN) + 1
 
 
+def _is_wordy(text: str) -> bool:
+    return any(len(line) > _WORDY for line in text.split("\n"))
+
+
 def _width(table: Grid) -> int:
     """The least room in which the table can be set in columns, rounded up."""
     needed = 0.0
     for column, heading in enumerate(table.columns):
         texts = {line for row in table.rows for line in row[column].text.split("\n")}
-        short = [text for text in texts if len(text) <= _WORDY]
+        short = [text for text in texts if not _is_wordy(text)]
         whole = short if table.is_numeric(column) else " ".join(short).split()
         longest = _CHARACTER * max(map(len, [*heading.split(), *whole]), default=0)
         needed += max(longest + _PADDING, _WORDY_WIDTH if len(short) < len(texts) else 0)

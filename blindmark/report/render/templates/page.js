@@ -104,7 +104,7 @@ function offerSearch(list) {
   const entries = all(list, "tbody tr, .case");
   const firstHeading = list.querySelector("thead th")?.textContent;
   const facts = entries.map((each) => factsOf(each, firstHeading));
-  const texts = entries.map((each) => all(each, "th, td, h4, dd, blockquote").map((part) => part.textContent).join(" ").toLowerCase());
+  const texts = entries.map((each) => all(each, "th, td, h4, .label, dd, blockquote").map((part) => part.textContent).join(" ").toLowerCase());
   const search = element("input", { type: "search", placeholder: "Search", ariaLabel: "Search this list" });
   const menus = menusFor(facts);
   const found = element("output");
