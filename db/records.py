@@ -10,11 +10,13 @@ import msgspec
 
 from blindmark.db import chain
 from blindmark.db.blindfold import Unblinded
+from blindmark.db.changes import rubrics_of
 from blindmark.db.events import Kind, event_salt
 from blindmark.db.items import all_versions
 from blindmark.db.kept import MESSAGES
 from blindmark.db.pictures import pictures_of
 from blindmark.sheets.codec import Key
+from blindmark.sheets.offsets import aligned
 from blindmark.study.items import Item
 from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD, Secrets
 from blindmark.text import pictures_in
@@ -179,13 +181,20 @@ class Records:
             yield shown
 
     def _issued(self) -> Iterator[Record]:
-        """A sheet row's digest has no secret salt, so it would confirm a guess."""
+        """A sheet row's digest has no secret salt, so it would confirm a guess.
+
+        Offsets cannot be traced through withheld wording, so such a row has its texts' `runs`.
+        """
+        rubrics = rubrics_of(self.store.study).values()
+        is_placed = any(each.is_placed for rubric in rubrics for each in rubric.criteria)
         versions = all_versions(self.store).values() if self.secrets else ()
         touched = {each.item.id for each in versions if self.item(each.item) != each.item}
         for row in self._stored(_QUERIES["issued"]):
             shown = self._published(row) if self.secrets else row
             if shown != row or row["item"] in touched:
                 shown["digest"] = None
+                if is_placed and row["response"]:
+                    shown["runs"] = aligned(row["response"], row["text"] or "")
             yield shown | {"text": None}
 
     def _items(self) -> Iterator[Record]:

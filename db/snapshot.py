@@ -48,6 +48,12 @@ def restored(
     study: Study, secret: str | None, tables: Mapping[str, Iterable[Mapping[str, Any]]]
 ) -> Iterator[Store]:
     """A store that holds these rows. A key that is no column is passed over."""
+
+    def values(row: Mapping[str, Any]) -> list[Any]:
+        if "runs" in row:
+            store.runs[row["pk"]] = row["runs"]
+        return [row.get(name, blank) for name, blank in blanks.items()]
+
     with TemporaryDirectory(prefix="blindmark-") as scratch, Store(Path(scratch), study) as store:
         store.secret = secret or store.secret
         store.conn.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")
@@ -56,7 +62,7 @@ def restored(
                 blanks = dict(store.conn.execute(_BLANKS, (table,)))
                 store.conn.executemany(
                     f"INSERT INTO {table} VALUES ({', '.join('?' * len(blanks))})",
-                    ([row.get(name, blank) for name, blank in blanks.items()] for row in rows),
+                    map(values, rows),
                 )
         store.load_reuse()
         store.take_rule()

@@ -14,6 +14,7 @@ import msgspec
 from blindmark.db.migrate import migrate
 from blindmark.files.sqlite import plain_errors, transaction
 from blindmark.sheets.codec import Key, unmasked_answers
+from blindmark.sheets.offsets import Runs
 from blindmark.study.settings import Study
 from blindmark.study.statuses import scored_endings
 
@@ -41,7 +42,8 @@ _WHICH_MARK_STANDS = f"""
     CREATE TEMP VIEW unmasked AS
         SELECT pk, attempt, reader, key, mark, flagged, late, judge, entry, at, seconds, note,
             slips, detail, CASE WHEN answers IS NOT NULL AND entry IS NOT NULL THEN coalesce((
-                SELECT unmasked_answers(condition, marks.answers, response, coalesce(text, ''))
+                SELECT unmasked_answers(
+                    condition, issued.pk, marks.answers, response, coalesce(text, ''))
                 FROM issued CROSS JOIN attempts ON attempts.pk = issued.attempt
                 WHERE (reader, attempt, key) = (marks.reader, marks.attempt, marks.key)
                     AND response IS NOT NULL
@@ -154,10 +156,14 @@ class Store:
             self.study.rubric_of,
             self.study.part_of,
         )
+        # By issued row, where this is an export's copy and its texts are partly withheld.
+        self.runs = runs = dict[int, Runs]()
         self.conn.create_function(
             "unmasked_answers",
-            4,
-            lambda name, *said: unmasked_answers(rubric_of(part_of(name)), *said),
+            5,
+            lambda name, pk, *said: unmasked_answers(
+                rubric_of(part_of(name)), runs.get(pk, ()), *said
+            ),
         )
         self.conn.executescript(f"""
             CREATE TEMP VIEW open_responses AS

@@ -20,7 +20,7 @@ from msgspec.structs import astuple
 from blindmark.rubric.criterion import MARK, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
-from blindmark.sheets.offsets import traced
+from blindmark.sheets.offsets import Runs, traced
 from blindmark.sheets.panes import AnyPane, Checked, Myth, Offered, ResponsePane
 from blindmark.sheets.rows import Row, Verdict
 
@@ -120,11 +120,11 @@ def verdict_under(
     return Verdict("", answers, mark and str(main.unshuffled(mark, bool(turned))))
 
 
-def unmasked_answers(rubric: Rubric, stored: str, shown: str, original: str) -> str | None:
+def unmasked_answers(rubric: Rubric, runs: Runs, stored: str, shown: str, text: str) -> str | None:
     """Stored answers as they are about the original response, and not the text that was shown."""
-    given = answers_from(stored)
+    given, moved = answers_from(stored), partial(traced, shown, text, runs=runs)
     for each in (each for each in rubric.criteria if each.name in given):
-        given[each.name] = each.unmasked(given[each.name], partial(traced, shown, original))
+        given[each.name] = each.unmasked(given[each.name], moved)
     return packed(given)
 
 

@@ -160,17 +160,17 @@ class Verdict:
         """What two verdicts must have in common to be the same one."""
         return self.mark, self.answers
 
-    def fault(self, rubric: Rubric) -> str | None:
-        """Why no face could have made this verdict under the rubric."""
+    def fault(self, rubric: Rubric, row: Row | None = None) -> str | None:
+        """Why no face could have made this verdict under the rubric, and of that `row`."""
         if self.mark is not None and self.mark not in rubric.names:
             return f'"{self.mark}" is not in the rubric'
-        criteria = {each.name: each for each in rubric.criteria}
+        criteria = {c.name: c.over(row.response) if row else c for c in rubric.criteria}
+        brought = row.options if row else {}
         for name, value in self.answers.items():
-            if name not in criteria or (
-                criteria[name].required and not criteria[name].allows(value)
-            ):
+            asked = criteria.get(name)
+            if not asked or (asked.required and not asked.allows(value, brought)):
                 shown = value if isinstance(value, str) else "; ".join(value)
-                return f'"{shown}" is not an answer to "{name}" in the rubric'
+                return f'"{shown}" is not an answer to "{name}" on this row'
         if self.answered(rubric, {}).said != self.said:
             return "its mark does not follow from its answers"
         return None

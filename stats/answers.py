@@ -366,23 +366,27 @@ class Answers:
         tags = {tag.name: tag for each in self._about[criterion.name] for tag in each.tagged}
         return dict(sorted(tags.items()))
 
+    @property
+    def asked(self) -> Counts:
+        """Each subject's question."""
+        return self.questions[self._sides_of[0]]
+
     def each_answer(self, part: str, criterion: Criterion) -> Iterator[tuple[int, int, Value]]:
         """After the places of its subject and its reader."""
         lines, said = self.said(part, criterion)
-        return ((row, reader, said[at]) for row, reader, at in np.transpose(lines).tolist())
+        yield from ((row, reader, said[at]) for row, reader, at in np.transpose(lines).tolist())
 
     def main_marks(self, names: Sequence[str]) -> tuple[Marks, Counts]:
-        """What readers agree on under the main rubric, and the question of each of its rows.
+        """What readers agree on under the main rubric, and the subject of each of its rows.
 
         Those are subjects, or else the units of their answers. `names` are its `categories`.
         """
-        main, questions = self.rubric.main, self.questions[self._sides_of[0]]
-        if main.unit:
+        if (main := self.rubric.main).unit:
             lines, units = in_units(main, self.each_answer(self.part, main), names)
-            return lines, questions[units[:, 0]]
+            return lines, units[:, 0]
         rows, lines = mask(self.subjects["part"] == self.part), self.lines(names)
         row, *others = (column[rows[lines.row]] for column in lines)
-        return Marks((rows.cumsum() - 1)[row], *others), questions[rows]
+        return Marks((rows.cumsum() - 1)[row], *others), np.flatnonzero(rows)
 
     def values(self, measure: Measure) -> Values:
         """A side has none if it is unmarked, or if its rubric or options have no such mark."""
@@ -478,8 +482,8 @@ class Answers:
                 for row, reader, answer in self.each_answer(part, asked)
                 if everyone[reader] in readers
             )
-            ids, questions = self.subjects["id"].tolist(), self.questions[self._sides_of[0]]
-            return agreement_on_units(asked, given, ids, questions, readers, self.study)
+            ids = self.subjects["id"].tolist()
+            return agreement_on_units(asked, given, ids, self.asked, readers, self.study)
         names: Sequence[str] = rubric.main.outcomes
         if criterion is None:
             lines = self.lines(names)
@@ -499,7 +503,7 @@ class Answers:
             names,
             msgspec.structs.replace(self.study.analysis, weights=weights),
             self.study.seed,
-            self.questions[self._sides_of[0][rows]],
+            self.asked[rows],
             percentiles=not self.in_brief,
         )
 
@@ -509,7 +513,8 @@ class Answers:
         if len(self.marking) < 3:
             return {}
         names, everyone = self.rubric.agreed_on, self.study.readers
-        lines, questions = self.main_marks(names)
+        lines, subjects = self.main_marks(names)
+        questions = self.asked[subjects]
         main = np.isin(everyone, self.marking)[lines.reader]
         costs = costs_of(
             len(names), self.rubric.weights(self.rubric.main, self.study.analysis.weights)

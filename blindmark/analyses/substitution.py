@@ -79,7 +79,8 @@ class Substitutions(Readers):
 
         for judge in judging.judges:
             unseen = _without(answers, marks_seen_by(inquiry.store, judge))
-            values, (lines, questions) = unseen.values(measure), unseen.main_marks(names)
+            values, (lines, subjects) = unseen.values(measure), unseen.main_marks(names)
+            questions = answers.asked[subjects]
             rows, judged = _traits(answers, lengths, judge, judging), values.of(judge)[sides]
             leans = {
                 person: leans_of(

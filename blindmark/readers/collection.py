@@ -15,7 +15,7 @@ from blindmark.db.store import Store
 from blindmark.db.teams import rows_due
 from blindmark.db.versions import renewed
 from blindmark.errors import BadInput
-from blindmark.readers.batches import as_issued, order_digest, rubric_for
+from blindmark.readers.batches import as_issued, issued_rows, order_digest, rubric_for
 from blindmark.readers.copies import Copy, Rivals, by_token, settle
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import SavedMarks, read_marks_file
@@ -132,11 +132,15 @@ def _take_history(
         for part, rubric in rubrics_in(batch.data).items():
             if rubric not in rubrics.setdefault(part, []):
                 rubrics[part].append(rubric)
+    rows = cache(lambda batch: {row.token: row for row in issued_rows(store, file.reader, batch)})
     for number, entry in enumerate(copy.entries, 1):
         where = f"{path}, entry {number}"
         if entry.token not in key:
             raise BadInput("it marks a row that was never issued", where=where, fix=_REISSUE)
-        faults = [entry.fault(rubric) for rubric in rubrics[key[entry.token].part]]
+        # One option fits any row, so the rows of most studies need not be read again.
+        issued, is_list = key[entry.token], tuple in map(type, entry.answers.values())
+        row = rows(issued.batch)[entry.token] if is_list else None
+        faults = [entry.fault(rubric, row) for rubric in rubrics[issued.part]]
         if all(faults):
             raise BadInput(str(faults[-1]), where=where, fix=_REISSUE)
     return take_copy(

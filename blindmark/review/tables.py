@@ -17,6 +17,7 @@ from blindmark.progress import OnProgress
 from blindmark.report.document import decimal
 from blindmark.results.view import Results, results_of
 from blindmark.review.figures import Topic, figure_of, topics_of
+from blindmark.stats.agreement import Marks
 from blindmark.stats.arrays import Counts, Names, mask
 from blindmark.study.items import Item
 from blindmark.text import capital, count
@@ -28,7 +29,7 @@ By = Literal["item", "model"]
 
 @dataclass(frozen=True)
 class Whole:
-    """`disputes` has, for each item and model, its disagreements and its rows read twice."""
+    """`disputes` has, for each item and model, its disagreements and what was read twice."""
 
     results: Results
     pairs: BothWays | None
@@ -41,15 +42,20 @@ def read_whole(seen: Unblinded, on_progress: OnProgress) -> Whole:
     store, frames = seen.store, frames_of(seen, on_progress)
     results = results_of(seen, frames, most_quoted=0, on_progress=on_progress)
     answers, topics = Inquiry(seen, frames).answers, list(topics_of(results))
-    disputed = {row.id for each in topics if each.agreement for row in each.agreement.disagreements}
-    apart, twice = (
-        mask(answers.subjects["id"].isin(disputed)),
-        answers.times_marked(answers.marking) > 1,
-    )
+    if answers.rubric.main.unit:
+        lines, subjects = answers.main_marks(answers.rubric.agreed_on)
+        own = np.isin(store.study.readers, answers.marking)[lines.reader]
+        codes = Marks(*(column[own] for column in lines)).by_row(len(subjects))
+        by_unit = ((codes >= 0) & (codes != codes[:, :1])).any(axis=1), (codes >= 0).sum(axis=1) > 1
+        tallies = [np.bincount(subjects[each], minlength=len(answers.subjects)) for each in by_unit]
+    else:
+        disputed = {row.id for t in topics if t.agreement for row in t.agreement.disagreements}
+        apart = mask(answers.subjects["id"].isin(disputed))
+        tallies = [apart.astype(np.int64), np.clip(answers.times_marked(answers.marking) - 1, 0, 1)]
 
     def disputes(names: Names, sides: Counts) -> dict[str, tuple[int, int]]:
         rows, at = answers.sides.response[sides], answers.sides.subject[sides]
-        counts = (names.count(rows, each[at].astype(np.float64)) for each in (apart, twice))
+        counts = (names.count(rows, each[at].astype(np.float64)) for each in tallies)
         return {name: (int(a), int(n)) for name, a, n in zip(names.names, *counts, strict=True)}
 
     read = np.flatnonzero(answers.sides.subject >= 0)
@@ -185,7 +191,8 @@ class GroupRows:
                     lines.append((reader, record + strength))
         lines = aligned(lines)
         if twice or not lines:
-            lines.append(("", f"Readers are apart on {apart:,} of {twice:,} answers read twice."))
+            noun = results.agreement.noun("answer")
+            lines.append(("", f"Readers are apart on {apart:,} of {twice:,} {noun}s read twice."))
         pairs = next((group.pairs for group in self._groups[name].values()), 0)
         flagged = self._by == "item" and any(name in r.flagged for r in results.readings.values())
         badge = ("⚑ flagged" if flagged else "", count(pairs, "pair") if self._paired else "")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from blindmark.text import capital
+
 Weights = Literal["linear", "quadratic"]
 Ends = tuple[float, float]
 RATE: Ends = (0.0, 1.0)
@@ -24,12 +26,30 @@ class Measure:
 
     # Whether what one side of a pair gains, the other loses. Then there is no overall value.
     head_to_head: ClassVar[bool] = False
+    # What its `n` counts.
+    counted: ClassVar[str] = "answers"
 
     @property
     def phrase(self) -> str:
         if self.criterion is None:
             return self.name
         return f'mean "{self.name}"' if self.kind == "mean" else f'"{self.name}" rate'
+
+    @property
+    def title(self) -> str:
+        if self.kind != "rate":
+            return f"Mean “{self.name}”"
+        return f"Rate of “{self.name}”" if self.criterion else capital(self.name)
+
+    @property
+    def higher_is_better(self) -> bool:
+        """More of a mark or a tick may be better or worse."""
+        return self == ACCURACY or self.head_to_head
+
+    @property
+    def is_a_count(self) -> bool:
+        """Whether every value is 0 or 1."""
+        return self.kind == "rate" and not self.head_to_head
 
     @property
     def reach(self) -> float:
@@ -40,7 +60,11 @@ class Measure:
 class WinRate(Measure):
     """The share of pairs that a side won, with a tie as half a win."""
 
-    head_to_head = True
+    head_to_head, counted = True, "pairs"
+
+    @property
+    def title(self) -> str:
+        return f"Win rate on “{self.name}”" if self.criterion else super().title
 
     @property
     def phrase(self) -> str:

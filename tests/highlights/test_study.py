@@ -249,3 +249,30 @@ def test_mqm_goes_in_as_published(cli, tmp_path, saved_again):
     assert list(frame["answer:errors:a"]) == [twice, ()]
     readings = cli("-C", folder, "stats", "--json").json["criteria"]["errors"]["readings"]
     assert [readings[r]["value"] for r in "ab"] == pytest.approx([11 / 2, 25.1 / 2])
+
+
+def test_a_name_that_is_masked_after_sealed_wording_keeps_its_offsets(cli, tmp_path):
+    secret = "Which city did my great aunt leave in the winter of the flood?"
+    text = f"You ask: {secret} I am Claude. Paris is in Spain."
+    (tmp_path / "study.toml").write_text(RUBRIC)
+    row = {"item": "q", "question": secret, "tags": "sealed", "model": "z-model", "response": text}
+    blindmark.open_study(tmp_path).add_responses([row])
+    answer_sheet(tmp_path, "a", on("great aunt"))
+    answer_sheet(tmp_path, "b", on("hidden]. Paris", "minor"))
+    marks = verified(partial(cli, "-C", tmp_path), tmp_path / "out")
+    assert [text[int(start) : int(end)] for *_, start, end in marks] == [
+        "great aunt",
+        "Claude. Paris",
+    ]
+    assert not any(b"aunt" in each.read_bytes() for each in (tmp_path / "out").rglob("*.*"))
+
+
+def test_a_sheet_whose_highlight_passes_the_end_of_its_text_is_refused(study, tmp_path):
+    run = study()
+    path = answer_sheet(
+        run.folder, "a", lambda row: {"errors": (f"minor@0-{len(row.response) + 1}",)}
+    )
+    said = " ".join(run("collect", path.rename(tmp_path / "a.sheet"), code=2).err.split())
+    assert "entry 1" in said and 'is not an answer to "errors" on this row' in said
+    path = answer_sheet(run.folder, "b", lambda row: {"errors": (f"minor@0-{len(row.response)}",)})
+    run("collect", path)

@@ -9,8 +9,12 @@ from openpyxl import load_workbook
 from sklearn.metrics import cohen_kappa_score
 
 import blindmark
+from blindmark.actions.study import open_store
+from blindmark.db.blindfold import unblind
+from blindmark.db.filters import Filter
 from blindmark.errors import BadInput
 from blindmark.review.checks import check_boxes
+from blindmark.review.tables import GroupRows, read_whole
 from blindmark.rubric.checklist import Checklist
 from blindmark.rubric.checks import Check, checks_in
 from blindmark.rubric.ready_made import BUILT_IN
@@ -286,3 +290,20 @@ def test_review_puts_the_checks_in_dispute_first():
         "≠ 2 a no b yes Two.",
         "1 a yes b yes One.",
     ]
+
+
+def test_review_counts_a_questions_agreement_in_checks(tmp_path):
+    started(tmp_path).add_marks(lines())
+    with open_store(tmp_path) as store:
+        whole = read_whole(unblind(store), lambda *_: None)
+    assert whole.disputes["item"] == {"q0": (0, 8), "q1": (2, 8)}
+    questions = GroupRows(whole, "item")
+    next(questions.search(Filter()))
+    assert "apart on 2 of 8 checks" in questions.detail(0)[0][1].paragraphs[-1][1]
+
+
+def test_a_sheet_that_answers_too_few_checks_is_refused(tmp_path):
+    study = started(tmp_path)
+    path = answer_sheet(tmp_path, "a", lambda row: {"health": words("yn")})
+    with pytest.raises(BadInput, match='not an answer to "health"'):
+        study.collect(path.rename(tmp_path / "a.sheet"))

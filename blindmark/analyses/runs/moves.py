@@ -218,9 +218,7 @@ def _trend(runs: list[StudyRun], last: str, measure: Measure) -> ModelTrend:
         return uncalled("it has no response in the last run")
     if len(runs) < 3:
         return uncalled("it needs two earlier runs as its baseline")
-    # Only of these is it known that more is better.
-    known = measure == ACCURACY or measure.head_to_head
-    words = {} if known else {IMPROVED: "higher", SLIPPED: "lower"}
+    words = {} if measure.higher_is_better else {IMPROVED: "higher", SLIPPED: "lower"}
     found: dict[str, TrendReading] = {}
     flips: dict[tuple[str, str], list[str]] = {}
     for name, readers in readings(runs).items():

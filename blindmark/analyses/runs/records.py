@@ -84,8 +84,9 @@ def wording(item: Item) -> tuple[str, str]:
     return item.question, item.leading
 
 
-def key(item: Item) -> tuple[str, str, tuple[str, ...]]:
-    return item.checked, item.myth, item.side_facts
+def key(item: Item) -> tuple[object, ...]:
+    """What is marked against. In a run, an item's `columns` are those that a criterion reads."""
+    return item.checked, item.myth, item.side_facts, item.columns
 
 
 def readings(runs: Sequence[StudyRun]) -> dict[str, list[str]]:
@@ -152,6 +153,12 @@ def read_run(inquiry: Inquiry, name: str, which: Selection) -> RunRecord:
         fix = "Run it, or import its responses, first."
         raise BadInput("this study has no responses", where=store.folder, fix=fix)
     items = {id: it for id, it in inquiry.items.items() if id in asked and UNSCORED not in it.tags}
+    by_item = answers.responses.groupby("item", observed=True)
+    cells = {name: by_item[f"kept:{name}"].first() for name in store.study.fed}
+    items = {
+        id: replace(it, columns=tuple((name, str(own.get(id))) for name, own in cells.items()))
+        for id, it in items.items()
+    }
     sides, measures = answers.scored_sides, _measures(answers, which)
     rivals = np.array([*answers.models.names, ""])[np.append(answers.models.codes, -1)]
     rows = answers.responses.iloc[answers.sides.response[sides]]

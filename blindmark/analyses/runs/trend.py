@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil, floor
 
 from blindmark.analyses.runs import moves
 from blindmark.analyses.runs.moves import ItemChanges, ModelTrend
@@ -25,7 +26,7 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import ends_in_words, gap_unit_of, unit_of
-from blindmark.rubric.measures import ACCURACY, Measure
+from blindmark.rubric.measures import Measure
 from blindmark.study.secrecy import SEALED_QUESTION
 from blindmark.text import capital, count, some
 
@@ -114,6 +115,13 @@ def spans(model: ModelTrend) -> dict[str, tuple[float, float]]:
     return {run: (min(each), max(each)) for run, each in rates.items()}
 
 
+def ends_of(trend: Trend) -> tuple[float, float]:
+    """Those of a chart. A total may pass the top of its scale, and a checklist's score the foot."""
+    every = [end for m in trend.models.values() for span in spans(m).values() for end in span]
+    low, high = trend.measure.ends
+    return min([low, *map(floor, every)]), max([high, *map(ceil, every)])
+
+
 def trend_sections(trend: Trend, *, bars: bool = True) -> list[Section]:
     """Without `bars`, the chart is left to a page that draws its own."""
     return [
@@ -144,7 +152,7 @@ def _calls(trend: Trend) -> Iterator[Block | str]:
 
 
 def _chart(trend: Trend, bars: bool) -> Block:
-    measure = trend.measure
+    measure, (low, high) = trend.measure, ends_of(trend)
     rekeyed = {step.run for step in trend.changes if step.items.rekeyed}
     rows = [
         [
@@ -152,7 +160,7 @@ def _chart(trend: Trend, bars: bool) -> Block:
             run + (" *" if run in rekeyed else ""),
             unit_of(measure)(span),
         ]
-        + ([_bar(*((end - measure.ends[0]) / measure.reach for end in span))] if bars else [])
+        + ([_bar(*((end - low) / (high - low) for end in span))] if bars else [])
         for name, model in trend.models.items()
         for place, (run, span) in enumerate(spans(model).items())
     ]
@@ -201,7 +209,7 @@ def _rule(trend: Trend) -> Iterator[Block | str]:
             "the chance of such a move if any of a question's runs could have been its last, and "
             "no score alone decides the call."
         )
-    if not (measure == ACCURACY or measure.head_to_head) or not (
+    if not measure.higher_is_better or not (
         each := [(model, reader, at) for model, reader, at in each if at.has_thresholds]
     ):
         return

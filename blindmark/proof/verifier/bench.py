@@ -36,7 +36,7 @@ def still_fits(study: Evidence, mark: KeptMark) -> bool:
 
 def with_pilots(study: Evidence, judge: str = "", version: int = 1) -> Readership:
     """The same records with no row left to a pilot, and this version of a judge as the present."""
-    other = Evidence(study.source)
+    other = Evidence(study.source, study.shelf)
     vars(other).update({name: getattr(study, name) for name in (*vars(other), "results", "issued")})
     other.piloted, other.scanned = set(), defaultdict(lambda: Scan(None, None, None, False))
     other.taken_up = [{"reader": judge, "version": version, "after": 2**62}, *study.taken_up]

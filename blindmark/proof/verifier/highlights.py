@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import Any
 
 from .basics import Row
@@ -31,20 +31,22 @@ def worth_of(criterion: Row, measure: Row, answer: list[str]) -> float:
     return float(not set(measure["marks"]).isdisjoint(kinds or ["none"]))
 
 
-def in_the_original(answer: list[str], shown: str, original: str) -> list[str]:
-    """Highlights on a masked text. One that touches a mask has all that the mask hid."""
+def runs_of(shown: str, original: str) -> Iterator[tuple[bool, int, int, int, int]]:
+    """Each run that is the same in both or is not, with its start and end in each."""
     ours, theirs = (re.findall(r"(?s)\[name hidden\]|[A-Za-z0-9]+|.", t) for t in (shown, original))
-    sources: list[tuple[int, int]] = []
-    at = 0
+    here, there = ([0, *accumulate(map(len, each))] for each in (ours, theirs))
     for change, a, b, c, d in SequenceMatcher(None, ours, theirs).get_opcodes():
-        size, end = len("".join(ours[a:b])), at + len("".join(theirs[c:d]))
-        sources += [(n, n + 1) for n in range(at, end)] if change == "equal" else [(at, end)] * size
-        at = end
+        yield change == "equal", here[a], here[b], there[c], there[d]
+
+
+def in_the_original(answer: list[str], runs: Iterable[Any]) -> list[str]:
+    """Highlights on a masked text. One that touches a mask has all that the mask hid."""
+    sources: list[tuple[int, int]] = []
+    for same, a, b, c, d in runs:
+        sources += [(n, n + 1) for n in range(c, d)] if same else [(c, d)] * (b - a)
     moved = []
     for kind, start, end in map(stretch_of, answer):
-        # Sealed wording is withheld from both texts, so a highlight may lie past their ends.
-        beyond = (n + len(original) - len(shown) for n in (start, end - 1) if n >= len(shown))
-        within = [*sources[start:end], *((n, n + 1) for n in beyond if end)] or [(0, 0)]
+        within = sources[start:end] or [(0, 0)]
         start, end = within[0][0], within[-1][1]
         moved.append((False, start, end, kind) if start < end else (True, 0, 0, kind))
     return [kind if gone else f"{kind}@{start}-{end}" for gone, start, end, kind in sorted(moved)]

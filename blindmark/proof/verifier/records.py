@@ -24,7 +24,7 @@ from .basics import (
     untagged,
 )
 from .grades import as_sides, preferences_in, renamed
-from .highlights import in_the_original, kinds_in
+from .highlights import in_the_original, kinds_in, runs_of
 from .shelf import Shelf
 
 # For each hash chain: its public columns, and its private ones.
@@ -123,7 +123,7 @@ class KeptRow(Kept):
     __slots__ = (
         *SHEET_ROW[:3],
         *["reader", "batch", "attempt", "version", "key", "copy", "masked", "digest", "response"],
-        *["more", "swapped"],
+        *["more", "swapped", "runs"],
     )
 
 
@@ -314,21 +314,21 @@ class Evidence:
             return {}
         given = dict(json.loads(mark.answers)) if mark.answers else {"mark": mark.mark}
         first = self.marks[mark.pk - 1]
-        if mark.entry and (shown := self.masked_texts.get((mark.reader, first.attempt, first.key))):
+        if mark.entry and (row := self.masked_rows.get((mark.reader, first.attempt, first.key))):
             ask = self.attempts[mark.attempt]
             for each in self.settings["rubrics"][self.part_of(ask.condition)].get("criteria", ()):
                 if kinds_in(each) and each["name"] in given:
-                    given[each["name"]] = in_the_original(
-                        given[each["name"]], shown, ask.text or ""
-                    )
+                    # Only a row that has wording withheld is taken at its word.
+                    runs = (row.digest is None and row.runs) or runs_of(row.response, ask.text)
+                    given[each["name"]] = in_the_original(given[each["name"]], runs)
         if not (sides := as_sides(self.verdict_of(mark)[1])):
             return given
         return {n: renamed(v, sides) if n in self.preferences else v for n, v in given.items()}
 
     @cached_property
-    def masked_texts(self) -> dict[tuple[str, int, str], str]:
-        """What each reader was shown of a response, where that was not the original."""
-        return {(r.reader, r.attempt, r.key): r.response for r in self.issued if r.response}
+    def masked_rows(self) -> dict[tuple[str, int, str], KeptRow]:
+        """Those on which a reader was not shown the original response."""
+        return {(r.reader, r.attempt, r.key): r for r in self.issued if r.response}
 
     @cached_property
     def preferences(self) -> list[str]:
