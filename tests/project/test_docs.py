@@ -4,12 +4,14 @@ The screens are stood in for here, and driven by key in their own tests.
 """
 
 import csv
+import gzip
 import io
 import json
 import os
 import re
 import shlex
 import shutil
+from itertools import combinations, product
 from pathlib import Path
 
 import msgspec
@@ -27,7 +29,7 @@ from tests.support.builders import add_marks, add_responses, fill_four_options, 
 from tests.support.fake_server import FakeServer, completion
 from tests.support.pictures import BLUE, RED, saved
 from tests.support.rows import a_verdict, as_stored
-from tests.support.tool_samples import INSPECT, LABEL_STUDIO, write_eval, write_json
+from tests.support.tool_samples import INSPECT, LABEL_STUDIO, inspect_sample, write_eval, write_json
 
 ROOT = Path(__file__).parents[2]
 PAGES = {path.stem: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
@@ -76,7 +78,7 @@ def drawings(url):
 
 
 def local_model(url):
-    make_study(Path(), items(3), toml=blocks("asking", "toml")[0].replace(OLLAMA, url))
+    make_study(Path(), items(3), toml=f'[[models]]\nmodel = "llama3.2"\nbase_url = "{url}"')
 
 
 def model_reader(url):
@@ -84,8 +86,9 @@ def model_reader(url):
     write_csv("plants.csv", [{"item": "q1", "response": "Violet.", "mark": "myth"}])
 
 
-def judged_rows(url):
-    make_study(Path(), items(100), toml='readers = ["ann", "gpt"]')
+def judged_rows(cli):
+    elsewhere("sampled", 'readers = ["ann", "gpt"]')
+    write_csv("items.csv", items(100))
     asks = [{"item": f"q{n}", "model": model} for n in range(1, 101) for model in "xy"]
     write_csv("judged.csv", [{**ask, "response": "Amber.", "gpt": "checked"} for ask in asks])
 
@@ -94,8 +97,9 @@ def unmarked(url):
     make_study(Path(), items(7), ANSWERS)
 
 
-def team(url):
-    make_study(Path(), items(40), toml=blocks("teams", "toml")[0])
+def team(cli):
+    elsewhere("team", blocks("crowd", "toml")[0])
+    write_csv("items.csv", items(40))
     add_responses(Path(), [{"item": item["id"], "response": "Amber."} for item in items(40)])
 
 
@@ -104,16 +108,57 @@ def marked(url, folder=Path()):
     add_marks(make_study(folder, bank, ANSWERS), MARKS)
 
 
-def several_runs(url):
-    for name in ("january", "february", "march", "leaked", "clean"):
-        marked(url, Path(name))
+def studies(*names):
+    for name in names:
+        marked("", Path(name))
 
 
-def three_weeks(url):
-    for week in (1, 2, 3):
-        texts = (f"Amber, as of week {min(week, n)}." for n in range(8))
-        rows = ({"question": f"Q{n}?", "model": "bot", "response": t} for n, t in enumerate(texts))
-        write_csv(f"week{week}.csv", list(rows))
+def inspect_weeks(url):
+    for week in (1, 2):
+        samples = [inspect_sample(n, 1, f"Amber, as of week {min(week, n)}.") for n in range(8)]
+        write_eval(Path(f"week{week}.eval"), {**INSPECT, "status": "success", "samples": samples})
+
+
+def packed(name, *lines):
+    Path(name).write_bytes(gzip.compress("\n".join(lines).encode()))
+
+
+def mqm_look_alike(url):
+    headers = "system doc doc_id seg_id rater source target category severity comment"
+    verdicts = ["<v>Gelb</v>.\tAccuracy/Mistranslation\tMajor", "Bernstein.\tNo-error\tNo-error"]
+    lines = (
+        f"{system}\ttalk.1\t1\t{n}\trater{n % 3}\tAmber {n}.\t{verdicts[n % every > 0]}\t"
+        for n in range(1, 13)
+        for system, every in (("Facebook-AI", 3), ("Online-W", 2))
+    )
+    packed("mqm_ted_ende.tsv.gz", headers.replace(" ", "\t"), *lines)
+
+
+def tau_bench_look_alike(url):
+    call = {"id": "call_1", "type": "function", "function": {"name": "book", "arguments": "{}"}}
+    turns = [
+        {"role": "system", "content": "You work for an airline."},
+        {"role": "user", "content": "Book me a seat."},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "call_1", "name": "book", "content": "Seat 4A"},
+        {"role": "assistant", "content": "You have seat 4A."},
+    ]
+    runs = [
+        {"task_id": task, "reward": float(task >= trial), "traj": turns, "trial": trial}
+        for trial, task in product(range(4), range(5))
+    ]
+    packed("gpt-4o-airline.json.gz", json.dumps(runs))
+
+
+def llmfao_look_alike(url):
+    pairs, votes = [], ["id,prompt,model_x,model_y,worker,winner,left,right"]
+    for n, (prompt, (x, y)) in enumerate(product(range(4), combinations((8, 80, 97), 2))):
+        sides = {"model_x": x, "result_x": "Amber." * x, "model_y": y, "result_y": "Amber." * y}
+        pairs.append(json.dumps({"id": n, "prompt": prompt, "text": f"Colour {prompt}?", **sides}))
+        for turn, winner in enumerate(("left", "right", "tie")):
+            votes.append(f"{n},{prompt},{x},{y},{(n + turn) % 5},{winner},M{x},M{y}")
+    packed("pairs-crowd.jsonl.gz", *pairs)
+    packed("crowd-comparisons.csv.gz", *votes)
 
 
 def four_options(url):
@@ -126,10 +171,6 @@ def files_to_import(url):
     make_study(Path(), items(7))
     write_csv("responses.csv", ANSWERS)
     write_csv("marks.csv", MARKS)
-    book = openpyxl.Workbook()
-    book.active.append(["item", "Final answer"])
-    book.active.append(["q3", "Amber."])
-    book.save("answers.xlsx")
 
 
 def elsewhere(name, toml):
@@ -138,8 +179,8 @@ def elsewhere(name, toml):
     Path("study.toml").write_text(toml)
 
 
-def nq301_look_alike(cli):
-    elsewhere("nq", blocks("import", "toml")[0])
+def nq301_look_alike(url):
+    Path("study.toml").write_text(blocks("judges", "toml")[0])
     row = "1\tWho?\tAda\tYes"
     headers = "id\tQuestion\tModel answer\tAcceptable?"
     Path("NQ301_human.tsv").write_text(f"{headers}\tannotator1\tannotator2\n{row}\tYes\tNo\n")
@@ -200,26 +241,29 @@ def answered_in_april(cli):
 READY = {
     "README": readme_responses,
     "tutorial": tutorial_items,
-    "rubrics": lambda url: None,
+    "compare": mqm_look_alike,
+    "agents": tau_bench_look_alike,
+    "crowd": llmfao_look_alike,
     "asking": local_model,
     "model-readers": model_reader,
-    "judges": judged_rows,
+    "judges": nq301_look_alike,
     "import": files_to_import,
     "pictures": drawings,
     "reader": unmarked,
     "sheets": unmarked,
-    "teams": team,
     "sealing": marked,
     "checking": marked,
     "record": marked,
-    "runs": several_runs,
-    "weekly": three_weeks,
+    "weekly": inspect_weeks,
     "results": four_options,
     "publishing": four_options,
 }
 # What a user does between two commands, by the text that the second one holds.
 FIRST = {
-    "import responses NQ301": nq301_look_alike,
+    "judged.csv": judged_rows,
+    "pilot --rows": team,
+    "compare leaked": lambda cli: studies("leaked", "clean"),
+    "init april": lambda cli: studies("january", "february", "march"),
     "run.eval": inspect_log,
     "marks export.json": label_studio_export,
     "run --batch": lambda cli: write_csv("items.csv", items(4)),
@@ -231,7 +275,7 @@ FIRST = {
     "--collect a.sheet": mailed_test,
     "--set-aside": lambda cli: cli("mark", "--reader", "a"),
     "trend january": answered_in_april,
-    "mark b.sheet  ": lambda cli: cli("sheet", "--reader", "b", "--out", "b.sheet"),
+    "# hand it in": lambda cli: cli("sheet", "--reader", "b", "--out", "b.sheet"),
 }
 
 
