@@ -48,7 +48,7 @@ def stats(
     if only:
         shown = outline.chosen_sections(found, only)
     elif full or everything:
-        shown = [each for each in outline.worth_reading(found) if not each.reason]
+        shown = outline.worth_reading(found)
         # In a terminal the top has scrolled away by the end, so the summary is said again.
         shown += shown[: console().is_terminal]
     else:
