@@ -86,11 +86,16 @@ class Agreement(Brief):
     confusion: list[list[int]] | None = None
 
     @property
-    def is_on_a_slider(self) -> bool:
+    def is_fine(self) -> bool:
         """Whether the marks are so many numbers that two readers seldom give the same one."""
         if not (self.weights and len(self.marks) > MOST_KEYED and self.marks[0].isdecimal()):
             return False
         return self.marks == tuple(str(int(self.marks[0]) + at) for at in range(len(self.marks)))
+
+    @property
+    def in_place_of_kappa(self) -> tuple[str, float | None, str] | None:
+        """The name and value of a figure that says more than kappa here, and what it is over."""
+        return None
 
     def noun(self, row: str) -> str:
         """What it counts, given what a row is called."""

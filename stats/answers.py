@@ -371,10 +371,15 @@ class Answers:
         """Each subject's question."""
         return self.questions[self._sides_of[0]]
 
-    def each_answer(self, part: str, criterion: Criterion) -> Iterator[tuple[int, int, Value]]:
-        """After the places of its subject and its reader."""
-        lines, said = self.said(part, criterion)
-        yield from ((row, reader, said[at]) for row, reader, at in np.transpose(lines).tolist())
+    def each_answer(
+        self, part: str, criterion: Criterion, readers: Sequence[str] = ()
+    ) -> Iterator[tuple[int, int, Value]]:
+        """After the places of its subject and its reader, among these or all."""
+        (lines, said), everyone = self.said(part, criterion), self.study.readers
+        places = pd.Index(readers or everyone).get_indexer(pd.Index(everyone)).tolist()
+        for row, reader, at in np.transpose(lines).tolist():
+            if places[reader] >= 0:
+                yield row, places[reader], said[at]
 
     def main_marks(self, names: Sequence[str]) -> tuple[Marks, Counts]:
         """What readers agree on under the main rubric, and the subject of each of its rows.
@@ -477,12 +482,7 @@ class Answers:
         rubric, everyone = self.study.rubric_of(part), self.study.readers
         readers = readers or [reader for reader in everyone if reader not in self.apart]
         if (asked := criterion or rubric.main).unit:
-            given = (
-                (row, readers.index(everyone[reader]), answer)
-                for row, reader, answer in self.each_answer(part, asked)
-                if everyone[reader] in readers
-            )
-            ids = self.subjects["id"].tolist()
+            given, ids = self.each_answer(part, asked, readers), self.subjects["id"].tolist()
             return agreement_on_units(asked, given, ids, self.asked, readers, self.study)
         names: Sequence[str] = rubric.main.outcomes
         if criterion is None:

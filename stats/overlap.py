@@ -1,7 +1,7 @@
 """How far readers' highlights cover the same characters."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
@@ -12,9 +12,10 @@ from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.highlights import highlights_in
 from blindmark.rubric.measures import Ends
 from blindmark.stats.agreement import Agreement, Disagreement
-from blindmark.stats.arrays import Floats
+from blindmark.stats.arrays import Counts, Floats
 from blindmark.stats.estimates import ONE_QUESTION, Estimator, ratio
 from blindmark.stats.resampling import settled
+from blindmark.stats.units import Given
 
 _NOTHING = "no row that was read twice has any text highlighted"
 
@@ -32,16 +33,28 @@ class HighlightAgreement(Agreement):
     f1_typed: float | None
     f1_typed_interval: Ends | None
 
+    @property
+    def in_place_of_kappa(self) -> tuple[str, float | None, str]:
+        return "F1", self.f1, "the characters highlighted"
+
 
 def with_overlap(
     agreement: Agreement,
     criterion: Criterion,
-    rows: Iterable[tuple[str, int, Mapping[str, Value]]],
+    lines: Given,
+    ids: Sequence[str],
+    questions: Counts,
     estimator: Estimator,
-) -> HighlightAgreement:
-    """Each row is its id, its question's number, and its answers by reader."""
+) -> Agreement:
+    """The same, with the overlap if the criterion has any. `ids` and `questions` are the rows'."""
+    if not criterion.is_placed:
+        return agreement
+    rows = defaultdict[int, dict[str, Value]](dict)
+    for row, reader, answer in sorted(lines):
+        rows[row][agreement.readers[reader]] = answer
     counts, apart = defaultdict[int, Floats](lambda: np.zeros((2, 2))), []
-    for id, question, given in rows:
+    for row, given in rows.items():
+        id, question = ids[row], questions[row]
         if len({*(answers := given.values())}) > 1:
             apart.append(Disagreement(id, {r: criterion.in_words(a) for r, a in given.items()}))
         for typed in (0, 1):

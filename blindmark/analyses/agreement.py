@@ -1,8 +1,9 @@
 """Agreement between readers, for a study or for any table of marks."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from math import ceil
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import not_applicable, sentence, worth_showing
-from blindmark.rubric.preference import WON
+from blindmark.rubric.rubric import Rubric
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Mask
@@ -87,6 +88,20 @@ class Agreements(Readers):
     apart: tuple[str, ...]
     with_judges: Agreement | None
     peers: dict[str, Peer]
+    asking: InitVar[Rubric]
+
+    def __post_init__(self, asking: Rubric) -> None:
+        vars(self)["_asked"] = asking
+
+    @property
+    def asked(self) -> Rubric:
+        """The main rubric itself. It is no field, since the JSON has only its name."""
+        return cast(Rubric, vars(self)["_asked"])
+
+    @property
+    def noun(self) -> str:
+        """What a reader marks."""
+        return self.asked.noun.replace("answer", "open answer")
 
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
@@ -95,6 +110,7 @@ class Agreements(Readers):
         others = (part for part in answers.parts if part != answers.part)
         return {
             "rubric": answers.part,
+            "asking": answers.rubric,
             "agreement": answers.agreement(answers.part),
             "other_agreement": {part: answers.agreement(part) for part in others},
             "second_reading": second_reading(answers),
@@ -109,22 +125,16 @@ class Agreements(Readers):
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
         answers = inquiry.answers
         if unread := int((answers.times_marked(answers.active) == 0).sum()):
-            text = f"No reader has marked {count(unread, noun_of(self))}."
+            text = f"No reader has marked {count(unread, self.noun)}."
             yield Limit("unread", text, serious=True)
         if answers.marking and not self.second_reading.read_again:
-            text = f"No {noun_of(self)} was read twice, so how far readers agree is unknown."
+            text = f"No {self.noun} was read twice, so how far readers agree is unknown."
             yield Limit("read-once", text, serious=True)
         if at_chance := [reader for reader, each in self.peers.items() if each.at_chance]:
             text = (
                 f"Agreement with the other readers is no better than chance for {some(at_chance)}."
             )
             yield Limit("at-chance", f"{text} Their marks still count.", serious=True)
-
-
-def noun_of(results: Agreements) -> str:
-    """What a reader marks."""
-    sides = {mark.rpartition(" ")[2] for mark in results.agreement.marks}
-    return "pair" if sides == WON.keys() else "open answer"
 
 
 def agreement(results: Agreements, about: str | None = None) -> Section:
@@ -144,7 +154,7 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
         blocks += (
             agreement_blocks(each, f"agreement-{rubric}", names, "questions") if each.n else []
         )
-    if noun_of(results) == "pair":
+    if results.noun == "pair":
         about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
     first = 2 if results.agreement.note else 1  # the figures for all come before each reader's
     shown = [*blocks[:first], _peers(results), *blocks[first:]]
@@ -160,7 +170,7 @@ def _second_reading(results: Agreements) -> str | None:
     if second.read_again == second.rows:
         return None
     return (
-        f"Of {count(second.rows, noun_of(results))}, {second.read_again:,} were read again, and "
+        f"Of {count(second.rows, results.noun)}, {second.read_again:,} were read again, and "
         f"the readers agreed on {second.agreed:,} of those. "
         f"Second read pending: {second.pending:,}."
     )
@@ -190,7 +200,7 @@ def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str
         f"{opening} readers gave the same mark to {agreement.agreed:,} of "
         f"{count(agreement.n, noun)} ({percent(agreement.rate).text})."
     )
-    if agreement.is_on_a_slider:
+    if agreement.is_fine:
         given = agreement.confusion or np.sum([pair.confusion for pair in agreement.pairs], axis=0)
         apart = np.average(costs_of(len(given), "linear"), weights=given)
         text = f"{opening} readers were {apart:.1f} apart on average, over "
@@ -263,7 +273,7 @@ def _confusion(agreement: Agreement, id: str, title: str, counts: list[list[int]
 def _bands(agreement: Agreement) -> tuple[Sequence[int], Sequence[str]]:
     """Where each row of a confusion table starts among the marks, and its name."""
     marks = agreement.marks
-    if not agreement.is_on_a_slider:
+    if not agreement.is_fine:
         return range(len(marks)), marks
     starts = range(0, len(marks) - 1, ceil((len(marks) - 1) / _BANDS))
     ends = (*starts[1:], len(marks))

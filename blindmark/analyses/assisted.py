@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from blindmark.analyses.agreement import Agreements, noun_of
+from blindmark.analyses.agreement import Agreements
 from blindmark.analyses.bench import scores_of
 from blindmark.analyses.inquiry import Found, Inquiry, Limit
 from blindmark.analyses.readers import Readers
@@ -156,7 +156,7 @@ class Assistance(Agreements):
         second = self.second_reading
         # If a judge carries a sample to all rows, no second reading is due.
         if second.pending and all(each.value is None for each in self.assisted.values()):
-            rows = count(second.rows, noun_of(self))
+            rows = count(second.rows, self.noun)
             text = f"Second read pending for {second.pending:,} of {rows}."
             yield Limit("second-read-pending", text, serious=self.calls == EACH)
         yield from _chosen_rows(inquiry)

@@ -1,13 +1,14 @@
 """Each criterion of the main rubric, and each named rate: their figures and agreement."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from blindmark.analyses.agreement import Agreements, agreement, agreement_blocks, chance_corrected
 from blindmark.analyses.grades import PreferenceResult, blocks_on, preference_result
-from blindmark.analyses.highlights import overlap_blocks, overlap_on
+from blindmark.analyses.highlights import overlap_table
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import reader_name, reading_names
 from blindmark.analyses.readings.analysis import Readings
@@ -26,15 +27,13 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import ends_in_words, gap_unit_of, not_applicable, sentence, unit_of
-from blindmark.rubric.criterion import MARK, MOST_KEYED, Criterion
-from blindmark.rubric.highlights import Highlights
+from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.measures import Measure
-from blindmark.rubric.rubric import KINDS
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.answers import STRICT, Answers
 from blindmark.stats.estimates import Estimate, Gap
 from blindmark.stats.figures import AVERAGE, Figure, contrast, estimate
-from blindmark.stats.overlap import HighlightAgreement
+from blindmark.stats.overlap import with_overlap
 from blindmark.stats.significance import sign_test
 from blindmark.study.figures import named_rates, share_of
 from blindmark.text import capital
@@ -110,7 +109,7 @@ def _figure(answers: Answers, measure: Measure) -> Figure:
 def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> CriterionResult:
     """`main` is the agreement on the rubric's marks."""
     rubric, measure = answers.rubric, criterion.measure
-    names = criterion.names() if criterion.shares and len(criterion.marks) <= MOST_KEYED else ()
+    names = () if criterion.why_uncounted else criterion.names()
     shares = {name: _figure(answers, share_of(rubric, criterion, name)) for name in names}
     if measure:
         figure = _figure(answers, measure)
@@ -133,8 +132,9 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
         for each in (measured, measured.averaged) if answers.calls == AVERAGE else (measured,):
             gaps |= contrast(each, first, second, matched=True)
     agreement = main if is_the_mark else answers.agreement(answers.part, criterion)
-    if isinstance(criterion, Highlights):
-        agreement = overlap_on(answers, criterion, agreement)
+    given = answers.each_answer(answers.part, criterion, agreement.readers)
+    ids = cast(Sequence[str], answers.subjects["id"].array)
+    agreement = with_overlap(agreement, criterion, given, ids, answers.asked, answers.estimator)
     found = CriterionResult(
         **vars(figure),
         kind=criterion.kind,
@@ -150,23 +150,19 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
     return TaggedResult(**vars(found), tags=tags)
 
 
-def named_figure(found: CriterionResult) -> str:
-    """What a criterion's own figure is called."""
-    return next(kind.figure for kind in KINDS.values() if kind.kind == found.kind)
-
-
 def titled(results: Criteria) -> dict[str, CriterionResult | PreferenceResult]:
     """The criteria, unless the rubric is a plain list of marks, which other sections show."""
-    found = results.criteria
-    return (
-        {} if [(name, each.kind) for name, each in found.items()] == [(MARK, "choice")] else found
-    )
+    return {name: each for name, each in results.criteria.items() if results.asked[name].title}
 
 
 def overview(results: Criteria) -> Grid | None:
     """A row for each criterion's figure and each named rate, if there is more than one."""
     criteria, rates = results.figures if titled(results) else {}, results.rates
-    rows = [row for name, each in criteria.items() for row in _rows(name, each, results.calls)]
+    rows = [
+        row
+        for name, each in criteria.items()
+        for row in _rows(results.asked[name], each, results.calls)
+    ]
     rows += [_row(f"Rate of {name}", each, results.calls) for name, each in rates.items()]
     if not rows or len(titled(results)) + len(rates) < 2 - bool(results.span["accuracy"] and rates):
         return None
@@ -179,9 +175,10 @@ def overview(results: Criteria) -> Grid | None:
     )
 
 
-def _rows(name: str, found: CriterionResult, calls: str) -> Iterator[list[str | Cell]]:
+def _rows(asked: Criterion, found: CriterionResult, calls: str) -> Iterator[list[str | Cell]]:
+    name = asked.name
     if measure := found.measure:
-        label = f"{name}: {named_figure(found)}"
+        label = f"{name}: {asked.figure}"
         if measure.kind == "mean":
             label += f", {ends_in_words(measure)}"
         unit = unit_of(measure)
@@ -237,7 +234,7 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
     averaged = {AVERAGE: "Average"} if results.calls == AVERAGE else {}
     figures = [(label, each, percent) for label, each in (found.marks | found.ticks).items()]
     if found.measure:
-        figures.append((capital(named_figure(found)), found, unit_of(found.measure)))
+        figures.append((capital(results.asked[name].figure), found, unit_of(found.measure)))
     rows = (
         [
             label,
@@ -284,8 +281,8 @@ def _blocks(results: Criteria, name: str, found: CriterionResult, id: str) -> It
             ),
             f"Higher and lower count questions, of {next(iter(found.gaps.values())).questions:,}.",
         )
-    if isinstance(found.agreement, HighlightAgreement):
-        yield from overlap_blocks(found.agreement, f"{id}-overlap") if found.agreement.n else ()
+    if overlap := overlap_table(found.agreement, f"{id}-overlap"):
+        yield overlap
     elif found.agreement != results.agreement:
         yield from _agreement_blocks(results, name, found.agreement, id, ticks=bool(found.ticks))
 

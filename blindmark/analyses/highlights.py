@@ -1,30 +1,30 @@
-"""How far the readers' highlights overlap."""
+"""Highlights in a report: how far they overlap, and a response with everyone's on it."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping
 
-import numpy as np
-
-from blindmark.report.document import Block, decimal, table
+from blindmark.report.document import Grid, decimal, table
 from blindmark.report.wording import sentence
-from blindmark.rubric.criterion import Criterion, Value
+from blindmark.rubric.highlights import with_highlights
+from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.several import NONE
 from blindmark.stats.agreement import Agreement
-from blindmark.stats.answers import Answers
-from blindmark.stats.overlap import HighlightAgreement, with_overlap
+from blindmark.stats.overlap import HighlightAgreement
+from blindmark.study.secrecy import WITHHELD
 
 
-def overlap_on(answers: Answers, criterion: Criterion, agreement: Agreement) -> HighlightAgreement:
-    lines, said = answers.said(answers.part, criterion)
-    given = defaultdict[int, dict[str, Value]](dict)
-    for at in np.lexsort((lines.reader, lines.row)):
-        if (reader := answers.study.readers[lines.reader[at]]) in agreement.readers:
-            given[lines.row[at]][reader] = said[lines.mark[at]]
-    ids, questions = answers.subjects["id"].array, answers.items.codes[answers.subjects["a"]]
-    rows = ((ids[row], questions[row], each) for row, each in given.items())
-    return with_overlap(agreement, criterion, rows, answers.estimator)
+def highlighted(response: str, rubric: Rubric, answers: Mapping[str, Mapping[str, str]]) -> str:
+    """From each reader's answers in words. Offsets do not fit where sealed wording is withheld."""
+    names = [each.name for each in rubric.criteria if each.is_placed]
+    given = {
+        reader: tuple(h for name in names for h in said.get(name, NONE).split("; ") if h != NONE)
+        for reader, said in answers.items()
+    }
+    return response if WITHHELD in response else with_highlights(response, given)
 
 
-def overlap_blocks(found: HighlightAgreement, id: str) -> Iterator[Block]:
+def overlap_table(found: Agreement, id: str) -> Grid | None:
+    if not (isinstance(found, HighlightAgreement) and found.n):
+        return None
     rows = [
         ["F1: the same characters", decimal(found.f1), decimal(found.f1_interval)],
         ["F1: and the same kind", decimal(found.f1_typed), decimal(found.f1_typed_interval)],
@@ -32,7 +32,7 @@ def overlap_blocks(found: HighlightAgreement, id: str) -> Iterator[Block]:
     why = found.reasons.get("f1_interval")
     note = f"{sentence(why) if why else 'F1 is 1 for the very same highlights.'} "
     note += "The other figures of agreement are of whether a row is clean."
-    yield table(
+    return table(
         id, "How far the highlights overlap", ["Figure", "Value", "95% interval"], rows, note
     )
 

@@ -29,7 +29,6 @@ from blindmark.readers.panes import Presented, Presenter
 from blindmark.report.document import Block, Paragraph, Section, decimal, percent, section, table
 from blindmark.report.wording import not_applicable
 from blindmark.rubric.criterion import Criterion
-from blindmark.rubric.highlights import Highlights
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import row_name, verdict_under
 from blindmark.sheets.rows import Row, Verdict
@@ -144,39 +143,26 @@ def _review(store: Store, pilot: PilotRound, *, shown: bool = False) -> PilotRev
     questions = pd.factorize(pd.Series([items[row.number] for row in in_order]))[0]
 
     def agreement(criterion: Criterion, main: bool) -> Agreement:
+        ids, study = [str(row.number) for row in in_order], store.study
+        lines = [
+            (at, place, entry.answers[criterion.name])
+            for at, row in enumerate(in_order)
+            for place, entry in enumerate(row.entries[r] for r in readers)
+            if entry.mark and criterion.name in entry.answers
+        ]
         if criterion.unit:
-            answers = (
-                (at, place, entry.answers[criterion.name])
-                for at, row in enumerate(in_order)
-                for place, entry in enumerate(row.entries[r] for r in readers)
-                if entry.mark and criterion.name in entry.answers
-            )
-            ids = [str(row.number) for row in in_order]
-            return agreement_on_units(criterion, answers, ids, questions, readers, store.study)
+            return agreement_on_units(criterion, lines, ids, questions, readers, study)
         given = [[_answer(row.entries[r], criterion, main) for r in readers] for row in in_order]
         used = sorted({answer for row in given for answer in row if answer})
-        names = (
-            rubric.names
-            if main
-            else ()
-            if criterion.parts
-            else criterion.outcomes
-            if isinstance(criterion, Highlights)
-            else criterion.names()
+        names = [mark.name for mark in criterion.summaries if main or not criterion.parts]
+        table, marks = (
+            pd.DataFrame(given, ids, readers, dtype="str"),
+            [*dict.fromkeys(names + used)],
         )
-        table = pd.DataFrame(given, [str(row.number) for row in in_order], readers, dtype="str")
-        marks = list(dict.fromkeys([*names, *used]))
-        weights = rubric.weights(criterion, store.study.analysis.weights)
-        analysis = msgspec.structs.replace(store.study.analysis, weights=weights)
-        found = agreement_of(table, marks, analysis, store.study.seed, questions)
-        if not isinstance(criterion, Highlights):
-            return found
-        done = (
-            {r: row.entries[r].answers[criterion.name] for r in readers if row.entries[r].mark}
-            for row in in_order
-        )
-        each = zip(table.index, questions.tolist(), done, strict=True)
-        return with_overlap(found, criterion, each, Estimator.of(store.study))
+        weights = rubric.weights(criterion, study.analysis.weights)
+        analysis = msgspec.structs.replace(study.analysis, weights=weights)
+        found = agreement_of(table, marks, analysis, study.seed, questions)
+        return with_overlap(found, criterion, lines, ids, questions, Estimator.of(study))
 
     summary = Pilot(
         pilot.number,
@@ -196,7 +182,7 @@ def _review(store: Store, pilot: PilotRound, *, shown: bool = False) -> PilotRev
 def _answer(entry: Verdict, criterion: Criterion, main: bool) -> str | None:
     if main or entry.mark is None or criterion.name not in entry.answers:
         return entry.mark if main else None
-    said = criterion.summary if isinstance(criterion, Highlights) else criterion.write
+    said = criterion.write if criterion.parts else criterion.category
     return said(entry.answers[criterion.name])
 
 

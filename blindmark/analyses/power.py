@@ -114,9 +114,7 @@ def _told_of_rows(known: Known, source: str, own: Floats, judge: Floats | None) 
 
 def _counted(store: Store, measure: Measure) -> Known:
     items = [each for each in current_items(store).values() if UNSCORED not in each.item.tags]
-    known = Known(
-        reach=measure.reach, is_a_count=measure.kind == "rate" and not measure.head_to_head
-    )
+    known = Known(reach=measure.reach, is_a_count=measure.is_a_count)
     return known.told(
         "this study", questions=len(items) or None, rows=count_markable(store) or None
     )

@@ -9,16 +9,15 @@ import pandas as pd
 
 from blindmark.analyses.criteria import Criteria
 from blindmark.analyses.descriptions import Texts, context_of, is_conversation, paired_panes
+from blindmark.analyses.highlights import highlighted
 from blindmark.analyses.inquiry import Found, Inquiry
 from blindmark.analyses.readers import reader_name
 from blindmark.db.attempts import unscored_responses
 from blindmark.db.subjects import Subject, read_response, read_subject
 from blindmark.report.document import Case, Quotes, Section, section
 from blindmark.report.wording import not_applicable
-from blindmark.rubric.highlights import Highlights, with_highlights
-from blindmark.rubric.several import NONE
 from blindmark.stats.agreement import Agreement
-from blindmark.study.secrecy import SEALED_QUESTION, WITHHELD
+from blindmark.study.secrecy import SEALED_QUESTION
 
 
 @dataclass(frozen=True)
@@ -201,19 +200,8 @@ def _case(results: Quotations, quote: Quote) -> Case:
     marks = _on_each(results, quote.answers) or [("Marks", _by_reader(results, quote.marks))]
     more = [("Said by", f"{quote.model}, in {quote.condition}"), ("Screen", quote.screen or "")]
     facts = _known(*marks, *_key(results, quote), *more, *_remarks(results, quote))
-    return Case(quote.id, _title(quote), facts, _highlighted(results, quote), quote.shown)
-
-
-def _highlighted(results: Quotations, quote: Quote) -> str:
-    """Offsets do not fit a response from which sealed wording is withheld."""
-    names = [name for name, each in results.criteria.items() if each.kind == Highlights.kind]
-    given = {
-        reader: tuple(
-            each for name in names for each in said.get(name, NONE).split("; ") if each != NONE
-        )
-        for reader, said in (quote.answers or {}).items()
-    }
-    return quote.response if WITHHELD in quote.response else with_highlights(quote.response, given)
+    response = highlighted(quote.response, results.asked, quote.answers or {})
+    return Case(quote.id, _title(quote), facts, response, quote.shown)
 
 
 def _on_each(

@@ -62,7 +62,7 @@ class Drafts:
             return
         if (held := draft.answers.get(name)) is not None:
             try:
-                value = next(c for c in rubric.criteria if c.name == name).joined(held, value)
+                value = rubric[name].joined(held, value)
             except ValueError as fault:
                 where = f'for "{name}", from {self._unit} {draft.number} on'
                 cause = f'reader "{verdict.reader}" gives {fault} {where}'

@@ -16,7 +16,6 @@ from blindmark.rubric.criterion import MOST_KEYED, Criterion
 from blindmark.rubric.rubric import Rubric
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.figures import AVERAGE
-from blindmark.stats.overlap import HighlightAgreement
 from blindmark.study.settings import Study
 from blindmark.text import count, some
 
@@ -28,27 +27,6 @@ _ABOUT = (
     "Thomson, 2024, arXiv:2412.07940), under their numbers there and in other words. The answers "
     "are from the study's record. Where that cannot tell, or tells only part, the question is open."
 )
-# By kind of criterion: how it is put to a reader, what they do, and what makes a row's value.
-_KINDS = {
-    "choice": ("One of several options.", "Classification.", "whether it has a given mark"),
-    "scale": ("One of the numbers.", "A direct estimate of quality.", "its number"),
-    "ticks": ("Boxes, of which any are ticked.", "Classification.", "whether it has a tick"),
-    "preference": (
-        "One of several options.",
-        "A relative estimate of quality.",
-        "1 for a win of any grade, a half for a tie and 0 for a loss",
-    ),
-    "checklist": (
-        "Yes or no to each of the row's own checks.",
-        "Classification, check by check.",
-        "the points met, over the points above 0",
-    ),
-    "highlights": (
-        "Parts of the text are selected, and each is given a kind.",
-        "Annotation of the text.",
-        "the total weight of its highlights",
-    ),
-}
 
 
 def datasheet(study: Study, frame: pd.DataFrame, results: Results) -> list[Section]:
@@ -154,19 +132,18 @@ def _imported(results: Results) -> str:
 
 
 def _criterion(rubric: Rubric, criterion: Criterion, results: Results) -> Answers:
-    put, done, worth = _KINDS[criterion.kind]
+    put, done, worth = criterion.in_a_datasheet
     options, is_long = criterion.options(), len(criterion.marks) > MOST_KEYED
-    names = [option.name for option in options]
+    names = criterion.names()
     is_relative = rubric.responses > 1
     yield "4.2.2", "Two answers at a time." if is_relative else "Each answer by itself."
     yield "4.2.3", "The answer itself is judged (intrinsic)."
     yield "4.3.1.1", f"“{criterion.title}”." if criterion.title else "It has no name."
     meanings = [f"{each.name}: “{each.help}”" for each in options if each.help]
     yield "4.3.2", "\n".join(meanings) or "There is none, beyond the wording under 4.3.7."
-    names = names or ["yes", "no"]
     yield "4.3.3", f"{len(names)}."
     yield "4.3.4", f"{names[0]} to {names[-1]}." if is_long else f"{'; '.join(names)}."
-    yield "4.3.5", "A slider, or a typed number." if is_long and criterion.kind == "scale" else put
+    yield "4.3.5", put
     yield "4.3.6", "It does not apply."
     wording = [f"“{text}”" for text in (criterion.prompt, rubric.guidance) if text]
     yield "4.3.7", "\n".join(wording) or "There is none, beyond the options."
@@ -194,8 +171,8 @@ def _agreement(part: str, criterion: Criterion, results: Results) -> Answers:
         found = own.agreement if own else results.agreement
     if found and found.n:
         name, value, why = chance_corrected(found)
-        if isinstance(found, HighlightAgreement):
-            name, value = "F1", found.f1
+        if own_figure := found.in_place_of_kappa:
+            name, value, _ = own_figure
         yield "4.3.11.1", f"By {coefficients(found)}."
         yield (
             "4.3.11.2",
@@ -205,7 +182,7 @@ def _agreement(part: str, criterion: Criterion, results: Results) -> Answers:
                 else f"{name} is {decimal(value).text}"
             ),
         )
-        if not isinstance(found, HighlightAgreement):
+        if not own_figure:
             rows = count(found.n, found.noun("row"))
             yield (
                 "4.3.11.2",

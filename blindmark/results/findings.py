@@ -95,19 +95,10 @@ def main_figure(results: Results) -> MainFigure | None:
         ends, interval = main.leading(results.calls)
         if main.measure and ends:
             unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
-            shown = unit(ends).text
-            if main.kind == "highlights":
-                what = f"mean weight of a response's highlights for “{name}”"
-                clause = f"the {what} was {shown}, where lower is better"
-                return MainFigure(ends, interval, unit, clause)
-            if main.kind == "checklist":
-                clause = f"the score for “{name}” was {shown}, where 1 is every point"
-                return MainFigure(ends, interval, unit, clause)
-            if main.kind == "scale":
-                clause = f"the mean for “{name}” was {shown}, on a scale of {scale}"
-                return MainFigure(ends, interval, unit, clause)
-            said = "were right" if main.kind == "choice" else f"had a tick under “{name}”"
-            return MainFigure(ends, interval, unit, f"{shown} {said}")
+            clause = results.asked[name].finding.format(
+                name=name, value=unit(ends).text, ends=scale
+            )
+            return MainFigure(ends, interval, unit, clause)
     for name, rate in results.rates.items():
         ends, interval = rate.leading(results.calls)
         if ends:

@@ -8,8 +8,7 @@ from blindmark import __version__
 from blindmark.analyses.agreement import chance_corrected
 from blindmark.analyses.bench import tuning_in_words
 from blindmark.analyses.blinding import on_blinding
-from blindmark.analyses.criteria import CriterionResult, titled
-from blindmark.analyses.grades import PreferenceResult
+from blindmark.analyses.criteria import titled
 from blindmark.analyses.models.versus import DIFFERENT_READERS, UNTESTED
 from blindmark.analyses.readers import reader_name
 from blindmark.db.attempts import conditions_asked_here
@@ -20,7 +19,6 @@ from blindmark.results.findings import over_pairs
 from blindmark.results.view import Results
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.figures import AVERAGE
-from blindmark.stats.overlap import HighlightAgreement
 from blindmark.study.conditions import instruction_of
 from blindmark.study.settings import Study
 from blindmark.text import capital, count, some
@@ -65,7 +63,7 @@ def _on_reading(results: Results) -> Iterator[str]:
         return
     names = some([reader_name(results, reader) for reader in marking])
     who = f"reader{'s' if len(marking) > 1 else ''} {names}"
-    kinds = [f"“{name}” ({_kind(each)})" for name, each in titled(results).items()]
+    kinds = [f"“{name}” ({results.asked[name].described})" for name in titled(results)]
     on = f", on {some(kinds, 10)}" if kinds else ""
     if preference := results.preference:
         yield f"{count(preference.pairs, 'pair')} of answers were set side by side for {who}{on}."
@@ -145,26 +143,10 @@ def _on_agreement(results: Results) -> Iterator[str]:
         )
 
 
-def _kind(criterion: CriterionResult | PreferenceResult) -> str:
-    if isinstance(criterion, PreferenceResult):
-        graded = criterion.agreement.weights
-        return "a graded preference, with a win of any grade as one" if graded else "a preference"
-    if criterion.kind == "scale" and criterion.measure:
-        return "a scale from {:g} to {:g}".format(*criterion.measure.ends)
-    if criterion.kind == "checklist":
-        return (
-            "each row's own checklist, scored as the points met over the points above 0, "
-            "with only the mean clipped at 0"
-        )
-    if criterion.kind == "highlights":
-        return "highlighted text, whose weights were summed for each response"
-    return count(len(criterion.ticks), "tick") if criterion.ticks else "a choice"
-
-
 def coefficients(agreement: Agreement) -> str:
     """Only the coefficients that have a value."""
-    if isinstance(agreement, HighlightAgreement):
-        return "F1 over the characters highlighted"
+    if own := agreement.in_place_of_kappa:
+        return f"{own[0]} over {own[2]}"
     kappa = "Cohen's kappa" + (f" with {agreement.weights} weights" if agreement.weights else "")
     defined = sum(pair.kappa is not None for pair in agreement.pairs)
     if len(agreement.readers) > 2:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from blindmark.analyses.agreement import in_plain_words, noun_of
+from blindmark.analyses.agreement import in_plain_words
 from blindmark.analyses.assisted import assisted_findings, unassisted_findings
 from blindmark.analyses.blinding import blinding_findings
 from blindmark.analyses.criteria import overview, titled
@@ -97,14 +97,13 @@ def _agreed(results: Results) -> tuple[int, int]:
 
 
 def _on_agreement(results: Results) -> Iterator[str]:
-    (agreed, rows), noun = _agreed(results), noun_of(results)
+    (agreed, rows), noun = _agreed(results), results.noun
     names = list(titled(results))
     which = f"For “{names[0]}”, the" if len(names) > 1 else "The"
     overlap = "".join(overlap_in_words(results.criteria[name].agreement) for name in names[:1])
-    is_of_rows = not (results.agreement.is_on_a_slider or results.agreement.noun(""))
     if too_few(results, rows):
         yield f"Only {count(rows, noun)} had two readings: too few to measure agreement."
-    elif (pool := results.pool) and rows and is_of_rows:
+    elif (pool := results.pool) and rows and not results.asked.main.why_uncounted:
         why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (
@@ -129,7 +128,7 @@ def _choices(results: Results) -> Iterator[str]:
 
 
 def _nothing_scored(results: Results) -> str:
-    second, noun = results.second_reading, noun_of(results)
+    second, noun = results.second_reading, results.noun
     if not results.asks["answered"]:
         return "There are no responses to score yet."
     if not second.rows:

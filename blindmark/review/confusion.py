@@ -43,7 +43,7 @@ class Confusion(Widget, can_focus=True):
         self.tables = [
             (topic, topic.agreement.marks, pair)
             for topic in topics
-            if topic.agreement and topic.tabled and not topic.agreement.is_on_a_slider
+            if topic.agreement and topic.tabled and not topic.agreement.is_fine
             for pair in topic.agreement.pairs
             if pair.n
         ]

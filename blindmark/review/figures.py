@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, cast
 
 from blindmark.db.filters import Filter
 from blindmark.report.document import Unit, decimal, p_value, percent
-from blindmark.rubric.choice import Choice
 from blindmark.tui.lists import Cells, Column
 from blindmark.tui.panes import Box, aligned
 
@@ -63,7 +62,7 @@ def figure_of(found: "Figure", measure: "Measure | None", results: "Results") ->
 
 
 def topics_of(results: "Results") -> Iterator[Topic]:
-    from blindmark.analyses.criteria import named_figure, titled
+    from blindmark.analyses.criteria import titled
 
     main = Filter(part=results.rubric)
     for name, preferred in results.preferences.items():
@@ -74,8 +73,8 @@ def topics_of(results: "Results") -> Iterator[Topic]:
         shares = " · ".join(
             f"{m}: {percent(at.leading(results.calls)[0]).text}" for m, at in each.marks.items()
         )
-        counted = each.measure and ", ".join(each.measure.marks)
-        what = counted if each.kind == Choice.kind else named_figure(each)
+        asked = results.asked[name]
+        what = each.measure and (", ".join(each.measure.marks) if asked.correct else asked.figure)
         lines = [*(figure[1] if what else ()), *([("shares", shares)] if shares else [])]
         said = f"{figure[0]} {what}" if what else "–"
         yield Topic(name, about, each.agreement, said, lines, tabled=not each.ticks)

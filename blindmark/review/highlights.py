@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from blindmark.rubric.highlights import Highlights, with_highlights
+from blindmark.rubric.highlights import with_highlights
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.rows import Verdict
 from blindmark.tui.panes import Box
@@ -10,7 +10,7 @@ from blindmark.tui.panes import Box
 
 def highlighted(box: Box, rubric: Rubric | None, given: Mapping[str, Verdict]) -> Box:
     """It is never Markdown, which would break across their brackets."""
-    names = [c.name for c in rubric.criteria if isinstance(c, Highlights)] if rubric else []
+    names = [c.name for c in rubric.criteria if c.is_placed] if rubric else []
     if box.kind != "response" or not names:
         return box
     own = {

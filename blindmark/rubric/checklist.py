@@ -193,6 +193,11 @@ class Checklist(Criterion):
         return Measure(self.name, "mean", self.name)
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        put = "Yes or no to each of the row's own checks."
+        return put, "Classification, check by check.", "the points met, over the points above 0"
+
+    @property
     def described(self) -> str:
         return (
             "each row's own checklist, scored as the points met over the points above 0, "

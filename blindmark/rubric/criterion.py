@@ -275,6 +275,11 @@ class Criterion:
         return None
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        """How it is put to a reader, what they do, and what makes a row's value."""
+        return "One of several options.", "Classification.", "whether it has a given mark"
+
+    @property
     def described(self) -> str:
         """What it is, in a report's methods."""
         return f"a {self.kind}"

@@ -222,6 +222,11 @@ class Highlights(Several):
         return Measure(self.name, "mean", self.name, ends=ends, lower_is_better=True)
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        put = "Parts of the text are selected, and each is given a kind."
+        return put, "Annotation of the text.", "the total weight of its highlights"
+
+    @property
     def described(self) -> str:
         return "highlighted text, whose weights were summed for each response"
 

@@ -110,6 +110,11 @@ class Prefer(Criterion):
         return WIN_RATE if self.unnamed else WinRate(self.name, criterion=self.name)
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        worth = "1 for a win of any grade, a half for a tie and 0 for a loss"
+        return "One of several options.", "A relative estimate of quality.", worth
+
+    @property
     def described(self) -> str:
         graded = "a graded preference, with a win of any grade as one"
         return graded if self.is_ordered else super().described

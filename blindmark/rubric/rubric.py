@@ -156,6 +156,9 @@ class Rubric(Settings, frozen=True, dict=True):
         wanted = header_key(name)
         return next((each for each in self.criteria if header_key(each.name) == wanted), None)
 
+    def __getitem__(self, name: str) -> Criterion:
+        return {each.name: each for each in self.criteria}[name]
+
     def steps(self, brought: Options) -> list[Criterion]:
         """All that a reader of a row is asked, in turn."""
         return [step for each in self.required for step in each.steps(brought)]

@@ -92,6 +92,11 @@ class Scale(Criterion):
         return Measure(self.name, "mean", self.name, ends=self.ends)
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        put = "A slider, or a typed number." if self._is_slid else "One of the numbers."
+        return put, "A direct estimate of quality.", "its number"
+
+    @property
     def described(self) -> str:
         return "a scale from {} to {}".format(*self.ends)
 

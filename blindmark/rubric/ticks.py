@@ -78,6 +78,10 @@ class Ticks(Several):
         return Measure(self.name, "rate", self.name, self.names())
 
     @property
+    def in_a_datasheet(self) -> tuple[str, str, str]:
+        return "Boxes, of which any are ticked.", "Classification.", "whether it has a tick"
+
+    @property
     def described(self) -> str:
         return count(len(self.marks), "tick")
 

@@ -4,6 +4,8 @@ import ast
 import re
 from pathlib import Path
 
+from blindmark.rubric.rubric import KINDS
+
 ROOT = Path(__file__).parents[2]
 SQL = re.compile(r"\b(SELECT\b.*\bFROM|(INSERT|REPLACE) INTO|DELETE FROM|PRAGMA|SAVEPOINT)\b", re.S)
 MAY_HOLD_SQL = ("blindmark/proof/verifier", "blindmark/files/sqlite.py")
@@ -40,13 +42,41 @@ def test_only_the_gate_makes_an_unblinded_store():
     assert all(name.startswith(allowed) for name in unseen)
 
 
-def test_few_files_know_how_a_rubric_is_written_or_whether_rows_are_pairs():
-    knowing = {
-        path.relative_to(ROOT).as_posix()
-        for top in ("blindmark", "db", "marker", "runner", "sheets", "stats")
-        for path in (ROOT / top).rglob("*.py")
-        if "verifier" not in path.parts
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if getattr(node, "attr", "") in ("side_by_side", "by_criterion", "by_name", "unnamed")
+def sources():
+    for top in ("blindmark", "db", "marker", "runner", "sheets", "stats"):
+        for path in (ROOT / top).rglob("*.py"):
+            if "verifier" not in path.parts:
+                yield path.relative_to(ROOT).as_posix(), path.read_text(encoding="utf-8")
+
+
+def files_with(pattern):
+    return {name for name, text in sources() if re.search(pattern, text)}
+
+
+def test_only_a_kinds_own_modules_and_widgets_name_it():
+    """By its class, its module, its result or its name. Its words, such as LEFT, are anyone's."""
+    classes = "|".join(kind.__name__ for kind in KINDS.values())
+    names = "|".join({*(kind.kind for kind in KINDS.values()), "slider", "grades", "check"})
+    naming = files_with(
+        rf"rubric\.\w+ import [^\n]*\b({classes})\b|rubric\.(checklist|highlights|scale|choice)\b"
+        rf'|HighlightAgreement|(kind|widget) (==|!=|in) \(?"({names})"|"highlights"'
+    )
+    assert {name for name in naming if "/rubric/" not in name} == {
+        *("marker/widgets.py", "sheets/cells.py", "marker/highlighter.py"),
+        *("stats/overlap.py", "blindmark/analyses/highlights.py", "blindmark/review/highlights.py"),
     }
-    assert 0 < len(knowing) <= 10, sorted(knowing)
+
+
+def test_few_files_know_how_a_rubric_is_written():
+    knowing = files_with(r"\.(side_by_side|by_name|unnamed)\b|rubric\.written")
+    assert 0 < len(knowing) <= 11, sorted(knowing)
+
+
+def test_no_more_files_come_to_ask_whether_a_rubric_has_one_criterion_or_rows_are_pairs():
+    """Whatever stands for either question counts as asking it."""
+    knowing = files_with(
+        r"\.(side_by_side|by_name|unnamed|head_to_head|preference)\b(?! import)|rubric\.written"
+        r"|\.(responses|sides) [<>=]=? [12]|rivals?(\[\w+\])? (>= 0|< 0)|noun == .pair"
+        r"|(each|main|asked|criterion|\])\.title\b|\btitled\(results|len\(rubric.required\) > 1"
+    )
+    assert 0 < len(knowing) <= 52, sorted(knowing)

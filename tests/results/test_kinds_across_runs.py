@@ -42,7 +42,7 @@ def test_a_move_is_found_and_drawn_within_its_chart(cli, tmp_path, kind, usual, 
     assert found["call"] == ("slipped" if "prefer" in kind else "higher" if move > 0 else "lower")
     said = cli("compare", *runs[1:]).out + cli("trend", *runs).out
     page = (tmp_path / "trend.html").read_text()
-    assert "accuracy" not in (said + page).lower()
+    assert "accuracy" not in (said + page).lower().replace("table-accuracy", "")
     assert "█" * 21 not in said
     assert all(0 < float(y) < 200 for y in re.findall(r' c?y[12]?="([^"]+)"', page))
 

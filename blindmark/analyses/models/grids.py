@@ -9,7 +9,6 @@ from blindmark.analyses.models.scope import naturally
 from blindmark.analyses.models.table import Breakdown, TableCell, breakdown_grid, in_unit
 from blindmark.analyses.models.wording import (
     NO_LABEL,
-    figure_name,
     has_span,
     label_of,
     notes_on,
@@ -56,7 +55,7 @@ def grid_of(found: Breakdown, others: Mapping[str, Breakdown], labelled: Collect
         values[across].sort(key=lambda value: (value is None, naturally(value or "")))
     if across == found.by[0] and "condition" not in down:
         placed.sort(key=lambda each: [(v is None, naturally(v or "")) for v in each.row])
-    title = figure_name(found.measure) + scope_in_words(found) + in_unit(found.measure)
+    title = found.measure.title + scope_in_words(found) + in_unit(found.measure)
     columns = [value or NO_LABEL for value in values[across]]
     return _grid("by-model", title, down, columns, placed, labelled)
 
@@ -76,7 +75,7 @@ def criteria_grid(
 
 def _heading(measure: Measure) -> str:
     ends = "%" if measure.kind == "rate" else "{:g} to {:g}".format(*measure.ends)
-    return f"{figure_name(measure)} ({'lower is better' if measure.lower_is_better else ends})"
+    return f"{measure.title} ({'lower is better' if measure.lower_is_better else ends})"
 
 
 def _grid(
@@ -125,8 +124,7 @@ def _cell(placed: _Placed, usual: tuple[int, int]) -> Cell:
 
 def _notes(placed: Sequence[_Placed], labelled: Collection[str]) -> Iterator[str]:
     first = placed[0].table
-    noun = "pairs" if first.measure.head_to_head else "answers"
-    yield f"Each figure has its 95% interval with it, and n counts {noun}."
+    yield f"Each figure has its 95% interval with it, and n counts {first.measure.counted}."
     if first.calls != AVERAGE and has_span(first):
         yield f"A figure that is a range is the {span_is(first)}."
     if judges := [name for name in first.readings if name in labelled and name not in first.apart]:

@@ -17,7 +17,6 @@ from blindmark.analyses.models.wording import (
     averaged_heading,
     beside,
     by_reading,
-    figure_name,
     group_name,
     has_span,
     label_of,
@@ -142,7 +141,7 @@ def breakdown_grid(
     shown = [*names, *columns.items(), *own, *more.items()]
     titles, rows = [name for name, _ in shown], list(zip(*(each for _, each in shown), strict=True))
     if len(cells) == 1:  # then there is room for each reading's own interval
-        titles = ["Reading", "n", "Questions", figure_name(found.measure), "95% interval"]
+        titles = ["Reading", "n", "Questions", found.measure.title, "95% interval"]
         lines = [(heading, cells[0].readings[r]) for r, heading in headings.items()]
         if averaged:
             lines.insert(0, (averaged_heading(found, labelled), leading[0]))
@@ -153,16 +152,14 @@ def breakdown_grid(
             titles.insert(2, "Asked")
             rows = [(name, n, *asked, *rest) for name, n, *rest in rows]
     lacking = [(label_of(c.by.values()), why) for c in cells if (why := c.lacking(found.calls))]
-    counted = f"Here n counts {'pairs' if found.measure.head_to_head else 'answers'}."
+    counted = f"Here n counts {found.measure.counted}."
     notes = [
         counted,
         *notes_on(found, labelled),
         *([ON_RANKS] if ranks else []),
         *why_dashes(lacking),
     ]
-    title = (
-        f"{figure_name(found.measure)}{scope_in_words(found, found.alone)}{in_unit(found.measure)}"
-    )
+    title = f"{found.measure.title}{scope_in_words(found, found.alone)}{in_unit(found.measure)}"
     return table("by-model", title, titles, rows, " ".join(notes))
 
 
@@ -186,7 +183,7 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
     if len(cells) == 1 and found.calls != AVERAGE:
         own = {r: (each.value, each.interval) for r, each in cells[0].readings.items()}
         rows = by_reading(own, labelled)
-    name = figure_name(measure)
+    name = measure.title
     return Plot(
         "by-model",
         name + scope_in_words(found, found.alone),

@@ -9,7 +9,6 @@ from blindmark.analyses.models.wording import (
     ON_RANKS,
     beside,
     by_reading,
-    figure_name,
     group_name,
     notes_on,
     plot_note,
@@ -148,7 +147,7 @@ def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
 
 
 def _gaps(measure: Measure) -> str:
-    name = figure_name(measure)
+    name = measure.title
     if measure.head_to_head:
         return "Share of wins less losses"
     return f"Gap in {name[0].lower()}{name[1:]}"

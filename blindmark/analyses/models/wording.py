@@ -7,9 +7,9 @@ from blindmark.analyses.readers import HEADINGS
 from blindmark.db.attempts import UNKNOWN_MODEL
 from blindmark.report.document import Cell, Unit, Whisker
 from blindmark.report.wording import sentence, span
-from blindmark.rubric.measures import Ends, Measure
+from blindmark.rubric.measures import Ends
 from blindmark.stats.figures import AVERAGE, Labels
-from blindmark.text import capital, some
+from blindmark.text import some
 
 _MOST_BESIDE = 5
 NO_LABEL = "(none)"
@@ -91,14 +91,6 @@ def why_dashes(lacking: Iterable[tuple[str, str]]) -> list[str]:
     for row, reason in lacking:
         rows.setdefault(reason, []).append(row)
     return [sentence(f"for {some(names, 4)}, {reason}") for reason, names in rows.items()]
-
-
-def figure_name(measure: Measure) -> str:
-    if measure.head_to_head and measure.criterion:
-        return f"Win rate on “{measure.name}”"
-    if measure.kind != "rate":
-        return f"Mean “{measure.name}”"
-    return f"Rate of “{measure.name}”" if measure.criterion else capital(measure.name)
 
 
 def scope_in_words(found: OneFigure, alone: Labels | None = None) -> str:

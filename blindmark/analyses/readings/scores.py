@@ -28,10 +28,7 @@ def marks(results: Readings) -> Section:
     readings = list(results.spanned.values())
     overall = [each.marks for each in readings if each.marks]
     own = _own_rows(results)
-    unit = results.agreement.noun("")
-    if not overall or unit or results.agreement.is_on_a_slider:
-        why = f"each {unit} has its own" if unit else "the scale is too long to count each number"
-        why = why if overall else ""
+    if (why := results.asked.main.why_uncounted if overall else "") or not overall:
         none = not_applicable("marks", "Marks", why or readings[0].reasons["marks"])
         return section("marks", "Marks", none.reason, own) if own else none
     conditions = _tallies_under(results, results.rubric)

@@ -105,8 +105,10 @@ class Kept:
 class KeptAttempt(Kept):
     """Its text, and the columns that no figure reads, wait on the shelf."""
 
-    __slots__ = ("condition", "id", "is_blank", "item", "maker", "model", "options", "pk", "place")
-    __slots__ += ("repetition", "shelf", "status", "version", "withheld")
+    __slots__ = (
+        *["condition", "id", "is_blank", "item", "maker", "model", "options", "pk", "place"],
+        *["repetition", "shelf", "status", "version", "withheld"],
+    )
     SHELVED = {*CHAINS["attempts"][0].split(), "text", "detail"} - {*__slots__}
 
     def __getattr__(self, name: str) -> Any:
