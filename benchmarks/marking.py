@@ -9,6 +9,9 @@ installing does. A key's time includes saving the mark to disk.
 The studies are half marked, by both readers. `mark --reader` is timed on a sheet that is already
 issued; the one-off cost of issuing is printed apart.
 
+Each kind of criterion, and a transcript of nine turns, then has a sheet of 400 rows to itself. The
+key that is timed is the one that finishes a row. `--rows 0` leaves out the large sheet.
+
 With --potato, Potato is served on loopback with the same 400 rows, and timed from its start to the
 page that holds its first item. Install it in a virtual environment of its own:
 `pip install potato-annotation`.
@@ -19,6 +22,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import select
 import socket
 import sqlite3
@@ -49,6 +53,17 @@ BLINDMARK = [sys.executable, "-m", "blindmark"]
 PROSE = "Many people say so, yet the evidence points the other way in nearly every case. "
 CHINESE = "很多人都这么说，但几乎所有的证据都指向相反的方向。"
 KEYS, TURNS = 15, 6
+# The rest of its criterion's table, and the keys that answer a row.
+KINDS = {
+    "choice": ('marks = [{ name = "Yes", correct = true }, { name = "No" }]', "1"),
+    "scale": ("scale = [1, 5]", "1"),
+    "slider": ("scale = [0, 100]", "5\r"),
+    "ticks": ('ticks = ["made up", "off topic", "rude"]', "1\r"),
+    "checklist": ('checklist = "checks"', "121"),
+    "highlights": ("highlights = { minor = 1, major = 5 }", "1\r"),
+    "preference": ("prefer = 2", "1"),
+    "transcript": ("scale = [1, 5]", "1"),
+}
 BARE = f"""
 from textual.app import App
 from textual.widgets import Static
@@ -97,15 +112,17 @@ def first_row(command: list[str], text: str) -> float:
         return time.perf_counter() - start
 
 
-def key_times(command: list[str], texts: list[str]) -> list[float]:
+def key_times(command: list[str], texts: list[str], keys: str = "1") -> list[float]:
+    """The time from the last of a row's keys to the next row."""
     times = []
     with terminal(command) as screen:
         wait_for(screen, texts[0])
         for text in texts[1:]:
-            while select.select([screen], [], [], 0.15)[0]:
-                os.read(screen, 1 << 16)
-            start = time.perf_counter()
-            os.write(screen, b"1")
+            for key in keys:
+                while select.select([screen], [], [], 0.15)[0]:
+                    os.read(screen, 1 << 16)
+                start = time.perf_counter()
+                os.write(screen, key.encode())
             wait_for(screen, text)
             times.append(time.perf_counter() - start)
     return times
@@ -142,11 +159,31 @@ def make_study(folder: Path, rows: int, response: str) -> tuple[Path, float]:
     return path, seconds
 
 
+def make_kind(folder: Path, kind: str) -> Path:
+    """Reader a's sheet of 400 rows, under one of KINDS."""
+    folder.mkdir()
+    (folder / "study.toml").write_text(f'[[rubric.criteria]]\nname = "good"\n{KINDS[kind][0]}')
+    turns = [{"role": ("user", "assistant")[n % 2], "content": PROSE * 2} for n in range(8)]
+    with (folder / "responses.jsonl").open("w") as file:
+        for n in range(800 if kind == "preference" else 400):
+            question = f"Is claim {n // 2} true?"
+            row: dict[str, object] = {"model": f"model-{n % 2}", "response": f"R{n}x {PROSE * 6}"}
+            if kind == "transcript":
+                row["messages"] = [*turns, {"role": "user", "content": question}]
+            else:
+                row |= {"question": question, "checks": "Is polite.\nIs brief.\nGives a source."}
+            print(json.dumps(row), file=file)
+    command = [*BLINDMARK, "-C", str(folder), "import", "responses", "responses.jsonl"]
+    subprocess.run(command, check=True, capture_output=True)
+    with open_store(folder) as store:
+        return deliver_sheet(store, "a").path
+
+
 def coming(path: Path, rows: int) -> list[str]:
     """How each of the next rows to be marked begins."""
     with Sheet(path) as sheet:
         first = sheet.next_unmarked() or 1
-        return [sheet.row(first + at).response.split()[0] for at in range(rows)]
+        return [re.findall(r"R\d+x", repr(sheet.row(first + at)))[0] for at in range(rows)]
 
 
 def potato_first_item(potato: Path, folder: Path) -> float:
@@ -191,13 +228,13 @@ def report(name: str, seconds: float, remark: str = "") -> None:
     print(f"{name:<48}{seconds * 1000:>9.1f} ms   {remark}", flush=True)
 
 
-def time_first_rows(sheets: dict[int, Path], repeats: int) -> float:
+def time_first_rows(sheets: dict[str, Path], repeats: int) -> float:
     """Print each time to a first row, and give that of `mark FILE` on the smallest sheet."""
     programs = {"first paint, bare Textual app": ([sys.executable, "-c", BARE], "R0x")}
-    for rows, path in sheets.items():
+    for name, path in sheets.items():
         by_reader = ["-C", str(path.parent.parent), "mark", "--reader", "a"]
         for how, arguments in (("mark FILE", ["mark", str(path)]), ("mark --reader", by_reader)):
-            programs[f"first row of {rows:,}, {how}"] = (BLINDMARK + arguments, coming(path, 1)[0])
+            programs[f"first row, {name}, {how}"] = (BLINDMARK + arguments, coming(path, 1)[0])
     rounds = [[first_row(*program) for program in programs.values()] for _ in range(repeats + 1)]
     bare, *ours = (median(times) for times in zip(*rounds[1:], strict=True))
     for name, seconds in zip(programs, (bare, *ours), strict=True):
@@ -218,18 +255,19 @@ def commit_time(path: Path) -> float:
     return median(times)
 
 
-def time_keys(sheets: dict[int, Path], folder: Path) -> None:
-    def ours(path: Path, keys: int) -> list[float]:
-        return key_times([*BLINDMARK, "mark", str(path)], coming(path, keys + 1))
+def time_keys(sheets: dict[str, Path], folder: Path) -> None:
+    def ours(path: Path, rows: int, keys: str = "1") -> list[float]:
+        return key_times([*BLINDMARK, "mark", str(path)], coming(path, rows + 1), keys)
 
-    def theirs(keys: int) -> list[float]:
-        return key_times([sys.executable, "-c", BARE], [f"R{n}x" for n in range(keys + 1)])
+    def theirs(rows: int) -> list[float]:
+        return key_times([sys.executable, "-c", BARE], [f"R{n}x" for n in range(rows + 1)])
 
-    for rows, path in sheets.items():
-        turns = [(theirs(KEYS), ours(path, KEYS)) for _ in range(TURNS)]
+    for name, path in sheets.items():
+        _, keys = KINDS.get(name, ("", "1"))
+        turns = [(theirs(KEYS), ours(path, KEYS, keys)) for _ in range(TURNS)]
         bare, seconds = (median(chain(*times)) for times in zip(*turns, strict=True))
         report("key to next paint, bare Textual app", bare)
-        report(f"key to next row of {rows:,}", seconds, f"{seconds / bare:.2f}x bare (target 2x)")
+        report(f"key to next row, {name}", seconds, f"{seconds / bare:.2f}x bare (target 2x)")
     report("one bare SQLite commit", commit_time(folder / "bare.db"), "(part of each key's time)")
     for script, text in (("English", PROSE), ("Chinese", CHINESE)):
         path, _ = make_study(folder / script, 24, text * (100_000 // len(text.encode()) + 1))
@@ -245,9 +283,11 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         folder, sheets = Path(scratch), {}
         keep_bytecode(folder)
-        for rows in (400, options.rows):
-            sheets[rows], seconds = make_study(folder / f"study-{rows}", rows, PROSE * 6)
-            report(f"issuing {rows:,} rows, once", seconds)
+        for rows in filter(None, (400, options.rows)):
+            name = f"{rows:,} rows"
+            sheets[name], seconds = make_study(folder / f"study-{rows}", rows, PROSE * 6)
+            report(f"issuing {name}, once", seconds)
+        sheets |= {kind: make_kind(folder / kind, kind) for kind in KINDS}
         first = time_first_rows(sheets, options.repeats)
         if options.potato:
             runs = (folder / f"potato-{run}" for run in range(3))
