@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
+from textual.content import Content
 from textual.geometry import Size
 from textual.screen import Screen
 
@@ -80,13 +81,8 @@ class MarkingApp(Frame):
         self._show_hints(size.width)
 
     def _show_hints(self, width: int) -> None:
-        keys = KEYS
-        if self._highlighting:
-            keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help")))
         if not self.entry:
-            self.hints.show(
-                footer(keys, width, *(["selecting"] if self._highlighting else self.places))
-            )
+            self.hints.show(_hints(width, *(["selecting"] if self._highlighting else self.places)))
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key) and not event.is_forwarded:
@@ -406,6 +402,14 @@ class MarkingApp(Frame):
                 if not session.sheet.is_handed_in:
                     session.sheet.hand_in()
                 self.exit()
+
+
+@lru_cache
+def _hints(width: int, *places: str) -> Content:
+    keys = KEYS
+    if places == ("selecting",):
+        keys = (*HIGHLIGHT_KEYS, *(key for key in KEYS if key.hint in ("undo", "help")))
+    return footer(keys, width, *places)
 
 
 def _part_at(sheet: Sheet, position: int) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from rich.cells import cell_len
@@ -32,6 +33,7 @@ def words_in(text: str) -> list[tuple[int, int]]:
     return [word.span() for word in re.finditer(r"w(?:[wmj]|'w)*|ff|\S(?:j\S|m)*", classes)]
 
 
+@lru_cache(4096)
 def _class_of(character: str) -> str:
     """A letter of a word, a mark on it, a joiner, half of a flag, an apostrophe or a space."""
     category, code = unicodedata.category(character), ord(character)
@@ -139,6 +141,9 @@ class Highlighter:
     def _lines(self, width: int) -> Iterator[_Line]:
         cells: _Line = []
         for text, start in bracketed(self.response, {"": self.given}):
+            if start is not None and inert(text).expandtabs(4) == text:
+                cells += zip(text, range(start, start + len(text)), strict=True)
+                continue
             for found in re.finditer(r"\r\n|.", text, re.DOTALL):
                 at = None if start is None else start + found.start()
                 cells += [(each, at) for each in inert(found[0]).expandtabs(4)]
