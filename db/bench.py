@@ -27,7 +27,7 @@ def versions_tried(store: Store) -> dict[str, list[Tried]]:
         SELECT reader, coalesce((SELECT version FROM taken_up
                 WHERE reader = marks.reader AND after < marks.pk ORDER BY pk DESC), 1),
             min(judge), max({Key().name("attempt")} NOT IN (SELECT name FROM piloted))
-        FROM marks WHERE judge IS NOT NULL AND mark IS NOT NULL GROUP BY 1, 2 ORDER BY 2
+        FROM marks NOT INDEXED WHERE judge IS NOT NULL AND mark IS NOT NULL GROUP BY 1, 2 ORDER BY 2
     """).fetchall()
     found = {
         reader: [Tried(number, model, bool(on)) for who, number, model, on in rows if who == reader]

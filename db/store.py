@@ -69,8 +69,8 @@ _WHICH_MARK_STANDS = f"""
     CREATE TEMP VIEW standing AS
         SELECT blind.*, attempts.item FROM blind
         CROSS JOIN attempts ON attempts.pk = blind.attempt
-        CROSS JOIN current_items AS item ON item.id = attempts.item
-            AND item.key = {Key("blind.key").of_item};
+        WHERE {Key("blind.key").of_item} = (
+            SELECT key FROM items WHERE id = attempts.item ORDER BY pk DESC);
 """
 _OWN = "SELECT *, 0 AS reused, NULL AS was_turned FROM heeded"
 _AND_REUSED = """
