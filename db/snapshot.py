@@ -58,6 +58,8 @@ def restored(
         store.secret = secret or store.secret
         store.conn.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")
         with store.in_bulk(), store.writing():
+            # The rows come in order. A cache for all their texts would stay with the process.
+            store.conn.execute("PRAGMA cache_size = -16384")
             for table, rows in tables.items():
                 blanks = dict(store.conn.execute(_BLANKS, (table,)))
                 store.conn.executemany(

@@ -125,6 +125,7 @@ class Reanalysis:
         columns = [name for name in SCANNED if not since(manifest, "added", f"scanned.{name}")]
         rows = ({name: row[name] for name in columns} for row in scanned_rows(self.frames))
         compare_csv(self.export, "scanned.csv", rows, found)
+        del self.frames  # to leave room for the verifier's own figures
         for _ in self._read_otherwise:
             found.skip(not_checked(self.export, "choices that are now read otherwise"))
 

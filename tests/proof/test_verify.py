@@ -88,7 +88,7 @@ def test_an_untouched_study_passes_every_check_and_is_not_written_to(cli, study)
         ("records/attempts.jsonl", '"text":"Amber."', '"text":"No."', "attempts", "response r"),
         ("records/items.jsonl", "amber", "ochre", "items", "key of item q1"),
         ("records/events.jsonl", "Reworded", "Improved", "events", "the amendment record"),
-        ("records/events.jsonl", '"at":"2', '"at":"1', "events", "the seal record"),
+        ("records/events.jsonl", '"at":"2', '"at":"1', "events", "the start record"),
         ("records/issued.jsonl", '"masked":1', '"masked":0', "figures", "without_masked"),
         ("records/issued.jsonl", '"copy":0', '"copy":7', "sheet_order", "does not put response"),
         ("seal.json", '"at": "2', '"at": "1', "seal", "the seal's date"),
@@ -201,7 +201,7 @@ def test_any_garbled_file_fails_a_check_and_raises_nothing(export, garbage):
         ),
         ("UPDATE marks SET late = 0", "marks", "blindness", "is not listed as late"),
         (
-            "UPDATE events SET at = '2001' || substr(at, 5) WHERE pk = 1",
+            "UPDATE events SET at = '2001' || substr(at, 5) WHERE kind = 'seal'",
             "events",
             "seal",
             "seal's date is earlier",

@@ -100,10 +100,12 @@ def figures_on(who: Readership, other: Row | None = None) -> Row:
         strict[1::2], lenient[1::2] = lenient[1::2], strict[1::2]
     # By reading, model and any rival. The average is the reading with no name.
     found: dict[tuple[str, str, str], list[tuple[Any, float]]] = defaultdict(list)
-    for name, games in {**rows, "": sides(who.average(measure, within))}.items():
+    for name in (*rows, ""):
+        games = rows[name] if name else sides(who.average(measure, within))
         for model, rival, row, value in games:
             for key in {rival, ""}:
                 found[name, model, key].append((row, value))
+        games.clear()  # `found` has them now, and they are as many as the responses
     models = sorted(sorted(asked), key=naturally)
     about = {"measure": measure, "condition": condition, "readings": list(rows)}
     about |= {"calls": who.calls, "apart": [name for name in rows if name in who.apart]}
