@@ -153,7 +153,7 @@ def _blocks(results: Results, part: Section, plotted: Sequence[object]) -> Itera
             continue
         if not isinstance(block, Grid):
             yield block
-        elif block.id == "by-model":
+        elif block.id in ("by-model", "by-criterion"):
             yield best_first(results, block).trimmed()
         elif block.id not in _BREAKDOWNS or len(block.rows) > 1 or len(results.conditions) > 1:
             yield block.trimmed()
