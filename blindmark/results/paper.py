@@ -23,7 +23,7 @@ def write_for_paper(result: TableResult | VersusResult, path: Path) -> None:
     kind, labelled = path.suffix.lower()[1:], result.model_labelled
     if isinstance(result, TableResult):
         grid, plot = (
-            grid_of(result, result.by_criterion, labelled),
+            grid_of(result, result.other_criteria, labelled),
             breakdown_plot(result, labelled),
         )
     else:

@@ -96,11 +96,11 @@ def test_several_criteria_are_one_table_which_verifies(cli, folder):
     text = " ".join(cli("table", "--out", "t.csv").out.split())
     assert "a 3 100.0 5.00 0.0" in text and "b 3 0.0 2.00 100.0" in text
     assert [float(row["value:average"]) for row in rows_of(folder / "t.csv")] == [1, 0, 5, 2, 0, 1]
-    assert not study.table(criterion="clear").by_criterion
+    assert not study.table(criterion="clear").other_criteria
     assert "Each criterion by model" in study.report(folder / "r.md").read_text(encoding="utf-8")
     assert study.verify().passed
     frame = study.results().to_frame().set_index("path")
-    row = frame.loc["by_criterion.clear.cells.1.average.value"]
+    row = frame.loc["other_criteria.clear.cells.1.average.value"]
     assert (row["of"], row["value"]) == ("b", 2)
 
 

@@ -62,12 +62,12 @@ class Provenance(Brief):
 
 @dataclass(frozen=True, repr=False)
 class TableResult(Provenance, Breakdown):
-    """All that `blindmark table --json` prints. `by_criterion` has each further criterion."""
+    """All that `blindmark table --json` prints. `other_criteria` has each further criterion."""
 
-    by_criterion: dict[str, Breakdown]
+    other_criteria: dict[str, Breakdown]
 
     def records(self) -> Iterator[Record]:
-        return cell_records((self, *self.by_criterion.values()), narrowed_to(self.where))
+        return cell_records((self, *self.other_criteria.values()), narrowed_to(self.where))
 
     def long_rows(self) -> Iterator[dict[str, object]]:
         return (row for record in self.records() for row in record.long())
@@ -89,11 +89,11 @@ def table_result(seen: Unblinded, selection: Selection, on_progress: OnProgress)
     found = breakdown_of(scope, groups, inquiry.items, judge.figures(groups) if judge else None)
     found = replace(found, notes=_noted(found.notes, judge))
     is_one = selection.rate or selection.criterion or selection.every or judge or groups.by[1:]
-    others = {} if is_one else _by_criterion(inquiry, scope, groups.by)
-    return TableResult(**vars(found), **vars(about), by_criterion=others)
+    others = {} if is_one else _other_criteria(inquiry, scope, groups.by)
+    return TableResult(**vars(found), **vars(about), other_criteria=others)
 
 
-def _by_criterion(inquiry: Inquiry, first: Scope, by: Sequence[str]) -> dict[str, Breakdown]:
+def _other_criteria(inquiry: Inquiry, first: Scope, by: Sequence[str]) -> dict[str, Breakdown]:
     """The same rows, on each criterion after the first."""
     answers, items, found = inquiry.answers, inquiry.items, {}
     for each in inquiry.study.rubric_of(first.part).required[1:] if first.part else ():
@@ -226,7 +226,7 @@ def _prepared(
 
 def table_sections(result: TableResult) -> list[Section]:
     labelled = result.model_labelled
-    blocks = grid_of(result, result.by_criterion, labelled), breakdown_plot(result, labelled)
+    blocks = grid_of(result, result.other_criteria, labelled), breakdown_plot(result, labelled)
     return [section("table", result.title, *blocks, *warnings_of(result.limits))]
 
 
@@ -252,11 +252,11 @@ _MOST_COMPARED, _MOST_TRIES = 20, 5  # models, and tries running
 class Models(Readers):
     """`every` has the table for 2 tries running, 3 and so on, where questions were repeated.
 
-    `by_criterion` has it for each criterion after the first.
+    `other_criteria` has it for each criterion after the first.
     """
 
     by_model: Breakdown | None
-    by_criterion: dict[str, Breakdown]
+    other_criteria: dict[str, Breakdown]
     versus: Versus | None
     every: dict[str, Breakdown]
 
@@ -268,7 +268,7 @@ class Models(Readers):
             scope = scope_of(answers, ["model"], Selection())
             groups = groups_of(answers, inquiry.items, scope.responses, ["model"])
             whole = breakdown_of(scope, groups, inquiry.items)
-            others = _by_criterion(inquiry, scope, groups.by)
+            others = _other_criteria(inquiry, scope, groups.by)
             if whole.measure == ACCURACY:
                 most = min(np.bincount(scope.tried).max(initial=0), _MOST_TRIES)
                 every = {
@@ -282,7 +282,7 @@ class Models(Readers):
             why = refusal.cause
         found = {"by_model": whole, "versus": versus}
         reasons = {name: why for name, each in found.items() if each is None}
-        return {**found, "by_criterion": others, "every": every, "reasons": reasons}
+        return {**found, "other_criteria": others, "every": every, "reasons": reasons}
 
     def find_limits(self, inquiry: Inquiry) -> Iterable[Limit]:
         if not (self.by_model and inquiry.store.left_out):
@@ -296,7 +296,9 @@ def model_blocks(results: Models) -> list[Grid | Plot | None]:
     if found is None or len(found.cells) < 2:
         return []
     ranks = results.versus.ranks if results.versus and has_ranks(results.versus) else None
-    criteria = criteria_grid(found, others, labelled) if (others := results.by_criterion) else None
+    criteria = (
+        criteria_grid(found, others, labelled) if (others := results.other_criteria) else None
+    )
     return [breakdown_grid(found, labelled, ranks), breakdown_plot(found, labelled), criteria]
 
 

@@ -66,7 +66,7 @@ def model_figures(who: Readership) -> Row:
         mark = names_in(each)[0]
         measure = own_measure(each) or share_of(f"{each['name']}: {mark}", each, [mark])
         others[each["name"]] = figures_on(who, measure)["by_model"]
-    return {**found, "by_criterion": others}
+    return {**found, "other_criteria": others}
 
 
 def figures_on(who: Readership, other: Row | None = None) -> Row:

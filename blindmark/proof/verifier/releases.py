@@ -39,7 +39,7 @@ RELEASES = {
             calls apart peers average every *.average
             *.calls *.apart *.asked *.comparable *.baseline preference.longer
             rounds readers.*.reused *.drift criteria.*.tags *agreement.unit *agreement.rows*
-            pool.readers.*.agreement pool.readers.*.at_chance by_criterion bench
+            pool.readers.*.agreement pool.readers.*.at_chance other_criteria bench
             *agreement.confusion other_agreement.*.confusion
         """,
         "for pairs": """
