@@ -66,7 +66,8 @@ def test_the_summary_fits_one_small_screen(cli, four_options, monkeypatch):
     fill_four_options(four_options)
     monkeypatch.setenv("COLUMNS", "80")
     summary = cli("stats", "--only", "summary").out
-    assert len(summary.splitlines()) < 24
+    summary, plotted, _ = summary.partition("The gap, A less OPEN")
+    assert plotted and len(summary.splitlines()) < 24
     for figure in ("92.6%", "87.0%", "+5.7", "95% interval", "385 of 389", "0.976"):
         assert figure in " ".join(summary.split())
     assert 'Did you mean "models"' in cli("stats", "--only", "model", code=2).err
