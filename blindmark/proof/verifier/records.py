@@ -444,7 +444,7 @@ class Evidence:
     def scanned(self) -> dict[str, Scan]:
         flags = {"true": True, True: True, "false": False, False: False}
         return {
-            getattr(self.asks.get(row["id"]), "id", row["id"]): one_scan(
+            ask.id if (ask := self.asks.get(row["id"])) else row["id"]: one_scan(
                 row["screen"] or None,
                 int(row["choice"]) if row["choice"] else None,
                 flags.get(row.get("hedged")),

@@ -102,7 +102,7 @@ def check_hedges(study: Evidence, found: Faults) -> str:
         found.skip("responses that are about a sealed question, or repeat one")
     hedges = study.settings["analysis"]["hedges"]
     opens = [each for each in opens if not each.withheld]
-    jobs = ([each.text, hedges, []] for each in opens)
+    jobs: Iterator[list[Any]] = ([each.text, hedges, []] for each in opens)
     bare = (site.strip().casefold() for site in study.settings.get("own_sites", ()))
     sites = (re.sub(r"^(?:\w+://)?(?:www\.)?", "", site).rstrip("/") for site in bare)
     cited = "|".join(re.escape(site) for site in sites if site)
