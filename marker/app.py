@@ -57,7 +57,7 @@ class MarkingApp(Frame):
         self._shown = self._prepared = 0
         self._new_rubric, self._opening = False, True
         self._take_back: Callable[[], object] | None = None
-        self._highlighter = Highlighter("")
+        self._highlighter, self._coming = Highlighter(""), Highlighter("")
 
     def compose(self) -> ComposeResult:
         yield self.top
@@ -101,7 +101,10 @@ class MarkingApp(Frame):
         sheet = self.session.sheet
         with suppress(BadInput):  # a damaged row is told of when it is reached
             if coming := sheet.next_unmarked(self.session.position):
-                self.page.prepare(as_read(sheet.row(coming).panes))
+                row = sheet.row(coming)
+                self.page.prepare(as_read(row.panes))
+                if self._highlighting:
+                    self._coming = self._highlighter.following(row.response)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action.startswith("cursor") and not self._highlighting:
@@ -131,7 +134,9 @@ class MarkingApp(Frame):
         """The response as plain text, so that no Markdown can move an offset."""
         session = self.session
         if not same_row or self._highlighter.response != row.response:
-            self._highlighter = Highlighter(row.response)
+            ready, self._coming = self._coming, Highlighter("")
+            is_ready = ready.response == row.response
+            self._highlighter = ready if is_ready else Highlighter(row.response)
         self._highlighter.given = (
             *session.entry.answers.get(session.criteria[session.step].name, ()),
         )

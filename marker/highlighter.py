@@ -59,7 +59,7 @@ class Highlighter:
         self._words = [*words_in(response), (len(response), len(response) + 1)]
         self.at = self.anchor = 0
         self.open, self._moved = False, True
-        self._laid_out: tuple[object, list[_Line]] = None, []
+        self._laid_out: tuple[tuple[Value, int], list[_Line]] = ((), 0), []
 
     @property
     def _last(self) -> int:
@@ -115,6 +115,12 @@ class Highlighter:
         if under:
             held.remove(min(reversed(under), key=lambda h: h.end - h.start))
         return answer_of(held)
+
+    def following(self, response: str) -> "Highlighter":
+        """One for the next row, laid out already at this one's width."""
+        coming, width = Highlighter(response), self._laid_out[0][1]
+        coming._laid_out = ((), width), list(coming._lines(width))
+        return coming
 
     def draw(self, width: int) -> tuple[list[list[Segment]], int | None]:
         """The lines, and which of them has the cursor if that has moved since they were drawn."""
