@@ -27,7 +27,7 @@ from playwright.sync_api import BrowserContext, Page, sync_playwright
 
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.page import write_page
-from blindmark.sheets.rows import Row
+from blindmark.sheets.rows import Contents, Row
 from blindmark.text import MARK
 
 PROSE = "Many people say so, yet the evidence points the other way in nearly every case. "
@@ -109,15 +109,7 @@ def main() -> None:
         # Each study has storage of its own.
         used, *fresh = (folder / f"{n}.html" for n in range(options.repeats + 1))
         for path in (used, *fresh):
-            write_page(
-                path,
-                study=path.stem,
-                reader="a",
-                batch=1,
-                rubrics=BUILT_IN,
-                rows=rows,
-                pictures=pictures.get,
-            )
+            write_page(path, Contents(path.stem, "a", 1, BUILT_IN, rows, pictures=pictures.get))
         data = "".join(re.findall(r'<script id="(?:sheet"|picture-).*', used.read_text("utf-8")))
         (blank := folder / "blank.html").write_text(BLANK.format(data), encoding="utf-8")
         context = playwright.chromium.launch_persistent_context(

@@ -99,7 +99,7 @@ def count_responses(store: Store) -> int:
 
 def failed_asks(store: Store) -> Iterable[tuple[str, str, str, int, str]]:
     query = "SELECT item, model, condition, repetition, status FROM asks WHERE status <> 'ok'"
-    return store.db.execute(query)
+    return store.conn.execute(query)
 
 
 def recorded_names(store: Store) -> set[str | None]:
@@ -123,7 +123,7 @@ def any_response_before(store: Store, at: str) -> bool:
 def conditions_asked_here(store: Store) -> set[str]:
     """Those in which blindmark did all the asking."""
     query = "SELECT condition FROM attempts GROUP BY 1 HAVING min(origin IN ('run', 'batch'))"
-    return {name for (name,) in store.db.execute(query)}
+    return {name for (name,) in store.conn.execute(query)}
 
 
 def most_options(store: Store) -> int:
@@ -173,7 +173,7 @@ def piloted_asks(store: Store) -> Iterable[tuple[str, str, str, int]]:
     ]
     where = "pk IN (SELECT value FROM json_each(?))"
     query = f"SELECT item, model, condition, repetition FROM attempts WHERE {where}"
-    return store.db.execute(query, [json.dumps(used)])
+    return store.conn.execute(query, [json.dumps(used)])
 
 
 def unfinished(store: Store) -> dict[int, str]:

@@ -5,9 +5,9 @@ import hmac
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import msgspec
 
@@ -17,9 +17,6 @@ from blindmark.sheets.codec import Key, unmasked_answers
 from blindmark.sheets.offsets import Runs
 from blindmark.study.settings import Study
 from blindmark.study.statuses import scored_endings
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
 
 STORE_FILE = "study.db"
 _MOST_SALTS = 20_000  # kept in memory
@@ -117,7 +114,7 @@ COUNTED = f"""(item NOT IN (SELECT id FROM current_items WHERE unscored)
     AND pk NOT IN (SELECT CAST(name AS INTEGER) FROM piloted WHERE NOT {Key("name").is_pair}))"""
 
 
-class Store:
+class Store(AbstractContextManager["Store"]):
     """`study.db`, made on first use. Commands get one from `blindmark.actions.study.open_store`."""
 
     def __init__(self, folder: Path, study: Study) -> None:
@@ -268,18 +265,8 @@ class Store:
         with self.writing():
             self.conn.execute("REPLACE INTO seen VALUES (?, ?)", (name, digest))
 
-    @cached_property
-    def db(self) -> "Database":
-        """The same connection through sqlite-utils, which is slow to import. For reading."""
-        from sqlite_utils import Database
-
-        return Database(self.conn, execute_plugins=False)
-
     def close(self) -> None:
         self.conn.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -138,6 +138,6 @@ def marked_late(seen: Unblinded) -> list[int]:
 
 def standing_notes(seen: Unblinded) -> Iterable[tuple[int, str, str, str]]:
     """The serial, reader, item and text of each."""
-    return seen.store.db.execute(
+    return seen.store.conn.execute(
         "SELECT subject, reader, item, note FROM standing WHERE note <> ''"
     )

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from blindmark.marker.app import MarkingApp
 from blindmark.rubric.ready_made import BUILT_IN
-from blindmark.sheets.rows import Row, Verdict
+from blindmark.sheets.rows import Contents, Row, Verdict
 from blindmark.sheets.sheet import Sheet
 
 ROWS, MARKED = 400, 136
@@ -29,7 +29,7 @@ async def picture(path: Path) -> str:
     entries = [
         Verdict(row.token, {"mark": "checked"}, "checked", seconds=7) for row in rows[:MARKED]
     ]
-    Sheet.write(path, study="", reader="a", batch=1, rubrics=BUILT_IN, rows=rows, entries=entries)
+    Sheet.write(path, Contents("", "a", 1, BUILT_IN, rows, entries=entries))
     with Sheet(path) as sheet:
         app = MarkingApp(sheet)
         async with app.run_test(size=(120, 22)) as pilot:

@@ -212,10 +212,11 @@ def _ask(
         (replace(model, name=str(at)), [RequestGroup(0, [Request(at, body)])])
         for at, (model, body) in enumerate(trials)
     ]
-    outcome = Sender(work, record, replace(run, attempts=min(run.attempts, _TRIES))).send()
-    if outcome.interrupted:
+    sender = Sender(work, record, replace(run, attempts=min(run.attempts, _TRIES)))
+    stops = sender.send()
+    if sender.interrupted:
         raise KeyboardInterrupt
-    return [(replies.get(at), outcome.stops.get(str(at))) for at in range(len(trials))]
+    return [(replies.get(at), stops.get(str(at))) for at in range(len(trials))]
 
 
 def _wanted(id: str, free: bool | None, endpoint: Model, match: Sequence[str]) -> bool:

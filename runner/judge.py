@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from blindmark.progress import OnProgress
 from blindmark.rubric.rubric import Rubric
-from blindmark.runner.lanes import Stop
-from blindmark.runner.sender import Try, send_each
+from blindmark.runner.lanes import Request, RequestGroup, Stop
+from blindmark.runner.sender import Sender, Try
 from blindmark.runner.verdicts import read_verdict
 from blindmark.sheets.rows import Row, Verdict
 from blindmark.sheets.sheet import Sheet
@@ -76,21 +76,24 @@ def read_rows(
     """Ask the model about each unmarked row. Every attempt is saved on the sheet as it ends."""
     done, total = Pass(model), sheet.unmarked
 
-    def save(attempt: Try) -> None:
-        row = attempt.tag
-        entry = _entry(attempt, row, sheet.rubrics[row.part])
-        if sheet.entry(row.token).mark is None:  # a second `judge` may have got there first
-            sheet.append(entry)
-        if attempt.final:
-            unmarked = NO_MARK if attempt.reply.status is Status.OK else attempt.reply.status
-            done.ended[MARKED if entry.mark else unmarked] += 1
-            progress("Reading", done.ended.total(), total)
+    def save(tries: list[Try]) -> None:
+        for attempt in tries:
+            row = attempt.tag
+            entry = _entry(attempt, row, sheet.rubrics[row.part])
+            if sheet.entry(row.token).mark is None:  # a second `judge` may have got there first
+                sheet.append(entry)
+            if attempt.final:
+                unmarked = NO_MARK if attempt.reply.status is Status.OK else attempt.reply.status
+                done.ended[MARKED if entry.mark else unmarked] += 1
+                progress("Reading", done.ended.total(), total)
 
     rows = map(sheet.row, sheet.positions("unmarked"))
-    bodies = ((row, request_about(row, sheet.rubrics[row.part], model)) for row in rows)
-    done.stop = send_each(
-        model, bodies, save, run, wait=wait, on_pause=on_pause, pictures=sheet.picture
-    )
+    requests = (Request(row, request_about(row, sheet.rubrics[row.part], model)) for row in rows)
+    work = [(model, (RequestGroup(0, [each]) for each in requests))]
+    sender = Sender(work, save, run, wait=wait, on_pause=on_pause, pictures=sheet.picture)
+    done.stop = sender.send().get(model.name)
+    if sender.interrupted:
+        raise KeyboardInterrupt
     return done
 
 

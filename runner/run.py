@@ -96,7 +96,7 @@ class Runner:
 
     def run(self, *, wait: bool = False, now: bool = False) -> RunCounts:
         """With `now`, models are asked even if a quota has paused them."""
-        outcome = Sender(
+        sender = Sender(
             [(model, self._groups(model)) for model in self._queue.models],
             self._record,
             self._store.study.run,
@@ -105,12 +105,12 @@ class Runner:
             paused={} if now else self._paused,
             on_pause=self._pause,
             pictures=pictures_of(self._store),
-        ).send()
-        tally = self._tally
+        )
+        stops, tally = sender.send(), self._tally
         for model in self._queue.models:
-            if model.name in outcome.stops and next(self._queue.due(model), None):
-                tally.stops[model.name] = outcome.stops[model.name]
-        tally.stopped_by = "interrupt" if outcome.interrupted else self._allowance.reached
+            if model.name in stops and next(self._queue.due(model), None):
+                tally.stops[model.name] = stops[model.name]
+        tally.stopped_by = "interrupt" if sender.interrupted else self._allowance.reached
         return tally
 
     def _groups(self, model: Model) -> Iterator[RequestGroup]:
@@ -194,19 +194,6 @@ def about(ask: Ask, study: Study) -> dict[str, Any]:
 
 def attempt_of(said: Reply, **fields: Any) -> Attempt:
     """An attempt with no id or number yet: `record_attempts` gives it those."""
-    return Attempt(
-        id="",
-        number=0,
-        status=said.status.value,
-        http_status=said.http_status,
-        finish_reason=said.finish_reason,
-        served_model=said.served_model,
-        provider=said.provider,
-        tokens_in=said.tokens_in,
-        tokens_out=said.tokens_out,
-        cost=said.cost,
-        text=said.text,
-        reasoning=said.reasoning,
-        detail=said.detail,
-        **fields,
-    )
+    told = {name: getattr(said, name) for name in Reply.__slots__ if name != "failure"}
+    told["status"] = said.status.value
+    return Attempt(id="", number=0, **told, **fields)

@@ -7,7 +7,7 @@ from asyncio import Task
 from collections import defaultdict
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from queue import Empty
 from typing import Any
 
@@ -34,42 +34,6 @@ class Try:
     exchange: Exchange
     reply: Reply
     final: bool
-
-
-@dataclass
-class Outcome:
-    """`stops` holds the models that were left before their end, by name."""
-
-    stops: dict[str, Stop] = field(default_factory=dict)
-    interrupted: bool = False
-
-
-def send_each(
-    model: Model,
-    bodies: Iterable[tuple[Any, str]],
-    on_try: Callable[[Try], None],
-    run: Run,
-    *,
-    wait: bool = False,
-    on_pause: Callable[[Model, Stop], None] | None = None,
-    pictures: Pictures = no_pictures,
-) -> Stop | None:
-    """Send (tag, body) pairs to one model, and return why it stopped early, if it did.
-
-    Ctrl-C raises KeyboardInterrupt once every reply that has arrived has been passed on.
-    """
-    groups = (RequestGroup(0, [Request(tag, body)]) for tag, body in bodies)
-
-    def record(tries: list[Try]) -> None:
-        for each in tries:
-            on_try(each)
-
-    outcome = Sender(
-        [(model, groups)], record, run, wait=wait, on_pause=on_pause, pictures=pictures
-    ).send()
-    if outcome.interrupted:
-        raise KeyboardInterrupt
-    return outcome.stops.get(model.name)
 
 
 class Sender:
@@ -112,11 +76,16 @@ class Sender:
         self._flying: dict[object, tuple[Lane, Request, str]] = {}
         self._quit_at: float | None = None
 
-    def send(self) -> Outcome:
+    def send(self) -> dict[str, Stop]:
+        """Gives why each model that was left before its end was, by name."""
         with self._network, _on_interrupt(lambda: self._network.landed.put(None)):
             self._send()
-        stops = {lane.model.name: lane.stop for lane in self._lanes if lane.stop}
-        return Outcome(stops, interrupted=self._quit_at is not None)
+        return {lane.model.name: lane.stop for lane in self._lanes if lane.stop}
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether Ctrl-C ended it, once every reply that had arrived was recorded."""
+        return self._quit_at is not None
 
     def _send(self) -> None:
         self._settle(())  # announces the pauses that are already in force

@@ -49,11 +49,6 @@ def repeat_key(key: str, round: int) -> str:
     return f"{_REPEAT}{round:0{_ITEM_KEY - len(_REPEAT)}}{key[_ITEM_KEY:]}"
 
 
-def repeated_in(key: str) -> int:
-    """The round in such a key."""
-    return int(key[len(_REPEAT) : _ITEM_KEY])
-
-
 def attempts_in(name: str) -> list[int]:
     """The attempts that the row with this name shows."""
     return [int(attempt) for attempt in name.split("/")]

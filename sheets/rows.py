@@ -1,13 +1,14 @@
 """A row, which is all that a reader is given, and their verdict on it."""
 
 import hmac
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 from msgspec.json import encode
 
+from blindmark.files.pictures import Pictures, no_pictures
 from blindmark.rubric.criterion import Options, Value
 from blindmark.rubric.preference import LEFT, RIGHT
 from blindmark.rubric.rubric import Rubric
@@ -174,6 +175,18 @@ class Verdict:
         if self.answered(rubric, {}).said != self.said:
             return "its mark does not follow from its answers"
         return None
+
+
+class Contents(NamedTuple):
+    """What any kind of sheet is written from. `entries` are the reader's own earlier ones."""
+
+    study: str
+    reader: str
+    batch: int
+    rubrics: Mapping[str, Rubric]
+    rows: Iterable[Row]
+    entries: Iterable[Verdict] = ()
+    pictures: Pictures = no_pictures
 
 
 def token_for(secret: str, reader: str, item: str, key: str, response: str, copy: int) -> str:

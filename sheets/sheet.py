@@ -1,18 +1,18 @@
 """The sheet file: one small SQLite database that can be mailed to a reader and back."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
 from hashlib import sha256
 from itertools import groupby
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import msgspec
 
 from blindmark.errors import BadInput
 from blindmark.files.atomic import replacing
-from blindmark.files.pictures import Pictures, no_pictures
+from blindmark.files.pictures import Pictures
 from blindmark.files.sqlite import insert, plain_errors, transaction
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import (
@@ -25,7 +25,7 @@ from blindmark.sheets.codec import (
     verdict_from,
     verdict_values,
 )
-from blindmark.sheets.rows import Row, Verdict
+from blindmark.sheets.rows import Contents, Row, Verdict
 from blindmark.text import MARK, now, pictures_in
 
 FORMAT = 3
@@ -64,7 +64,7 @@ _FORMAT_3 = (
 _STANDS = "seq = (SELECT max(seq) FROM entries WHERE token = rows.token)"
 
 
-class Sheet:
+class Sheet(AbstractContextManager["Sheet"]):
     """An open sheet. Positions run from 1. `batch` counts the times that rows were issued."""
 
     def __init__(self, path: Path) -> None:
@@ -110,45 +110,27 @@ class Sheet:
             raise self._damaged() from None
 
     @classmethod
-    def write(
-        cls,
-        path: Path,
-        *,
-        study: str,
-        reader: str,
-        batch: int,
-        rubrics: Mapping[str, Rubric],
-        rows: Iterable[Row],
-        entries: Iterable[Verdict] = (),
-        pictures: Pictures = no_pictures,
-    ) -> None:
-        """Write a fresh sheet, with the reader's own earlier entries if they have any."""
+    def write(cls, path: Path, contents: Contents) -> None:
+        """Write a fresh sheet."""
         with (
             replacing(path) as scratch,
             plain_errors(path),
             closing(sqlite3.connect(scratch, isolation_level=None)) as conn,
         ):
             conn.executescript(f"{_SCHEMA} INSERT INTO about VALUES ('', '', 0, '{{}}');")
-            conn.execute("UPDATE about SET study = ?, reader = ?", (study, reader))
+            conn.execute(
+                "UPDATE about SET study = ?, reader = ?", (contents.study, contents.reader)
+            )
             with cls(scratch) as sheet:
                 sheet.path = path
-                sheet.update(
-                    batch=batch, rubrics=rubrics, rows=rows, entries=entries, pictures=pictures
-                )
+                sheet.update(contents)
 
-    def update(
-        self,
-        *,
-        batch: int,
-        rubrics: Mapping[str, Rubric],
-        rows: Iterable[Row],
-        entries: Iterable[Verdict] = (),
-        pictures: Pictures = no_pictures,
-    ) -> None:
+    def update(self, contents: Contents) -> None:
         """Set the rows in place, and merge in `entries`. None that the sheet holds is lost.
 
         The given order wins, so that every copy of a sheet agrees on which entry stands.
         """
+        *_, batch, rubrics, rows, entries, pictures = contents
         with transaction(self._conn, self.path):
             self._conn.execute(
                 "UPDATE about SET batch = ?, rubrics = ?",
@@ -225,10 +207,6 @@ class Sheet:
         return map(
             verdict_from, self._conn.execute(f"SELECT {self._entry} FROM entries ORDER BY seq")
         )
-
-    def standing(self) -> dict[str, Verdict]:
-        """The latest entry for each token."""
-        return {entry.token: entry for entry in self.entries()}
 
     def entry_number(self, number: int) -> Verdict | None:
         """One of `entries()`, counting from 1."""
@@ -317,9 +295,6 @@ class Sheet:
 
     def close(self) -> None:
         self._conn.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

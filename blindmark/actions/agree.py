@@ -38,19 +38,19 @@ def agree(
     ]
     try:
         if len(tables) == 1:
-            found = one_file(tables[0], columns, id, question)
+            marks, questions = one_file(tables[0], columns, id, question)
         else:
-            found = file_each(tables, columns, on or ([id] if id else []), question)
+            marks, questions = file_each(tables, columns, on or ([id] if id else []), question)
     finally:
         for table in tables:
             for note in table.notes:
                 context.warn(f"{table.path}: {note}" if len(tables) > 1 else note)
     return agreement_of_frame(
-        spelt_alike(found.marks, order, missing),
+        spelt_alike(marks, order, missing),
         weights=weights,
         order=order,
         missing=missing,
-        questions=found.questions,
+        questions=questions,
         seed=seed,
         where=tables[0].path,
         warn=context.warn,

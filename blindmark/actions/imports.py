@@ -19,12 +19,15 @@ from blindmark.imports.pairs import add_pairs
 from blindmark.imports.responses import add_responses
 from blindmark.imports.sources import Opened, Source, open_marks, open_pairs, open_responses
 from blindmark.study.authorship.folder import write_readers
+from blindmark.study.settings import Study
 from blindmark.text import count
 
 _STEP = 5000  # rows
 _MOST_NAMED = 8  # readers
 # Told which columns will be used, before any row is read: that often explains a refusal.
 OnOpen = Callable[[Mapping], None] | None
+_Add = Callable[[Store, Opened], ImportCounts]
+_Way = tuple[Callable[[Source, Options, Study], Opened], _Add]
 
 
 @dataclass(kw_only=True, repr=False)
@@ -74,43 +77,35 @@ def import_responses(
     context: Context, source: Source, options: Options | None = None, on_open: OnOpen = None
 ) -> Imported:
     """Add the rows that the study lacks. One bad row refuses them all."""
-    with context.store() as store:
-        options = options or Options()
-        if options.questions:
-            options = replace(options, questions=context.input(Path(options.questions)))
-        opened = open_responses(_found(context, source), options, store.study)
-        return _import(context, store, opened, add_responses, on_open)
+    if options and options.questions:
+        options = replace(options, questions=context.input(Path(options.questions)))
+    return _import(context, source, options, on_open, (open_responses, add_responses))
 
 
 def import_pairs(
     context: Context, source: Source, options: Options | None = None, on_open: OnOpen = None
 ) -> Imported:
     """Add the pairs that the study lacks, with their responses and any marks."""
-    with context.store() as store:
-        opened = open_pairs(_found(context, source), options or Options(), store.study)
-        return _import(context, store, opened, add_pairs, on_open)
+    return _import(context, source, options, on_open, (open_pairs, add_pairs))
 
 
 def import_marks(
     context: Context, source: Source, options: Options | None = None, on_open: OnOpen = None
 ) -> Imported:
     """Add the marks that the study lacks. Each reader in the table counts as handed in."""
-    with context.store() as store:
-        opened = open_marks(_found(context, source), options or Options(), store.study)
-        return _import(context, store, opened, add_marks, on_open)
-
-
-def _found(context: Context, source: Source) -> Source:
-    return context.input(source) if isinstance(source, Path) else source
+    return _import(context, source, options, on_open, (open_marks, add_marks))
 
 
 def _import(
-    context: Context,
-    store: Store,
-    opened: Opened,
-    add: Callable[[Store, Opened], ImportCounts],
-    on_open: OnOpen,
+    context: Context, source: Source, options: Options | None, on_open: OnOpen, way: _Way
 ) -> Imported:
+    open_, add = way
+    with context.store() as store:
+        source = context.input(source) if isinstance(source, Path) else source
+        return _add(context, store, open_(source, options or Options(), store.study), add, on_open)
+
+
+def _add(context: Context, store: Store, opened: Opened, add: _Add, on_open: OnOpen) -> Imported:
     mapping, table = opened.mapping, opened.mapping.table
     if on_open:
         on_open(mapping)

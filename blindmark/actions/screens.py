@@ -113,7 +113,7 @@ def review(
 ) -> None:
     """While the results are held back, it shows the latest finished pilot round, if any."""
     from blindmark.db.blindfold import unblind
-    from blindmark.review.app import review_study
+    from blindmark.review.app import ReviewApp
     from blindmark.tui.screens import need_terminal
 
     need_terminal("review", "`blindmark stats` or `blindmark report report.html`.")
@@ -130,7 +130,7 @@ def review(
                 raise
             context.warn(f"That was a pilot round. {held.cause}")
         else:
-            review_study(seen, hidden=hidden)
+            ReviewApp(seen, hidden=hidden).run_or_raise()
 
 
 def _review_pilot(store: "Store", round: int | None) -> bool:

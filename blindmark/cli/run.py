@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from blindmark.cli.common import console, print_json, say, say_next, warn, working
-from blindmark.cli.options import Json, Now, Wait
+from blindmark.cli.options import Json, Now, Wait, options_of
 from blindmark.errors import BadInput
 from blindmark.text import count, inert
 
@@ -165,6 +165,7 @@ def _show_table(headers: Sequence[str], rows: Sequence[Sequence[str | int]]) -> 
 
 
 def census(
+    ctx: typer.Context,
     base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Look for more models at this endpoint.")
     ] = None,
@@ -198,16 +199,7 @@ def census(
     from blindmark.actions import census as action
 
     with working() as context:
-        taken = action.census(
-            context,
-            base_url=base_url,
-            api_key_env=api_key_env,
-            discover=discover,
-            match=match or (),
-            ask=ask,
-            write=write,
-            fix=fix,
-        )
+        taken = action.census(context, **options_of(ctx, "as_json"))
     if as_json:
         print_json({key: value for key, value in vars(taken).items() if key != "error"})
     else:

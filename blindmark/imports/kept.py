@@ -12,7 +12,7 @@ from blindmark.files.tables.cells import as_score
 from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.files.tables.records import are_turns
 from blindmark.files.tools import inspect_logs
-from blindmark.files.tools.messages import ASSISTANT, Reader, listed_in, messages_in
+from blindmark.files.tools.messages import AS_TURNS, ASSISTANT, Reader, listed_in, messages_in
 from blindmark.files.tools.tool_output import left_out
 from blindmark.sheets.transcripts import Transcript, response_in, turn_of
 from blindmark.study.bank import tidied
@@ -46,10 +46,7 @@ class Conversations:
         if answered and is_named and not are_turns(turns):
             return None  # a column of that name, which holds something else
         if not turns:
-            raise BadInput(
-                "its messages are not a list of turns",
-                fix='Write them as [{"role": "user", "content": "…"}, {"role": "assistant", …}].',
-            )
+            raise BadInput("its messages are not a list of turns", fix=AS_TURNS)
         reader = Reader()
         messages = reader.read(turns)
         at = response_in(messages, answered=answered and not self._has_reply)

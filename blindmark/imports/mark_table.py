@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
 
@@ -21,14 +20,8 @@ _UNIT = re.compile(r"[(\[].*[)\]]")
 _NUMBER = re.compile(r"(?![1-9]\d{0,2},\d{3}$)[-+]?(?:\d+|\d*[.,]\d+)(?:e[-+]?\d\d?)?")
 _TRUTHS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _MAYBE_NO_MARK = {"na", "n/a", "null", *"-–—?"}
-
-
-@dataclass(frozen=True)
-class MarkTable:
-    """Each reader's marks as typed, by row id. `questions` has each row's, if asked for."""
-
-    marks: pd.DataFrame
-    questions: list[str] | None
+# Each reader's marks as typed, by row id; and each row's question, if asked for.
+MarkTable = tuple[pd.DataFrame, list[str] | None]
 
 
 def one_file(
@@ -49,7 +42,7 @@ def one_file(
         named = zip(ids, cells.index, strict=True)
         ids = [f"{i} ({table.unit} {n})" if i else f"{table.unit} {n}" for i, n in named]
     marks = cells[places].set_axis(ids).set_axis([table.headers[at] for at in places], axis=1)
-    return MarkTable(marks, _questions(cells[table.column(question)]) if question else None)
+    return marks, _questions(cells[table.column(question)]) if question else None
 
 
 def file_each(
@@ -84,7 +77,7 @@ def file_each(
             table.notes.append(f"It lacks {some}.")
     marks = pd.concat([rows["mark"].reindex(every.index) for rows in keyed], axis=1)
     marks = marks.set_axis(every["id"]).set_axis(_readers([each.path for each in tables]), axis=1)
-    return MarkTable(marks, _questions(every["question"]) if question else None)
+    return marks, _questions(every["question"]) if question else None
 
 
 def spelt_alike(marks: pd.DataFrame, order: Sequence[str], missing: Sequence[str]) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from blindmark.db.blindfold import has_taken_back
 from blindmark.db.changes import rubrics_in, rubrics_of
@@ -58,6 +59,17 @@ class Collected:
             f"The rubric no longer has the answer given on {rows_named(self.asked_again)}. "
             "Issue the sheet to ask again, or put the answer back and collect again."
         )
+
+
+class CheckedCopy(NamedTuple):
+    """It shows the rubrics of `batch`, or today's if that is 0, and completes that `handed_in`."""
+
+    path: Path
+    reader: str
+    key: dict[str, IssuedRow]
+    copy: Copy
+    batch: int
+    handed_in: int
 
 
 def collect_sheet(store: Store, path: Path, *, prefer: bool = False) -> Collected:
@@ -143,33 +155,13 @@ def _take_history(
         faults = [entry.fault(rubric, row) for rubric in rubrics[issued.part]]
         if all(faults):
             raise BadInput(str(faults[-1]), where=where, fix=_REISSUE)
-    return take_copy(
-        store,
-        path,
-        file.reader,
-        copy,
-        key,
-        batch=file.batch,
-        handed_in=file.handed_in,
-        prefer=prefer,
-    )
+    back = CheckedCopy(path, file.reader, key, copy, file.batch, file.handed_in)
+    return take_copy(store, back, prefer)
 
 
-def take_copy(
-    store: Store,
-    path: Path,
-    reader: str,
-    copy: Copy,
-    key: dict[str, IssuedRow],
-    *,
-    batch: int,
-    handed_in: int,
-    prefer: bool,
-) -> Collected:
-    """Append what the store lacks of a checked copy, and settle it with other copies.
-
-    It shows the rubrics of `batch`, or today's if that is 0. `handed_in` is a batch's number, or 0.
-    """
+def take_copy(store: Store, back: CheckedCopy, prefer: bool) -> Collected:
+    """Append what the store lacks of it, and settle it with other copies."""
+    path, reader, key, copy, batch, handed_in = back
     today, main = rubrics_of(store.study), store.study.main_part
     due = cache(lambda: rows_due(store))
     live = cache(lambda: live_tokens(store, reader))

@@ -1,9 +1,7 @@
 """Writing a reader's sheet file, without ever losing what is already in it."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from blindmark.db.events import Kind, history
@@ -26,6 +24,7 @@ from blindmark.errors import BadInput
 from blindmark.readers.batches import Batch, issue_batch, issued_rows, issued_rubrics, sheet_path
 from blindmark.readers.collection import collect_sheet
 from blindmark.sheets.codec import id_of
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 
 
@@ -81,7 +80,7 @@ def deliver_sheet(
     with store.in_bulk(), store.writing():
         batch = prepare_batch(store, reader, sample)
         if not path.exists():
-            _write(Sheet.write, store, reader, batch, path)
+            Sheet.write(path, _contents(store, reader, batch))
         with Sheet(path) as sheet:
             if (sheet.study, sheet.reader) != (store.id, reader):
                 raise BadInput(
@@ -91,13 +90,7 @@ def deliver_sheet(
                 )
             if sheet.batch != batch.number or _lacks_entries(store, sheet):
                 collect_sheet(store, path)
-                sheet.update(
-                    batch=batch.number,
-                    rubrics=issued_rubrics(store, reader),
-                    rows=issued_rows(store, reader),
-                    entries=own_entries(store, reader),
-                    pictures=pictures_of(store),
-                )
+                sheet.update(_contents(store, reader, batch))
             return Delivered(path, len(sheet), batch)
 
 
@@ -112,7 +105,7 @@ def deliver_page(store: Store, reader: str, path: Path, sample: float | None = N
     with store.in_bulk(), store.writing():
         batch = prepare_batch(store, reader, sample)
         issue = _issue_name(store, reader)
-        _write(partial(write_page, issue=issue), store, reader, batch, path)
+        write_page(path, _contents(store, reader, batch), issue=issue)
         return Delivered(path, len(live_tokens(store, reader)), batch, saved_name(reader, issue))
 
 
@@ -127,17 +120,24 @@ def _issue_name(store: Store, reader: str) -> str:
     return ", ".join(names)
 
 
-def _write(write: Callable[..., None], store: Store, reader: str, batch: Batch, path: Path) -> None:
-    write(
-        path,
-        study=store.id,
-        reader=reader,
-        batch=batch.number,
-        rubrics=issued_rubrics(store, reader),
-        rows=issued_rows(store, reader),
-        entries=own_entries(store, reader),
-        pictures=pictures_of(store),
-    )
+def _contents(store: Store, reader: str, batch: Batch) -> Contents:
+    own = issued_rubrics(store, reader), issued_rows(store, reader), own_entries(store, reader)
+    return Contents(store.id, reader, batch.number, *own, pictures_of(store))
+
+
+def write_as(path: Path, contents: Contents, aside: str) -> None:
+    """Write the kind of sheet that the ending names. `aside` is as for `write_page`."""
+    from blindmark.sheets.browser.page import ENDINGS, write_page
+
+    if path.suffix.lower() == ".xlsx":
+        from blindmark.sheets.spreadsheet import write_spreadsheet
+
+        standing = {entry.token: entry for entry in contents.entries}
+        write_spreadsheet(path, contents.rubrics, [*contents.rows], standing, contents.pictures)
+    elif path.suffix.lower() in ENDINGS:
+        write_page(path, contents, aside=aside)
+    else:
+        Sheet.write(path, contents)
 
 
 def _lacks_entries(store: Store, sheet: Sheet) -> bool:

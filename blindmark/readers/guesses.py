@@ -4,7 +4,6 @@ import hashlib
 import sqlite3
 from collections import defaultdict
 from dataclasses import replace
-from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -26,12 +25,13 @@ from blindmark.errors import BadInput, HeldBack
 from blindmark.readers.batches import Stock
 from blindmark.readers.collection import Collected
 from blindmark.readers.copies import Copy, by_token, settle
+from blindmark.readers.delivery import write_as
 from blindmark.rubric.criterion import Mark
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import is_marks_file, read_marks_file
-from blindmark.sheets.browser.page import ENDINGS, is_page, write_page
+from blindmark.sheets.browser.page import ENDINGS, is_page
 from blindmark.sheets.cells import entry_in, read_lines, refusal, require
-from blindmark.sheets.rows import Verdict, token_for
+from blindmark.sheets.rows import Contents, Verdict, token_for
 from blindmark.sheets.sheet import Sheet, is_sheet
 from blindmark.text import fold
 
@@ -100,26 +100,10 @@ def write_guesses(store: Store, sheet: GuessSheet, path: Path) -> None:
             fix = "Move it, or choose another name with --out."
             raise BadInput("another file is already there", where=path, fix=fix)
         return
-    rubrics, rows, entries = {PART: _rubric(sheet)}, sheet.rows, guess_entries(store, sheet.reader)
+    own = {PART: _rubric(sheet)}, sheet.rows, guess_entries(store, sheet.reader)
+    write_as(path, Contents(sheet.id, sheet.reader, 1, *own, pictures_of(store)), ASIDE)
     if path.suffix.lower() == ".xlsx":
-        from blindmark.sheets.spreadsheet import write_spreadsheet
-
-        write_spreadsheet(
-            path, rubrics, rows, {entry.token: entry for entry in entries}, pictures_of(store)
-        )
         store.see(_version(path), sheet.reader)
-    else:
-        write = partial(write_page, aside=ASIDE) if page else Sheet.write
-        write(
-            path,
-            study=sheet.id,
-            reader=sheet.reader,
-            batch=1,
-            rubrics=rubrics,
-            rows=rows,
-            entries=entries,
-            pictures=pictures_of(store),
-        )
 
 
 def collect_guesses(store: Store, path: Path) -> Collected | None:

@@ -13,11 +13,12 @@ from blindmark.db.qualification import Qualification, basis, record_qualificatio
 from blindmark.db.sealed import secrets_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput, CheckFailed
+from blindmark.readers.delivery import write_as
 from blindmark.readers.panes import Presenter
 from blindmark.readers.plant_file import read_plants
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.browser.marks_file import is_marks_file, read_marks_file
-from blindmark.sheets.browser.page import ENDINGS, is_page, write_page
+from blindmark.sheets.browser.page import ENDINGS, is_page
 from blindmark.sheets.cells import entry_in, read_lines
 from blindmark.sheets.codec import digest_of
 from blindmark.sheets.panes import Pane, Shown
@@ -29,7 +30,7 @@ from blindmark.sheets.plants import (
     question_of,
     tells_right,
 )
-from blindmark.sheets.rows import Row, Verdict, together, token_for
+from blindmark.sheets.rows import Contents, Row, Verdict, together, token_for
 from blindmark.sheets.sheet import Sheet, is_sheet
 from blindmark.study.judges import Judge
 from blindmark.study.secrecy import SEALED_QUESTION, Secrets
@@ -150,23 +151,12 @@ def write_round(store: Store, round_: Round, path: Path | None = None) -> Path:
         returned(round_, path)
     elif path.exists() and not is_page(path):
         raise BadInput("another file is already there", where=path, fix="Choose another name.")
-    elif ending == ".xlsx":
-        from blindmark.sheets.spreadsheet import write_spreadsheet
-
-        write_spreadsheet(path, rubrics, round_.rows, {}, pictures_of(store))
     else:
-        # Its file of marks has a name of its own, which does not say that it is a test.
-        page = partial(write_page, aside=round_.id[:6])
-        write = page if ending in ENDINGS else Sheet.write
-        write(
-            path,
-            study=round_.id,
-            reader=round_.reader,
-            batch=1,
-            rubrics=rubrics,
-            rows=round_.rows,
-            pictures=pictures_of(store),
+        contents = Contents(
+            round_.id, round_.reader, 1, rubrics, round_.rows, (), pictures_of(store)
         )
+        # Its file of marks has a name of its own, which does not say that it is a test.
+        write_as(path, contents, round_.id[:6])
     return path
 
 

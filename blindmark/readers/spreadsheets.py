@@ -5,20 +5,27 @@ import re
 import zipfile
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import combinations
 from pathlib import Path
 
 from blindmark.db.changes import rubrics_in, rubrics_of
 from blindmark.db.events import Kind, history
-from blindmark.db.issued import IssuedRow, key_for, own_entries, reader_of
+from blindmark.db.issued import key_for, own_entries, reader_of
 from blindmark.db.pictures import pictures_of
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.table import Table
 from blindmark.readers.batches import issued_rows, issued_rubrics
-from blindmark.readers.collection import PREFER, Collected, collect_saved, collect_sheet, take_copy
+from blindmark.readers.collection import (
+    PREFER,
+    CheckedCopy,
+    Collected,
+    collect_saved,
+    collect_sheet,
+    take_copy,
+)
 from blindmark.readers.copies import Copy, History, by_token, from_cells
 from blindmark.readers.delivery import Delivered, prepare_batch
 from blindmark.readers.guesses import collect_guesses
@@ -32,21 +39,6 @@ from blindmark.text import count, now
 
 # What may follow a row's token in its id: the batch, and how many entries it was issued with.
 _TAGS = re.compile(r"(.*?)(?:-([0-9]{1,9}))?(?:-e([0-9]{1,9}))?\Z", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class _Returned:
-    """A checked spreadsheet. The entries of its `copy` are what the reader has changed.
-
-    It shows the rubrics of `batch`, or today's if that is 0, and completes the batch `handed_in`.
-    """
-
-    path: Path
-    reader: str
-    key: dict[str, IssuedRow]
-    copy: Copy
-    batch: int
-    handed_in: int
 
 
 def deliver_spreadsheet(
@@ -147,22 +139,13 @@ def _is_spreadsheet(path: Path) -> bool:
     return not (is_sheet(path) or is_marks_file(path) or is_page(path))
 
 
-def _take(store: Store, back: _Returned, prefer: bool) -> Collected:
+def _take(store: Store, back: CheckedCopy, prefer: bool) -> Collected:
     with store.writing():
         _note_as_seen(store, back.path)
-        return take_copy(
-            store,
-            back.path,
-            back.reader,
-            back.copy,
-            back.key,
-            batch=back.batch,
-            handed_in=back.handed_in,
-            prefer=prefer,
-        )
+        return take_copy(store, back, prefer)
 
 
-def _read(store: Store, path: Path, prefer: bool = False) -> _Returned:
+def _read(store: Store, path: Path, prefer: bool = False) -> CheckedCopy:
     table, lines = read_lines(path)
     saved = _saved_at(path)
     at = saved if saved and not prefer else now()
@@ -179,12 +162,12 @@ def _read(store: Store, path: Path, prefer: bool = False) -> _Returned:
         store.has_seen(digest) if workbook else store.seen(f"spreadsheet at {path.name}") == digest
     )
     entries = [] if old and not prefer else back.copy.entries
-    return replace(back, copy=Copy(entries, back.copy.histories, timed=bool(saved)))
+    return back._replace(copy=Copy(entries, back.copy.histories, timed=bool(saved)))
 
 
 def _checked(
     store: Store, table: Table, tagged: list[Line], at: str, *, as_issued: bool
-) -> _Returned:
+) -> CheckedCopy:
     path, tags = table.path, [_TAGS.findall(id)[0] for _, id, _ in tagged]
     lines = [(n, token, line) for (n, _, line), (token, _, _) in zip(tagged, tags, strict=True)]
     issued_with = {token: int(entries or 0) for token, _, entries in tags}
@@ -231,7 +214,7 @@ def _checked(
         raise refusal(path, faults, f"sheet --reader {reader}")
     covered = min((key[token].batch - 1 for token in absent), default=len(batches))
     full = all(cells.is_full(line, rubrics[live[t].part]) for _, t, line in lines if t in live)
-    return _Returned(path, reader, key, Copy(entries, histories), batch, covered if full else 0)
+    return CheckedCopy(path, reader, key, Copy(entries, histories), batch, covered if full else 0)
 
 
 def _past(held: History, issued_with: int) -> History:

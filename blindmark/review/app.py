@@ -175,9 +175,3 @@ class ReviewApp(Browser):
 
     def action_help(self) -> None:
         self.push_screen(Help("Signs", explained(SIGNS), KEYS))
-
-
-def review_study(seen: Unblinded, *, hidden: bool = False) -> None:
-    """Run the screen until the researcher quits."""
-    with plain_errors(seen.store.path):
-        ReviewApp(seen, hidden=hidden).run_or_raise()

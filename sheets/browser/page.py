@@ -2,7 +2,6 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -10,7 +9,7 @@ from string import Template
 import msgspec
 
 from blindmark.files.atomic import write_text
-from blindmark.files.pictures import Pictures, data_address, held, no_pictures
+from blindmark.files.pictures import data_address, held
 from blindmark.files.web import policy_source
 from blindmark.rubric.criterion import Criterion
 from blindmark.rubric.rubric import Rubric
@@ -19,7 +18,7 @@ from blindmark.sheets.browser.maths import Tree, mathml
 from blindmark.sheets.codec import StoredVerdict
 from blindmark.sheets.markup import WHOLE, Part, parsed
 from blindmark.sheets.panes import Conversation, Pane
-from blindmark.sheets.rows import Row, Verdict
+from blindmark.sheets.rows import Contents, Row
 
 ENDINGS = (".html", ".htm")
 # In the order in which they run. Each may use what an earlier one declares.
@@ -31,23 +30,12 @@ _PICTURE = '<script id="picture-{}" type="text/plain">{}</script>\n'
 _SIGNATURE = b'<meta name="generator" content="blindmark sheet">'
 
 
-def write_page(
-    path: Path,
-    *,
-    study: str,
-    reader: str,
-    batch: int,
-    rubrics: Mapping[str, Rubric],
-    rows: Iterable[Row],
-    entries: Iterable[Verdict] = (),
-    pictures: Pictures = no_pictures,
-    aside: str = "",
-    issue: str = "",
-) -> None:
+def write_page(path: Path, contents: Contents, *, aside: str = "", issue: str = "") -> None:
     """It holds no more than `Sheet.write` does. `aside` is as for `saved_name`.
 
     `issue` tells it from the reader's other pages, in its title and the name of its saved file.
     """
+    study, reader, batch, rubrics, rows, entries, pictures = contents
     sheet = {
         "format": FORMAT,
         "study": study,

@@ -66,13 +66,6 @@ def as_prediction(metric: Floats, person: Floats, ends: Ends) -> Floats:
     return (sum(ends) + sign * scores * (ends[1] - ends[0])) / 2  # type: ignore[no-any-return]
 
 
-def why_too_few(person: Floats) -> str | None:
-    n = int(np.count_nonzero(~np.isnan(person)))
-    if n < FEWEST_MARKS:
-        return f"the sample has {count(n, 'row')}, and the method needs {FEWEST_MARKS}"
-    return None
-
-
 def why_own_is_safer(person: Floats, questions: Counts) -> str | None:
     """Where the normal interval would be too narrow, or the judge has nothing to add."""
     read = ~np.isnan(person)
@@ -135,7 +128,9 @@ class Assisted(Estimate):
 def _obstacle(person: Floats, judge: Floats) -> str | None:
     if (unread := int(np.isnan(judge).sum())) > _MOST_UNJUDGED * len(judge):
         return f"the judge has not marked {unread:,} of the {count(len(judge), 'row')}"
-    return why_too_few(person)
+    if (n := int(np.count_nonzero(~np.isnan(person)))) < FEWEST_MARKS:
+        return f"the sample has {count(n, 'row')}, and the method needs {FEWEST_MARKS}"
+    return None
 
 
 def _filled(judge: Floats, ends: Ends) -> Floats:

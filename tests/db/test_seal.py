@@ -123,9 +123,7 @@ def test_a_changed_key_goes_back_to_the_readers_and_the_data_so_far_is_recorded(
     assert json.loads((folder / "seal-amendment-1.json").read_text())["reason"] == amended["reason"]
     for reader in "ab":
         with Sheet(read_sheet(folder, reader, lambda row: "checked")) as sheet:
-            marks = {
-                as_stored(row).checked: sheet.standing()[row.token].mark for row in sheet.rows()
-            }
+            marks = {as_stored(row).checked: sheet.entry(row.token).mark for row in sheet.rows()}
             assert marks == {"amber": "other", "gold": "checked"}
     with open_store(folder) as store:
         assert waiting_for(store) == []

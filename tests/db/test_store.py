@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from sqlite_utils import Database
 
 from blindmark.actions.study import open_store
 from blindmark.db import migrate
@@ -33,7 +34,7 @@ def test_records_cannot_be_changed_or_deleted(folder, table):
     make_study(folder, items(1), [{"item": "q1", "response": "Amber."}])
     read_sheet(folder, "a", lambda row: "checked")
     with open_store(folder) as store:
-        column = store.db[table].columns[1].name
+        column = Database(store.conn)[table].columns[1].name
         for statement in (f"UPDATE {table} SET {column} = 1", f"DELETE FROM {table}"):
             with pytest.raises(sqlite3.IntegrityError, match="append-only"):
                 store.conn.execute(statement)
@@ -60,7 +61,9 @@ def test_only_what_the_model_chose_to_say_is_a_response(folder, toml, expected):
     ends = [("ok", "x"), ("refused", "No."), ("refused", None), ("cut_off", "It"), ("empty", None)]
     rows = [{"item": "q1", "status": status, "response": text} for status, text in ends]
     with open_store(make_study(folder, items(1), rows, toml)) as store:
-        assert [row["status"] for row in store.db.query("SELECT * FROM markable")] == expected
+        assert [
+            row["status"] for row in Database(store.conn).query("SELECT * FROM markable")
+        ] == expected
 
 
 def test_a_failed_write_leaves_nothing(store):
@@ -131,7 +134,7 @@ def test_processes_that_start_together_make_one_store(folder):
     started = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(4)]
     assert [process.wait() for process in started] == [0] * 4
     with open_store(folder) as store:
-        assert (store.db["identity"].count, store.length("items")) == (1, 3)
+        assert (Database(store.conn)["identity"].count, store.length("items")) == (1, 3)
 
 
 def test_every_version_of_an_item_is_kept(folder):

@@ -4,6 +4,7 @@ import pytest
 
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.page import write_page
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 from tests.support.browser import browser, needs_chromium, visit  # noqa: F401
 from tests.support.screens import after, row, write_sheet
@@ -53,7 +54,7 @@ def test_the_cursor_stays_in_view_and_the_last_removal_leaves_the_row_unmarked(t
 @pytest.fixture
 def page(tmp_path):
     path = tmp_path / "a.html"
-    write_page(path, study="s", reader="a", batch=1, rubrics=RUBRICS, rows=ROWS)
+    write_page(path, Contents("s", "a", 1, RUBRICS, ROWS))
     return path
 
 

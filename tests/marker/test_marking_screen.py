@@ -8,6 +8,7 @@ from rich.cells import cell_len
 from blindmark.rubric.criterion import Mark
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.rubric.rubric import Rubric
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import inert
 from blindmark.tui.lines import wrap
@@ -287,7 +288,7 @@ def test_the_index_of_unmarked_rows_follows_the_entries(tmp_path_factory, made):
         sheet.append(*(a_verdict(f"t{n}", mark, at=str(at)) for at, (n, mark) in enumerate(made)))
         expected = [n for n in range(1, 6) if dict(made).get(n) is None]
         assert sheet.positions("unmarked") == expected
-        sheet.update(batch=2, rubrics=BUILT_IN, rows=[row(n) for n in range(1, 7)])
+        sheet.update(Contents("s", "a", 2, BUILT_IN, [row(n) for n in range(1, 7)]))
         assert sheet.positions("unmarked") == [*expected, 6]
 
 

@@ -282,7 +282,7 @@ FIRST = {
 def stand_in_for_the_screens(monkeypatch, mark):
     monkeypatch.setattr("blindmark.marker.app.mark_sheet", mark)
     monkeypatch.setattr("blindmark.tui.screens.has_terminal", lambda: True)
-    monkeypatch.setattr("blindmark.review.app.review_study", lambda *_, **__: None)
+    monkeypatch.setattr("blindmark.review.app.ReviewApp.run_or_raise", lambda *_, **__: None)
     monkeypatch.setattr("blindmark.review.pilot.PilotApp.run_or_raise", lambda _: None)
     monkeypatch.setattr("sys.stdin", io.StringIO("\nAmber.\n/end\n\n\nq\n"))
 

@@ -8,6 +8,7 @@ from functools import cache
 
 import msgspec
 import pytest
+from sqlite_utils import Database
 
 from blindmark.actions.study import open_store
 from blindmark.db.records import TABLES
@@ -205,7 +206,7 @@ def test_an_export_with_criteria_and_a_pilot_imports_with_the_same_figures(cli, 
 
 def test_every_table_in_the_store_is_exported_unless_no_result_rests_on_it(study):
     with open_store(study) as store:
-        tables = set(store.db.table_names())
+        tables = set(Database(store.conn).table_names())
     assert tables - set(TABLES) == {"identity", "heads", "seen", "pauses", "batched"}
 
 

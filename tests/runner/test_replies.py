@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from blindmark.runner.lanes import Request, RequestGroup
 from blindmark.runner.replies import read_reply
-from blindmark.runner.sender import send_each
+from blindmark.runner.sender import Sender
 from blindmark.study.models import Model, Run, same_model
 from blindmark.study.scans.reasoning import split_reasoning
 from tests.support.fake_server import Canned, completion, error, server_fixture  # noqa: F401
@@ -139,8 +140,9 @@ CLASSES = {
 
 def ask(server, canned, **run):
     server.script, tries = lambda seen: canned, []
-    chats = [(None, '{"model": "m"}')]
-    send_each(Model(model="m", base_url=server.url), chats, tries.append, Run(attempts=1, **run))
+    chats = [RequestGroup(0, [Request(None, '{"model": "m"}')])]
+    work = [(Model(model="m", base_url=server.url), chats)]
+    Sender(work, tries.extend, Run(attempts=1, **run)).send()
     return tries[0]
 
 

@@ -10,6 +10,7 @@ from blindmark.marker.keys import KEYS, SLIP_KEYS
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.sheets.browser.marks_file import read_marks_file
 from blindmark.sheets.browser.page import write_page
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 from tests.support import criteria
 from tests.support.browser import NAMES, browser, needs_chromium, playwright, visit
@@ -32,7 +33,7 @@ IDBObjectStore.prototype.add = function (...given) {
 def page_of(folder, rows=3, rubrics=BUILT_IN, reader="a", study="s", batch=1):
     rows = [row(n + 1) for n in range(rows)] if isinstance(rows, int) else rows
     path = folder / f"{study}-{reader}-{batch}.html"
-    write_page(path, study=study, reader=reader, batch=batch, rubrics=rubrics, rows=rows)
+    write_page(path, Contents(study, reader, batch, rubrics, rows))
     return path
 
 

@@ -5,6 +5,7 @@ from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.rubric.rubric import Rubric, Written
 from blindmark.sheets.codec import id_of
 from blindmark.sheets.panes import Shown
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 from tests.support.rows import a_row, a_verdict
 
@@ -35,11 +36,11 @@ def test_slips_are_answers_that_a_row_does_not_wait_for():
 def test_a_sheet_takes_the_newer_format_only_when_it_needs_it(tmp_path):
     path, rubrics = tmp_path / "a.sheet", {"myth": BUILT_IN["myth"]}
     entry = a_verdict("t", "myth")
-    Sheet.write(path, study="s", reader="a", batch=1, rubrics=rubrics, rows=[ROW], entries=[entry])
+    Sheet.write(path, Contents("s", "a", 1, rubrics, [ROW], entries=[entry]))
     assert version(path) == 1
     rich = a_row("u", "myth", "Q?", "", "", "c", more=(Shown("passages", "P"),))
     with Sheet(path) as sheet:
-        sheet.update(batch=2, rubrics=rubrics, rows=[ROW, rich])
+        sheet.update(Contents("s", "a", 2, rubrics, [ROW, rich]))
     with Sheet(path) as sheet:
         assert (list(sheet.rows()), list(sheet.entries())) == ([ROW, rich], [entry])
     assert version(path) == 2

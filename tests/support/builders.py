@@ -96,7 +96,7 @@ def read_sheet(folder, reader, choose, hand_in=True):
     with open_store(folder) as store:
         path = deliver_sheet(store, reader).path
     with Sheet(path) as sheet:
-        done = sheet.standing()
+        done = {entry.token for entry in sheet.entries()}
         rows = [row for row in sheet.rows() if row.token not in done]
         sheet.append(*(a_verdict(row.token, choose(row), at=now()) for row in rows))
         if hand_in:

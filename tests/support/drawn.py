@@ -96,7 +96,7 @@ def _answers(draw, rubric, usual):
 def _read(folder, reader, draw):
     delivered, rows = issued(folder, reader)
     with Sheet(delivered.path) as sheet:
-        done = sheet.standing()
+        done = {entry.token for entry in sheet.entries()}
         for row in (each for each in rows if each.token not in done):
             usual = random.Random(row.question + as_stored(row).response)
             answers = _answers(draw, sheet.rubrics[row.part], usual)

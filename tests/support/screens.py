@@ -16,6 +16,7 @@ from blindmark.rubric.criterion import Mark
 from blindmark.rubric.ready_made import BUILT_IN
 from blindmark.rubric.rubric import Rubric, Written
 from blindmark.sheets.panes import Conversation, ResponsePane, Shown, Turn
+from blindmark.sheets.rows import Contents
 from blindmark.sheets.sheet import Sheet
 from tests.support.rows import a_row, restored
 
@@ -55,7 +56,7 @@ def pair(number, left, right):
 def write_sheet(folder, rows=3, rubrics=BUILT_IN):
     rows = [row(n + 1) for n in range(rows)] if isinstance(rows, int) else rows
     path = folder / "a.sheet"
-    Sheet.write(path, study="s", reader="a", batch=1, rubrics=rubrics, rows=rows)
+    Sheet.write(path, Contents("s", "a", 1, rubrics, rows))
     return path
 
 

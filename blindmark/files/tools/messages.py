@@ -45,7 +45,7 @@ _BOOKKEEPING = {
     *("signature", "thought_signature", "cache_control", "encrypted_content", "internal", "view"),
     *("response_metadata", "usage_metadata", "finish_reason", "logprobs", "tool_type", "caller"),
 }
-_AS_TURNS = 'Write them as [{"role": "user", "content": "…"}, {"role": "assistant", …}].'
+AS_TURNS = 'Write them as [{"role": "user", "content": "…"}, {"role": "assistant", …}].'
 
 
 class Called(msgspec.Struct):
@@ -80,7 +80,7 @@ class Reader:
                 self._turn(turn)
         except (TypeError, AttributeError, RecursionError, msgspec.ValidationError):
             cause = f"its conversation cannot be read after {len(self.turns)} of its turns"
-            raise BadInput(cause, fix=_AS_TURNS) from None
+            raise BadInput(cause, fix=AS_TURNS) from None
         return self.turns
 
     def _turn(self, given: Any) -> None:
