@@ -141,9 +141,9 @@ class Assistance(Agreements):
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, judging, found = inquiry.answers, Judging(inquiry), {}
-        measure, sides = measure_of(inquiry.study, answers.part), answers.main_sides
-        for judge in () if measure.head_to_head else judging.judges[:1]:
-            values = answers.values(measure)
+        measure = measure_of(inquiry.study, answers.part)
+        for judge in judging.judges[:1]:
+            values, sides = answers.values(measure), answers.overall(measure)
             for person in judging.people:
                 if np.isnan(own := values.of(person)[sides]).any():
                     judged = judging.predicted(judge, person, measure)[sides]

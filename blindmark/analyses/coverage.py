@@ -9,7 +9,8 @@ from blindmark.analyses.inquiry import Analysis, Found, Inquiry, Limit
 from blindmark.db.attempts import responses, unscored_responses
 from blindmark.report.document import Section, section, table
 from blindmark.report.wording import not_applicable
-from blindmark.stats.answers import Answers, in_study_order
+from blindmark.stats.answers import Answers
+from blindmark.stats.marked import in_study_order
 from blindmark.stats.options import MythShare, distractor_split, myth_share
 from blindmark.stats.significance import Split, rate
 from blindmark.study.items import Item

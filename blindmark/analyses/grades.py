@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from blindmark.analyses.agreement import Agreements, chance_corrected
 from blindmark.analyses.inquiry import Inquiry
-from blindmark.analyses.preference import Preference, Preferences, preference_blocks, preference_on
+from blindmark.analyses.preference import Preference, Preferences, preference_on
+from blindmark.analyses.preference_tables import preference_blocks
 from blindmark.report.document import Block, Cell, Grid, Paragraph, decimal, percent, table
 from blindmark.report.wording import span
 from blindmark.rubric.criterion import Criterion

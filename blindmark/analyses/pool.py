@@ -126,9 +126,7 @@ def _pool(answers: Answers, agreement: Agreement) -> Pool:
 
 
 def _members(answers: Answers, measure: Measure) -> dict[str, Member]:
-    values, main = answers.values(measure).among(answers.members), answers.main_sides
-    if measure.head_to_head:  # a pair's two sides always average a half
-        main = main[:0]
+    values, main = answers.values(measure).among(answers.members), answers.overall(measure)
     totals, partners = np.bincount(values.side, values.value, len(values.fixed)), values.counts - 1
     found = {}
     for reader in answers.members:

@@ -100,7 +100,7 @@ class Timeline:
         answers, first = self.answers, self.answers.values(measure)
         again = [self.repeats[each].values(measure) for each in rounds]
         moves: list[Floats] = [each.of(r) - first.of(r) for r in readers for each in again]
-        sides = answers.main_sides[:0] if measure.head_to_head else answers.main_sides
+        sides = answers.overall(measure)
         moved = np.concatenate([np.zeros(0), *(each[sides] for each in moves)])
         questions = np.tile(answers.questions[sides], len(moves))
         return answers.estimator.gap(moved, questions, measure.reach)

@@ -15,7 +15,7 @@ from blindmark.analyses.models.versus import (
     holds_for_others,
 )
 from blindmark.analyses.models.versus_tables import gap_of
-from blindmark.analyses.preference import strengths_plot
+from blindmark.analyses.preference_tables import strengths_plot
 from blindmark.report.document import Plot, Whisker
 from blindmark.report.wording import gap_unit_of, unit_of
 from blindmark.results.view import Results

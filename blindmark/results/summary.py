@@ -9,10 +9,7 @@ from blindmark.analyses.criteria import overview, titled
 from blindmark.analyses.grades import win_rates
 from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import warnings_of
-from blindmark.analyses.preference import (
-    lacking_in_words,
-    longer_in_words,
-)
+from blindmark.analyses.preference_tables import lacking_in_words, longer_in_words
 from blindmark.analyses.substitution import verdicts
 from blindmark.report.document import Paragraph, Section, decimal, percent, section
 from blindmark.results import findings

@@ -26,8 +26,11 @@ class Measure:
 
     # Whether what one side of a pair gains, the other loses. Then there is no overall value.
     head_to_head: ClassVar[bool] = False
-    # What its `n` counts.
+    # What its `n` counts, and what a gap in it is.
     counted: ClassVar[str] = "answers"
+    on_gaps: ClassVar[str] = (
+        "Each gap is the first model less the second, on the questions that they share."
+    )
 
     @property
     def phrase(self) -> str:
@@ -40,6 +43,10 @@ class Measure:
         if self.kind != "rate":
             return f"Mean “{self.name}”"
         return f"Rate of “{self.name}”" if self.criterion else capital(self.name)
+
+    @property
+    def gap_title(self) -> str:
+        return f"Gap in {self.title[0].lower()}{self.title[1:]}"
 
     @property
     def higher_is_better(self) -> bool:
@@ -61,6 +68,8 @@ class WinRate(Measure):
     """The share of pairs that a side won, with a tie as half a win."""
 
     head_to_head, counted = True, "pairs"
+    on_gaps = "Each figure is the first model's, in the pairs where it met the second."
+    gap_title = "Share of wins less losses"
 
     @property
     def title(self) -> str:

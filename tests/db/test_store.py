@@ -55,7 +55,10 @@ def test_an_ask_has_many_attempts_and_one_response(store):
 
 @pytest.mark.parametrize(
     ("toml", "expected"),
-    [("", ["ok", "refused"]), ("score_cut_off = true", ["ok", "refused", "cut_off"])],
+    [
+        ('leave_out = ["cut_off", "empty", "refused"]', ["ok", "refused"]),
+        ("score_cut_off = true", ["ok", "refused", "cut_off"]),
+    ],
 )
 def test_only_what_the_model_chose_to_say_is_a_response(folder, toml, expected):
     ends = [("ok", "x"), ("refused", "No."), ("refused", None), ("cut_off", "It"), ("empty", None)]

@@ -12,9 +12,10 @@ from blindmark.analyses.models.narrowing import KEPT, Narrowing, column_for, nar
 from blindmark.analyses.selection import Selection
 from blindmark.errors import BadInput, suggest
 from blindmark.rubric.measures import Measure
-from blindmark.stats.answers import LENIENT, STRICT, Answers, in_study_order
+from blindmark.stats.answers import LENIENT, STRICT, Answers
 from blindmark.stats.arrays import Counts, Mask, Names, mask
 from blindmark.stats.figures import AVERAGE, Basis, Groups, Labels, Measured, every_time
+from blindmark.stats.marked import in_study_order
 from blindmark.study.figures import measure_of
 from blindmark.study.items import Item
 from blindmark.text import count, fold

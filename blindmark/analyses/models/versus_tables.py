@@ -19,7 +19,7 @@ from blindmark.analyses.models.wording import (
 )
 from blindmark.report.document import Cell, Grid, Plot, Whisker, p_value, points, table
 from blindmark.report.wording import gap_unit_of
-from blindmark.rubric.measures import Ends, Measure
+from blindmark.rubric.measures import Ends
 from blindmark.stats.figures import AVERAGE, span_of
 from blindmark.text import capital, some
 
@@ -84,7 +84,7 @@ def versus_grid(found: Versus, labelled: Collection[str]) -> Grid:
     if len(found.pairs) > 1:
         notes.append("The intervals are not corrected for the number of pairs.")
     title = (
-        f"{_gaps(found.measure)}{scope_in_words(found)}{', in points' if unit is points else ''}"
+        f"{found.measure.gap_title}{scope_in_words(found)}{', in points' if unit is points else ''}"
     )
     rows = ([value for _, value in cells(match)] for match in found.pairs)
     columns = [name for name, _ in cells(found.pairs[0])]
@@ -92,10 +92,7 @@ def versus_grid(found: Versus, labelled: Collection[str]) -> Grid:
 
 
 def _notes(found: Versus, bounded: bool) -> Iterator[str]:
-    if found.measure.head_to_head:
-        yield "Each figure is the first model's, in the pairs where it met the second."
-    else:
-        yield "Each gap is the first model less the second, on the questions that they share."
+    yield found.measure.on_gaps
     if baselines := sorted({match.baseline for match in found.pairs if match.baseline}):
         yield f"Two that met only {some(baselines)} are compared by their win rates there."
     test = f"a sign-flip test gives p < 0.05{_HOLM if len(found.pairs) > 1 else ''}"
@@ -133,7 +130,7 @@ def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
         )
         for match in found.pairs
     ]
-    unit, name = gap_unit_of(found.measure), _gaps(found.measure)
+    unit, name = gap_unit_of(found.measure), found.measure.gap_title
     note = plot_note(found, len(rows), labelled)
     axis = f"{name} (points)" if unit is points else name
     if len(rows) == 1 and found.calls != AVERAGE:
@@ -144,10 +141,3 @@ def versus_plot(found: Versus, labelled: Collection[str]) -> Plot | None:
         axis += f"\n* p < 0.05{_HOLM}"
     title = name + scope_in_words(found)
     return Plot("versus", title, axis, unit, tuple(rows), note, (), span_is(found))
-
-
-def _gaps(measure: Measure) -> str:
-    name = measure.title
-    if measure.head_to_head:
-        return "Share of wins less losses"
-    return f"Gap in {name[0].lower()}{name[1:]}"

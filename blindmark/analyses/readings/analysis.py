@@ -13,9 +13,9 @@ from blindmark.analyses.readings.paired import Figures, Scorer, figures_of
 from blindmark.analyses.readings.reading import Reading, reading_of
 from blindmark.analyses.readings.spans import CameApart, came_apart, ends_of, envelope_of
 from blindmark.db.changes import as_if_scored
-from blindmark.stats.answers import Paired
 from blindmark.stats.arrays import Mask, mask
 from blindmark.stats.figures import AVERAGE, EACH, Ranges, span_of
+from blindmark.stats.marked import Paired
 from blindmark.study.items import UNSCORED, Item
 from blindmark.text import count, some
 

@@ -18,7 +18,7 @@ from blindmark.report.document import (
     table,
 )
 from blindmark.report.wording import Show, figures_table, not_applicable, sentence, span
-from blindmark.stats.answers import Paired
+from blindmark.stats.marked import Paired
 from blindmark.text import count
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from blindmark.rubric.measures import ACCURACY
-from blindmark.stats.answers import Answers, Paired, Values
+from blindmark.stats.answers import Answers, Values
 from blindmark.stats.arrays import Counts, Floats, Mask, mask
 from blindmark.stats.estimates import ONE_QUESTION, Estimate, Gap
 from blindmark.stats.figures import Measured, contrast, estimate, question_gaps
+from blindmark.stats.marked import Paired
 from blindmark.stats.resampling import kinds_of, middle_95, resampled_sums, settled
 from blindmark.stats.significance import SignTest, sign_test
 from blindmark.study.figures import CHOSEN

@@ -15,9 +15,10 @@ from blindmark.analyses.readings.paired import (
     without,
 )
 from blindmark.display import Brief
-from blindmark.stats.answers import Answers, in_study_order
+from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Floats, Mask, Names, mask
 from blindmark.stats.estimates import ONE_QUESTION, question_sums, ratio
+from blindmark.stats.marked import in_study_order
 from blindmark.stats.resampling import kinds_of, middle_95, resampled_sums, settled
 from blindmark.stats.significance import fisher_p, hedge_p, rate
 from blindmark.study.figures import CHOSEN
