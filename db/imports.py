@@ -83,8 +83,9 @@ def described_asks(store: Store, columns: Sequence[str]) -> Iterator[tuple[Any, 
     """
     is_open = f"(text IS NOT NULL OR {store.is_scored}) AND options IS NULL"
     source = "asks" if "id" in columns else f"asks WHERE {is_open}"
+    wanted = ("coalesce(text, '')" if name == "text" else name for name in columns)
     return store.conn.execute(
-        f"SELECT pk, item, condition, {is_open}, {', '.join(columns)} FROM {source} ORDER BY pk"
+        f"SELECT pk, item, condition, {is_open}, {', '.join(wanted)} FROM {source} ORDER BY pk"
     )
 
 

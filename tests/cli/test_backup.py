@@ -44,7 +44,7 @@ def test_a_study_closed_normally_is_whole_in_its_one_file(folder, cli, tmp_path)
     team(folder, "", n=2)
     cli("sheet", "-r", "a")
     assert [path.name for path in folder.glob("study.db*")] == ["study.db"]
-    assert events_in(shutil.copy("study.db", tmp_path)) == events_in("study.db") == 1
+    assert events_in(shutil.copy("study.db", tmp_path)) == events_in("study.db") == 2
 
 
 def test_an_items_file_kept_elsewhere_comes_along(folder, cli, tmp_path):

@@ -31,7 +31,7 @@ def test_the_templates_commented_settings_load_when_uncommented(cli, folder):
 
 
 @pytest.mark.parametrize(
-    "options", [("--items", "missing.csv"), ("--rubric", "mith"), ("--reader", "alone")]
+    "options", [("--items", "missing.csv"), ("--rubric", "mith"), ("--reader", "../x")]
 )
 def test_a_refused_init_writes_nothing(cli, folder, options):
     cli("init", "s", *options, code=2)

@@ -54,12 +54,17 @@ def test_numbers_saved_with_a_point_match_the_rubric(bring, folder):
     assert stored(STANDING) == [("r1", "a", "2")]
 
 
-def test_an_unknown_reader_gets_a_line_that_works(bring, folder):
-    rows = [("r1", "ann", "myth"), ("r1", "gpt/4", "myth")]
-    line = 'readers = ["ann", "gpt_4"]'
-    assert line in bring(rows, code=2).err
-    (folder / "study.toml").write_text(line)
-    assert bring(rows, "--json").json["marks"] == {"ann": 1, "gpt_4": 1}
+def test_unknown_readers_are_added_when_asked(bring, folder):
+    rows, before = (
+        [("r1", "ann", "myth"), ("r1", "gpt/4", "myth")],
+        (folder / "study.toml").read_text(),
+    )
+    assert "--add-readers" in bring(rows, code=2).err
+    bring(rows, "--add-readers", "--dry-run")
+    bring([*rows, ("r1", "cy", "mith")], "--add-readers", code=2)
+    assert (folder / "study.toml").read_text() == before
+    assert bring(rows, "--add-readers", "--json").json["marks"] == {"ann": 1, "gpt_4": 1}
+    assert 'readers = ["ann", "gpt_4"]' in (folder / "study.toml").read_text()
 
 
 def test_columns_named_for_readers_need_no_option(bring):

@@ -83,9 +83,9 @@ def test_a_bad_pair_names_its_row_and_adds_nothing(bring, row, cause):
     assert stored("SELECT count(*) FROM attempts") == [(0,)]
 
 
-def test_an_empty_side_is_recorded_and_makes_no_pair(bring):
-    assert "1 row made no pair" in bring([ROWS[0], ROWS[1] | {"response_a": ""}]).err
-    assert stored("SELECT (SELECT count(*) FROM attempts), count(*) FROM pairs") == [(3, 1)]
+def test_an_empty_side_is_a_side(bring):
+    bring([ROWS[0], ROWS[1] | {"response_a": ""}])
+    assert stored("SELECT (SELECT count(*) FROM attempts), count(*) FROM pairs") == [(3, 2)]
 
 
 def test_pairs_need_a_study_that_reads_them(bring, folder):

@@ -161,7 +161,7 @@ def test_rows_that_repeat_their_item_and_model_come_in_as_any_others(bring):
 def test_a_late_fault_takes_back_every_batch_and_item(bring):
     rows = [{"id": n, "question": f"New {n}?", "response": "x"} for n in range(2100)]
     assert "already on row 7" in bring([*rows, {**rows[5], "response": "y"}], code=2).err
-    assert stored("SELECT name, rows FROM heads") == [("items", 3)]
+    assert stored("SELECT name, rows FROM heads") == [("events", 1), ("items", 3)]
 
 
 def test_a_response_is_never_overwritten(bring):
@@ -175,7 +175,7 @@ def test_a_dry_run_previews_and_adds_nothing(bring):
     ran = bring([{"question": "New?", "output": "Hello", "a": "myth"}], "--dry-run", "--marks", "a")
     assert "Hello" in ran.out and "Would add 1 response, 1 item, 1 mark by a" in ran.out
     assert "myth" not in ran.out + ran.err
-    assert stored("SELECT name, rows FROM heads") == [("items", 3)]
+    assert stored("SELECT name, rows FROM heads") == [("events", 1), ("items", 3)]
 
 
 @pytest.mark.parametrize(

@@ -207,7 +207,7 @@ def test_a_model_with_a_sides_name(bring, folder):
 
 
 def test_empty_sides_and_empty_marks_hold_nothing_back(cli, bring):
-    saved(f'{PREFERENCE}readers = ["a", "b", "c", "d"]', "study.toml")
+    saved(f'{PREFERENCE}readers = ["a", "b", "c", "d"]\nleave_out = ["empty"]', "study.toml")
     empty = {"question": "How?", "response_b": "", "mark": "a"}
     rows = [pair("x", "y", reader=r, mark=m) for r, m in (("a", "a"), ("b", "b"), ("c", ""))]
     rows += [pair("x", "z", reader="a", **empty), pair("y", "z", reader="d", **empty)]

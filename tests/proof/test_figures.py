@@ -3,10 +3,10 @@
 import json
 import shutil
 from collections import Counter
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
+from typing import get_args, get_type_hints
 
-import msgspec
 import pytest
 from sqlite_utils import Database
 
@@ -69,19 +69,19 @@ def kind_of(path):
 
 
 def fields_in(kind, seen):
-    if getattr(kind, "cls", None) in seen:
+    if kind in seen:
         return
-    if is_dataclass(getattr(kind, "cls", None)):
-        seen.add(kind.cls)
-        for field in kind.fields:
-            yield field.name
-            yield from fields_in(field.type, seen)
-    inner = [getattr(kind, name, None) for name in ("item_type", "value_type")]
-    for each in filter(None, [*inner, *getattr(kind, "types", ())]):
+    seen.add(kind)
+    if is_dataclass(kind):
+        yield from (field.name for field in fields(kind))
+        inner = [*get_type_hints(kind).values(), *kind.__subclasses__()]
+    else:
+        inner = [each for each in get_args(kind) if not isinstance(each, list)]
+    for each in inner:
         yield from fields_in(each, seen)
 
 
-FIELDS = set(fields_in(msgspec.inspect.type_info(Results), set()))
+FIELDS = set(fields_in(Results, set()))
 
 
 def test_each_kind_of_figure_is_caught_when_changed_in_every_copy(

@@ -170,7 +170,7 @@ def test_a_reader_with_a_sample_stands_outside_the_deal(folder, cli):
     [
         ("", "deal", "readers_per_row = 2"),
         ("readers_per_row = 3", "status", "more than the readers"),
-        ("readers_per_row = 1", "status", "readers_per_row"),
+        ("readers_per_row = 0.5", "status", "readers_per_row"),
         ("readers_per_row = 2", "deal --without a", "leaves only 1"),
         (FIVE, "deal --without evy", '"eve"'),
         (FIVE, "sheet -r ann --sample 3", "is dealt their rows"),

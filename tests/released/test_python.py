@@ -98,7 +98,9 @@ def test_the_fields_of_results_are_the_keys_of_the_json(name):
     assert isinstance(results.agreement, blindmark.Agreement)
     then = recorded(f"json-{name}")["stats"]
     assert [field for field in then if not hasattr(results, field)] == []
-    assert results.agreement.kappa == pytest.approx(then["agreement"]["kappa"])
+    assert (results.with_judges or results.agreement).kappa == pytest.approx(
+        then["agreement"]["kappa"]
+    )
     for reader, reading in then["readings"].items():
         assert [field for field in reading if not hasattr(results.readings[reader], field)] == []
         assert results.readings[reader].accuracy == pytest.approx(reading["accuracy"])

@@ -152,11 +152,13 @@ def test_cut_off_and_empty_replies_are_final_and_loud(cli, folder, server, canne
     assert cli("run", "--retry-failed", "--json").json["responses"] == 1
 
 
-def test_a_response_is_never_asked_again(cli, folder, server):
+def test_a_cut_off_reply_is_asked_again_only_until_it_is_on_a_sheet(cli, folder, server):
     refusal = completion(None, message={"refusal": "No."})
     server.script = lambda seen: refusal if seen.number == 1 else completion("It is", "length")
-    write_study(folder, server, 2, top=f"{OPEN}\nscore_cut_off = true")
+    write_study(folder, server, 2, top=OPEN)
     assert cli("run", "--json").json["responses"] == 2
+    assert cli("run", "--retry-failed", "--json").json["attempts"] == 1
+    cli("sheet", "-r", "a")
     assert cli("run", "--retry-failed", "--json").json["attempts"] == 0
 
 

@@ -47,7 +47,7 @@ def test_a_table_for_a_built_in_condition_changes_only_its_keys(folder):
         ('[rubric]\nmarks = [{name = "a", corect = true}]', ['Did you mean "correct"?']),
         ("[plan]\nseed = 3", ["top of the file"]),
         ('seed = "x"', ["seed", "expected int"]),
-        ('readers = ["a"]', ["two or more"]),
+        ("readers = []", ["one or more"]),
         ('readers = ["a", "A"]', ["twice"]),
         ('readers = ["a", "../b"]', ["../b"]),
         ('rubric = "myths"', ['Did you mean "myth"?']),
