@@ -161,9 +161,7 @@ class OpenStudy:
 
     def deal(self, *, without: str | Sequence[str] = ()) -> sheets.Dealt:
         """Deal the rows out again, after readers have left or joined."""
-        return sheets.deal(
-            self._context, without=[without] if isinstance(without, str) else without
-        )
+        return sheets.deal(self._context, without=_names(without))
 
     def backup(self, folder: File) -> Backup:
         """Copy the whole study to a new folder, even while it is in use."""
@@ -389,6 +387,4 @@ show_as(BenchResult, bench_sections)
 show_as(TableResult, table_sections)
 show_as(VersusResult, versus_sections)
 show_as(Agreement, lambda found: table_document(found, "rows"))
-
-
 show_as(Verification, _checks)

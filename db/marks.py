@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from blindmark.db import chain
 from blindmark.db.changes import Rubrics, note_wording, rubrics_of
 from blindmark.db.events import Kind, history
-from blindmark.db.rounds import round_of, round_seen, rounds_of
+from blindmark.db.rounds import attempts_by_round, round_of, round_seen, rounds_of
 from blindmark.db.store import Store
 from blindmark.sheets.codec import SAID, said_in, verdict_saying
 from blindmark.sheets.rows import Verdict
@@ -89,16 +89,14 @@ def standing_marks(store: Store) -> int:
 
 def looked_between(store: Store, first: str, second: str) -> set[int]:
     """The rounds in which the first reader's marks were seen before the second had given all."""
-    rounds, looks = rounds_of(store), [each.data["marks"] for each in history(store, Kind.LOOK)]
-    ends = [*(each.before["attempts"] for each in rounds[1:]), store.length("attempts")]
+    looks = [each.data["marks"] for each in history(store, Kind.LOOK)]
     query = """
         SELECT min(iif(reader = ?1, pk, NULL)), max(iif(reader = ?2, pk, NULL)) FROM standing
         WHERE reader IN (?1, ?2) AND NOT reused AND attempt > ?3 AND attempt <= ?4
     """
     found = set()
-    for round, end in zip(rounds, ends, strict=True):
-        values = first, second, round.before["attempts"], end
-        begun, ended = store.conn.execute(query, values).fetchone()
+    for number, within in attempts_by_round(store).items():
+        begun, ended = store.conn.execute(query, (first, second, *within)).fetchone()
         if begun and ended and any(begun <= look < ended for look in looks):
-            found.add(round.number)
+            found.add(number)
     return found

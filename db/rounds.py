@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import pairwise
 
 from blindmark.db.events import Event, Kind, history, log
 from blindmark.db.store import Store
@@ -60,15 +61,16 @@ def note_arrival(store: Store) -> None:
         log(store, Kind.ROUND, round=number, serial=store.last_serial(), before=before)
 
 
+def attempts_by_round(store: Store) -> dict[int, tuple[int, int]]:
+    """Each round's attempts come after the first of these, and up to the second."""
+    starts = [each.before["attempts"] for each in rounds_of(store)]
+    return dict(enumerate(pairwise([*starts, store.length("attempts")]), 1))
+
+
 def models_by_round(store: Store) -> dict[int, dict[str, int]]:
     """How many responses each model gave in each round."""
-    rounds = rounds_of(store)
-    ends = [*(each.before["attempts"] for each in rounds[1:]), store.length("attempts")]
     query = "SELECT model, count(*) FROM responses WHERE pk > ? AND pk <= ? GROUP BY 1"
-    return {
-        each.number: dict(store.conn.execute(query, (each.before["attempts"], end)))
-        for each, end in zip(rounds, ends, strict=True)
-    }
+    return {n: dict(store.conn.execute(query, at)) for n, at in attempts_by_round(store).items()}
 
 
 def unread_round(store: Store) -> int | None:

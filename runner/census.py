@@ -198,9 +198,7 @@ def _request(
 
 
 def _ask(
-    trials: list[tuple[Model, str]],
-    run: Run,
-    progress: OnProgress = unheard,
+    trials: list[tuple[Model, str]], run: Run, progress: OnProgress = unheard
 ) -> list[tuple[Reply | None, Stop | None]]:
     replies: dict[int, Reply] = {}
 

@@ -27,13 +27,7 @@ if TYPE_CHECKING:
     from blindmark.stats.bank.audit import BankAudit
 
 BLAME = "`blindmark audit` names the items to blame."
-
-
-@dataclass(frozen=True, repr=False)
-class Audited:
-    findings: "BankAudit"
-    items: list[Item]
-    study: Study
+Audited = tuple["BankAudit", list[Item], Study]
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Retired:
 def audit(context: Context) -> Audited:
     with context.store(hold_to_plan=False, collect=False) as store:
         audited = _audit(store)
-    if not audited.findings.items:
+    if not audited[0].items:
         raise BadInput("there are no items to audit", fix="Write your questions in items.csv.")
     return audited
 
@@ -79,7 +73,7 @@ def _audit(store: Store) -> Audited:
     from blindmark.stats.bank.audit import audit_bank
 
     items = list(planned_items(store).values())
-    return Audited(audit_bank(items, store.study, fixed_orders(store)), items, store.study)
+    return audit_bank(items, store.study, fixed_orders(store)), items, store.study
 
 
 def audit_in_brief(store: Store) -> tuple[bool, str]:
@@ -94,7 +88,7 @@ def audit_in_brief(store: Store) -> tuple[bool, str]:
     if known != state:
         from blindmark.analyses.audit import summary
 
-        found = _audit(store).findings
+        found, *_ = _audit(store)
         passed, text = found.passed, "\n  ".join(summary(found) if found.items else ())
         store.see("audit", msgspec.json.encode((state, passed, text)).decode())
     if text and not passed and store.study.audit.require:

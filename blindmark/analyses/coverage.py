@@ -1,7 +1,7 @@
 """What was asked, what came back, and how the choices in each condition fell."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import pandas as pd
 
@@ -215,19 +215,7 @@ def coverage(results: Coverage) -> Section:
         "coverage",
         "How the asks ended, in counts",
         ["Model", "Maker", "Condition", "Asked", "Answered", "Readable", "Rate limited", "Failed"],
-        (
-            [
-                c.model,
-                c.maker,
-                c.condition,
-                c.asked,
-                c.answered,
-                c.readable,
-                c.rate_limited,
-                c.failed,
-            ]
-            for c in results.coverage
-        ),
+        map(astuple, results.coverage),
         "An ask that got no answer is in no score.",
     )
     return section("coverage", "Coverage", shown, not_run)

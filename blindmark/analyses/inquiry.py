@@ -15,9 +15,7 @@ from blindmark.db.items import current_items
 from blindmark.db.sealed import secrets_of
 from blindmark.display import Brief
 from blindmark.progress import OnProgress, unheard
-from blindmark.report.document import (
-    Paragraph,
-)
+from blindmark.report.document import Paragraph
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts
 from blindmark.stats.figures import EACH

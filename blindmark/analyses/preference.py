@@ -15,13 +15,7 @@ from blindmark.stats.arrays import Counts, Floats
 from blindmark.stats.estimates import Estimator
 from blindmark.stats.figures import AVERAGE, Basis, Ranges, envelope, span_of
 from blindmark.stats.significance import ALPHA
-from blindmark.stats.strengths import (
-    Games,
-    ModelStanding,
-    Position,
-    position_of,
-    standings_of,
-)
+from blindmark.stats.strengths import Games, ModelStanding, Position, position_of, standings_of
 from blindmark.study.figures import measure_of
 from blindmark.text import some
 

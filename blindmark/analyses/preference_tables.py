@@ -18,9 +18,7 @@ from blindmark.report.document import (
 )
 from blindmark.report.wording import not_applicable, span
 from blindmark.stats.figures import AVERAGE
-from blindmark.stats.strengths import (
-    IN_A_CROWD,
-)
+from blindmark.stats.strengths import IN_A_CROWD
 from blindmark.text import count, some
 
 _MOST_REASONS = 3

@@ -23,12 +23,12 @@ def audit(json: Json = False) -> None:
     from blindmark.report.render.terminal import print_sections
 
     with working("Auditing") as context:
-        audited = plan.audit(context)
+        findings, items, study = plan.audit(context)
     if json:
-        print_json(audited.findings)
+        print_json(findings)
     else:
-        print_sections(console(), audit_document(audited.findings, audited.items, audited.study))
-    raise typer.Exit(0 if audited.findings.passed else 1)
+        print_sections(console(), audit_document(findings, items, study))
+    raise typer.Exit(0 if findings.passed else 1)
 
 
 def seal(json: Json = False) -> None:

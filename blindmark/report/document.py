@@ -199,11 +199,7 @@ def section(id: str, title: str, *blocks: Block | str | None) -> Section:
 
 
 def table(
-    id: str,
-    title: str,
-    columns: Iterable[str],
-    rows: Iterable[Iterable[Any]],
-    note: str = "",
+    id: str, title: str, columns: Iterable[str], rows: Iterable[Iterable[Any]], note: str = ""
 ) -> Grid:
     """A table whose bare text, counts and None become cells."""
     return Grid(id, title, tuple(columns), tuple(tuple(map(cell, row)) for row in rows), note)

@@ -22,11 +22,7 @@ def _models(results: Results) -> Section | None:
 
 
 # In the order printed. One that does not apply gives None, or a section with a reason.
-_PARTS: tuple[Callable[[Results], Section | None], ...] = (
-    summary.summary,
-    _models,
-    pool_in_brief,
-)
+_PARTS: tuple[Callable[[Results], Section | None], ...] = (summary.summary, _models, pool_in_brief)
 # The most rows of a table, warnings, and characters of a paragraph, from roomy to tight.
 _SIZES = (
     *((rows, 12, 600) for rows in (40, 30, 20, 15, 10, 6)),

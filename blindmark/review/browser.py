@@ -43,10 +43,7 @@ class Browser(Frame):
     ) -> None:
         super().__init__()
         # Two responses need the width that the list would take.
-        self.HORIZONTAL_BREAKPOINTS = [
-            (0, "-narrow"),
-            (90 + 60 * rubric.responses, "-wide"),
-        ]
+        self.HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (90 + 60 * rubric.responses, "-wide")]
         self._title, self._keys, self._tabs = title, keys, tabs
         self._criteria = [each.name for each in rubric.required]
         self.place, self.trail = Place(tabs[0]), list[Place]()

@@ -79,4 +79,4 @@ def test_no_more_files_come_to_ask_whether_a_rubric_has_one_criterion_or_rows_ar
         r"|\.(responses|sides) [<>=]=? [12]|rivals?(\[\w+\])? (>= 0|< 0)|noun == .pair"
         r"|(each|main|asked|criterion|\])\.title\b|\btitled\(results|len\(rubric.required\) > 1"
     )
-    assert 0 < len(knowing) <= 52, sorted(knowing)
+    assert 0 < len(knowing) <= 51, sorted(knowing)

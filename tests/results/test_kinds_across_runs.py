@@ -40,7 +40,7 @@ def test_a_move_is_found_and_drawn_within_its_chart(cli, tmp_path, kind, usual, 
     found = cli("trend", *runs, "--json", "--html", tmp_path / "trend.html").json["models"]["zebra"]
     assert found["readings"]["a"]["move"] == pytest.approx(move)
     assert found["call"] == ("slipped" if "prefer" in kind else "higher" if move > 0 else "lower")
-    said = cli("compare", *runs[1:]).out + cli("trend", *runs).out
+    said = cli("compare", *runs[1:]).out + cli("trend", *runs, "--condition", "open").out
     page = (tmp_path / "trend.html").read_text()
     assert "accuracy" not in (said + page).lower().replace("table-accuracy", "")
     assert "█" * 21 not in said

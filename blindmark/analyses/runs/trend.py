@@ -28,7 +28,7 @@ from blindmark.report.document import (
 from blindmark.report.wording import ends_in_words, gap_unit_of, unit_of
 from blindmark.rubric.measures import Measure
 from blindmark.study.secrecy import SEALED_QUESTION
-from blindmark.text import capital, count, some
+from blindmark.text import capital, count, fold, some
 
 _BAR = 20
 
@@ -100,10 +100,11 @@ def _condition(records: Sequence[RunRecord], wanted: str | None) -> str:
     in_order = [name for name in (*records[-1].store.study.ask, *sorted(shared)) if name in shared]
     if not in_order:
         raise BadInput("these runs have no condition in common", fix="Name runs of one study.")
-    if wanted and wanted not in shared:
+    spelt = {fold(name): name for name in shared} | {name: name for name in shared}
+    if wanted and not spelt.keys() & {wanted, fold(wanted)}:
         cause = f'not every run has responses in the condition "{wanted}"'
         raise BadInput(cause, fix=suggest(wanted, in_order))
-    return wanted or in_order[0]
+    return spelt.get(wanted) or spelt[fold(wanted)] if wanted else in_order[0]
 
 
 def spans(model: ModelTrend) -> dict[str, tuple[float, float]]:
