@@ -18,7 +18,7 @@ from blindmark.db.store import Store
 from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.stats.answers import Answers
 from blindmark.stats.arrays import Counts, Floats, mask
-from blindmark.stats.figures import question_gaps
+from blindmark.stats.figures import AVERAGE, question_gaps
 from blindmark.stats.resampling import settled
 from blindmark.stats.significance import TINY
 from blindmark.study.figures import measure_of
@@ -147,11 +147,11 @@ def _piloted(store: Store, measure: Measure, known: Known) -> Known:
 
 def _gaps(answers: Answers, measure: Measure, which: Selection, known: Known) -> Known:
     """Between the study's two conditions if it has them, and otherwise between its models."""
-    values = answers.values(measure)
-    gaps = [
-        question_gaps(answers.questions, values.of(r), *answers.matched, matched=True)
-        for r in answers.readers
-    ]
+    values, by_average = answers.values(measure), answers.calls == AVERAGE
+    leading = [answers.averaged(values).average] if by_average else map(values.of, answers.readers)
+    readable = ~answers.unreadable[np.array(answers.matched)].any(axis=0)
+    first, second = (rows[readable] for rows in answers.matched)
+    gaps = [question_gaps(answers.questions, each, first, second, matched=True) for each in leading]
     if answers.paired and (gaps := [each for each in gaps if len(each) > 1]):
         widest = max(gaps, key=lambda each: each.var(ddof=1))
         return known.told(
@@ -162,9 +162,8 @@ def _gaps(answers: Answers, measure: Measure, which: Selection, known: Known) ->
         )
     scope = scope_of(answers, ["model"], which)
     questions, models = scope.measured.questions, answers.models.codes[scope.responses]
-    variances = [
-        _between_models(each, questions, models) for each in scope.measured.readings.values()
-    ]
+    readings = (scope.measured.averaged if by_average else scope.measured).spanned
+    variances = [_between_models(each, questions, models) for each in readings.values()]
     variance = max((each for each in variances if each is not None), default=None)
     return known.told("the gaps between models so far", variance=variance)
 

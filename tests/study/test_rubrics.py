@@ -45,4 +45,4 @@ def test_init_writes_a_ready_made_rubric_out_to_edit(cli, folder, name):
     cli("init", "--rubric", name, "--model", "m")
     study = load_study(folder)
     assert (study.rubric, study.ask) == (BUILT_IN[name], ("OPEN",))
-    assert study.show == ("passages",) * (name == "faithfulness")
+    assert study.show == {"faithfulness": ("passages",), "agent": ("system",)}.get(name, ())
