@@ -3,8 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
+from textual.cache import LRUCache
 from textual.content import Content
+from textual.geometry import Region
 from textual.reactive import reactive
+from textual.strip import Strip
 from textual.widget import Widget
 
 from blindmark.marker.session import Session
@@ -58,6 +61,7 @@ class RubricKeys(Widget):
         self._answers: Mapping[str, Value] = {}
         self._step: Criterion | None = None
         self._guidance = ""
+        self._drawn: LRUCache[object, list[Strip]] = LRUCache(64)
 
     def show(
         self,
@@ -79,6 +83,13 @@ class RubricKeys(Widget):
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
         return max((len(self._grid(each, width)) for each in self._criteria), default=0)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Row after row goes through the same few looks, so each is drawn once."""
+        content, frame = self.render(), (self._part, self.outer_size, crop, self.visual_style)
+        if (look := (content.plain, *content.spans, self.size, frame)) not in self._drawn:
+            self._drawn[look] = super().render_lines(crop)
+        return self._drawn[look]
 
     def render(self) -> Content:
         if not self._step:
