@@ -108,7 +108,8 @@ class Quotations(Criteria):
 
 def every_agreement(results: Criteria) -> list[Agreement]:
     on_criteria = (each.agreement for each in results.criteria.values())
-    return [results.agreement, *results.other_agreement.values(), *on_criteria]
+    judged = filter(None, [results.with_judges])
+    return [results.agreement, *results.other_agreement.values(), *on_criteria, *judged]
 
 
 def _quote(inquiry: Inquiry, subject: Subject) -> Quote:

@@ -207,7 +207,8 @@ def test_an_export_with_criteria_and_a_pilot_imports_with_the_same_figures(cli, 
 def test_every_table_in_the_store_is_exported_unless_no_result_rests_on_it(study):
     with open_store(study) as store:
         tables = set(Database(store.conn).table_names())
-    assert tables - set(TABLES) == {"identity", "heads", "seen", "pauses", "batched"}
+    # Pictures are exported as files.
+    assert tables - {*TABLES, "pictures"} == {"identity", "heads", "seen", "pauses", "batched"}
 
 
 @pytest.mark.parametrize("ending", ["html", "md"])

@@ -107,7 +107,7 @@ def test_a_spreadsheet_has_a_column_for_each_criterion_and_shown_column(cli, stu
     found = frames(study).responses.set_index("id")[["answer:helpful:a", "answer:faults:a"]]
     changed = ("zebra", "yak")[int(response[-3])] + f"-{response[-1]}"
     assert found.loc[changed].tolist() == [5, ("made up", "off topic")]
-    assert found.drop(changed).to_numpy().tolist() == [["2", "[]"]] * 5
+    assert found.drop(changed).to_numpy().tolist() == [[2, ()]] * 5
     cli("sheet", "--reader", "a", "--out", "again.xlsx")
     assert cli("collect", "again.xlsx", "--json").json["sheets"][0]["entries"] == 0
 

@@ -156,6 +156,9 @@ def shape(value):
 
 def lost_paths(then, now):
     """The paths of `then` that `now` lacks, or fills with another type."""
+    if isinstance(now, dict) and now.get("with_judges"):  # which the changelog says has moved
+        main = {"agreement": now["with_judges"]}
+        now = now | main | {"criteria": {"mark": now["criteria"]["mark"] | main}}
     found, lost = shape(now), []
     for path, types in shape(then).items():
         if {"reasons", "left_out"} & set(path[:-1]):  # keyed by what had to be said

@@ -25,9 +25,6 @@ def changed_values(then, now, path=""):
 @pytest.mark.parametrize(("study", "command"), OUTPUTS)
 def test_every_path_is_kept_with_its_type(study, command):
     then, now = recorded(f"json-{study}")[command], made(study)[1][command]
-    if isinstance(now, dict) and now.get("with_judges"):  # as the changelog says
-        main = {"agreement": now["with_judges"]}
-        now = now | main | {"criteria": {"mark": now["criteria"]["mark"] | main}}
     assert lost_paths(then, now) == []
 
 
