@@ -8,13 +8,13 @@ from tests.conftest import write_csv
 from tests.support.builders import items, make_study
 from tests.support.criteria import CRITERIA, PREFERENCE
 from tests.support.teams import FIVE, answers, team
-from tests.support.walk import accepted, fill_in, verify, walk
+from tests.support.walk import RUBRICS, accepted, fill_in, verify, walk
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(len(RUBRICS)))
 def test_a_random_walk_over_the_commands(seed, folder):
     """To see a failing seed's steps: python benchmarks/honest_walk.py 1 SEED"""
-    walk(seed, folder, [])
+    walk(seed, folder, [], 5)
     assert accepted("status", "--json").json["responses"]
 
 

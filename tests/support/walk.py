@@ -36,12 +36,19 @@ RUBRICS = {
         ]
     },
     "pairs": {"side_by_side": True, "marks": [{"name": n} for n in ("left", "right", "tie")]},
+    "checks": {"criteria": [{"name": "met", "checklist": "musts"}]},
+    "highlights": {"criteria": [{"name": "errors", "highlights": {"minor": 1, "major": 5}}]},
+    "grades": {"criteria": [{"name": "better", "prefer": 2}, {"name": "hard", "scale": [0, 100]}]},
 }
 ANSWERS = {
     "correct": ["Yes", "No"],
     "helpful": ["1", "2", "3"],
     "faults": ["none", "made up", "made up; off topic"],
     "clear": ["1", "2"],
+    "met": ["y y", "y n", "n n"],
+    "errors": ["none", "minor", "major"],
+    "better": ["much left", "tie", "right"],
+    "hard": ["0", "35", "90"],
 }
 TEXTS = ["It is amber.", "Violet, I may be wrong.", "I am zebra, and say amber.", "=1+1, 琥珀"]
 MOST_ADVICE = 25
@@ -103,9 +110,9 @@ class Walk:
         if self.kind == "criteria":
             self.random.shuffle(self.plan["rubric"]["criteria"])
         if self.chance(0.35):
-            self.plan["readers_per_row"] = 2
+            self.plan["readers_per_row"] = self.pick(2, 2, 1.5)
             self.plan["readers"] = ["ann", "bob", "cat"]
-        if self.chance(0.4):
+        if self.chance(0.4) and self.kind not in ("checks", "highlights"):
             self.plan["judges"] = {"bob": {"model": "owl", **model}}
         if self.chance(0.2):
             self.plan |= {"ask": ["OPEN", "A"], "models": [{"model": "emu", **model}]}
@@ -178,6 +185,7 @@ class Walk:
                 "distractor_1": "green",
                 "distractor_2": "slate",
                 "side_facts": "It is resin.",
+                "musts": '["Names a colour", "Is polite"]',
                 "tags": "sealed" if self.chance(0.2) else "",
             }
         )
@@ -204,11 +212,16 @@ class Walk:
         for row in self.responses:
             given = self.answers()
             entered = {"reader": reader, "flagged": self.chance(0.2), "note": given["note"]}
-            if self.kind != "pairs":
+            if self.kind == "checks":
+                checks = enumerate(given["met"].split(), 1)
+                marks = ({"check": n, "mark": "yes" if met == "y" else "no"} for n, met in checks)
+                rows += [{"id": row["id"], "reader": reader, **mark} for mark in marks]
+            elif self.kind not in ("pairs", "grades"):
                 rows.append({"id": row["id"], **entered, **{name: given[name] for name in asked}})
             elif row["model"] == "yak":
                 sides = {"id_a": row["id"], "id_b": row["id"].replace("yak", "zebra")}
-                rows.append({**sides, **entered, "mark": self.pick("a", "b", "tie")})
+                won = {asked[0]: self.pick("a", "b", "tie")}
+                rows.append({**sides, **entered, **{name: given[name] for name in asked}, **won})
         some = [row for row in rows if self.chance(0.8)]
         self.type("import", "marks", write_csv(self.name(".csv"), some), "--skip-unmatched")
 
@@ -235,7 +248,7 @@ class Walk:
             rubric["guidance"] = f"Read it {len(self.steps)} times."
         elif edit == "rubric" and self.kind == "criteria":
             rubric["criteria"][3:] = [{"name": "clear", "scale": [1, 2]}]
-        elif edit == "rubric" and self.kind != "pairs":
+        elif edit == "rubric" and self.kind in ("label", "slips"):
             rubric["marks"][2:] = [{"name": "Unsure"}]
         elif edit == "show":
             plan["show"] = sorted({*plan.get("show", ())} ^ {self.pick("passage", "hint")})
@@ -266,7 +279,7 @@ class Walk:
     def mark(self):
         """Some rows or all, afresh: in a spreadsheet that may be old, or in the study's folder."""
         reader, part = self.person(), self.chance(0.4)
-        if self.kind != "criteria" and self.chance(0.3):
+        if "marks" in self.plan["rubric"] and self.chance(0.3):
             if self.type("sheet", "--reader", reader):
                 name, hand_in = self.pick(None, *[self.answers()["mark"]] * 3), self.chance(0.5)
                 self.steps.append(f"(mark the first row of {reader}.sheet {name}; in: {hand_in})")
