@@ -83,7 +83,7 @@ def test_taps_and_a_drag_highlight_on_the_page(page, visit):  # noqa: F811
     box = word("gut").bounding_box()
     tab.page.mouse.move(box["x"] + box["width"] / 3, box["y"] + 5)
     tab.page.mouse.down()
-    tab.page.mouse.move(box["x"] + box["width"] + 20, box["y"] + 5, steps=3)
+    tab.page.mouse.move(box["x"] + box["width"] - 1, box["y"] + 5, steps=3)
     tab.page.mouse.up()
     tab.page.get_by_role("button", name="non-translation").click()
     assert on_page(tab) == [[("major", "Das** ist"), ("non-translation", "ut")]]
