@@ -25,10 +25,13 @@ Rubrics = Mapping[str, Rubric]
 _NO_CHANGE = ("plan", "prompts", "judge_prompts")
 
 
-def note_changes(store: Store, *, amended: Collection[str] = ()) -> None:
+def note_changes(
+    store: Store, *, amended: Collection[str] = (), idle: Collection[str] = ()
+) -> None:
     """Log how the settings and items differ from when the study was last opened.
 
-    Every command passes here, so the usual case is quick. `amended` changes are logged already.
+    Every command passes here, so the usual case is quick. `amended` changes are logged already, and
+    `idle` readers are not missed.
     """
     items = store.length("items")
     state = sha256(msgspec.json.encode((items, store.study))).hexdigest()
@@ -42,7 +45,8 @@ def note_changes(store: Store, *, amended: Collection[str] = ()) -> None:
         if store.length("attempts"):
             known = set(amended)
             lines = [line for line in _differences(store, before, settings) if line not in known]
-            log_change(store, lines, _dropped(store, before["settings"]["readers"]))
+            readers = [name for name in before["settings"]["readers"] if name not in idle]
+            log_change(store, lines, _dropped(store, readers))
         store.see("settings", json.dumps({"settings": settings, "items": items}))
         store.see("changes", state)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from blindmark.actions.context import Context
+from blindmark.db.changes import note_changes
 from blindmark.db.events import Kind, latest
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
@@ -124,6 +125,7 @@ def _add(context: Context, store: Store, opened: Opened, add: _Add, on_open: OnO
         raise
     if store.study.readers != readers and not opened.options.dry_run:
         write_readers(store.folder, store.study.readers)
+        note_changes(store, idle=readers)
     for warning in outcome.warnings:
         context.warn(warning)
     found: dict[str, Any] = vars(outcome) | {

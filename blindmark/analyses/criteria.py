@@ -161,6 +161,7 @@ def overview(results: Criteria) -> Grid | None:
     rows = [
         row
         for name, each in criteria.items()
+        if any(figure.leading(results.calls)[0] for figure in (each, *each.marks.values()))
         for row in _rows(results.asked[name], each, results.calls)
     ]
     rows += [_row(f"Rate of {name}", each, results.calls) for name, each in rates.items()]

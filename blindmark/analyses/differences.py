@@ -56,12 +56,9 @@ def bench_result(store: Store, criterion: str | None) -> BenchResult:
 
 
 def _differing(bencher: Bencher, judge: str) -> list[int]:
-    lines, category = (
-        bencher.beside(judge, bencher.versions[judge].used),
-        bencher.criterion.category,
-    )
+    lines, said = bencher.beside(judge, bencher.versions[judge].used), bencher.criterion.write
     lines = lines[lines["judged"].notna()].sort_values("on", key=lambda on: on != PILOT)
-    apart = lines["judged"].map(category) != lines["answer"].map(category)
+    apart = lines["judged"].map(said) != lines["answer"].map(said)
     return list(dict.fromkeys(lines["row"][apart]))
 
 

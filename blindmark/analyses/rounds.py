@@ -113,9 +113,16 @@ class Timeline:
         again = self.repeats[round].marks
         both = again[again["reader"] == reader].merge(self.answers.marks, on=["subject", "reader"])
         same = both["mark_x"].astype("str") == both["mark_y"].astype("str")
-        drift = self.drift(measure, [reader], [round])
+        answers, drift = self.answers, self.drift(measure, [reader], [round])
+        if (main := answers.rubric.main).unit:  # there is more to agree on than the row's mark
+            then, now = (
+                each.given_by(reader, answers.part, main)[both["subject"].to_numpy()]
+                for each in (answers, self.repeats[round])
+            )
+            units = (zip(*map(main.units, two), strict=True) for two in zip(then, now, strict=True))
+            same = pd.Series([a == b for row in units for a, b in row])
         agreement = float(same.mean()) if len(same) else None
-        return Stint(len(own) - reused, reused, len(same), agreement, drift.mean, drift.interval)
+        return Stint(len(own) - reused, reused, len(both), agreement, drift.mean, drift.interval)
 
     def unread_changes(self) -> Iterator[tuple[list[str], int]]:
         """Readers who reuse marks in the last round, and left so many rows of their questions."""

@@ -201,6 +201,7 @@ def test_a_second_reader_who_chose_the_failures_moves_no_figure(folder):
 def test_one_reader_is_a_study_with_a_serious_limit(cli, folder):
     study = study_with(folder, RIGHT, [("m", q, "ann", right(q)) for q in range(12)])
     assert 'readers = ["ann"]' in (folder / "study.toml").read_text()
+    assert "early" not in " ".join(limits(study.results()).values())
     assert "read-once" in limits(study.results()) and "91.7%" in cli("stats", "--full").out
     cli("report", "report.html")
     assert verifies(study)

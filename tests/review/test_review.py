@@ -90,7 +90,7 @@ def test_a_confusion_cell_opens_its_rows_and_escape_goes_back(four_options):
 
 
 def test_each_pair_of_readers_and_each_rubric_has_its_confusion_table(cli, folder):
-    first, second, fourth = screens(published.three_readers(cli, folder), "3", "s", "s s")
+    first, second, fourth = screens(published.three_readers(cli, folder), "3", "s s", "s s")
     assert "↓ a   → b" in first
     assert "→ c (model-labelled)" in second
     assert "Rubric: premise" in fourth

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
+import blindmark
 from blindmark.actions.study import open_store
 from blindmark.db.events import Kind, latest, log
 from tests.conftest import write_csv
+from tests.support.criteria import answer_sheet
 from tests.support.teams import mark
 from tests.support.weeks import Weeks, honestly
 
@@ -193,3 +195,17 @@ def test_verify_fails_a_mark_that_was_reused_for_another_answer(weeks, cli, fold
         [[attempt, key, *rest], *_] = latest(store, Kind.REUSE, reader="a").data["rows"]
         log(store, Kind.REUSE, reader="a", round=2, rows=[[attempt + 5, key, *rest]])
     assert "which is not the same row" in " ".join(cli("verify", code=1).out.split())
+
+
+def test_a_checklists_repeats_agree_check_by_check(folder):
+    (folder / "study.toml").write_text('[[rubric.criteria]]\nname = "met"\nchecklist = "musts"')
+    study = blindmark.open_study(folder)
+    for week, answer in enumerate((("yes", "yes"), ("yes", "no"))):
+        rows = [{"question": f"Q{n}?", "response": f"Week {week}, {n}."} for n in range(8)]
+        study.add_responses([row | {"model": "bot", "musts": '["One", "Two"]'} for row in rows])
+        for reader in "ab":
+            answer_sheet(folder, reader, lambda row, answer=answer: {"met": answer})
+        results = study.results()
+    again = results.rounds[1].readers["a"]
+    assert (again.repeats, again.agreement, again.drift) == (2, 0.5, -0.5)
+    assert study.verify().passed

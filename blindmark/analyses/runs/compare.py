@@ -241,7 +241,8 @@ def _scores(comparison: Comparison) -> Iterator[Block]:
             for names, each in cells
         ),
         "Differences are the second arm less the first, in points for a rate. The noise floor is "
-        "the most that one item is worth. Reaching it is no test of significance.",
+        "what one item is worth, from one end of the scale to the other. "
+        "Reaching it is no test of significance.",
     )
     spread = [
         (*names, size(each.first.sd, names[1]), size(each.second.sd, names[1]))

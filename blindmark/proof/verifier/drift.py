@@ -37,12 +37,19 @@ def stint(who: Readership, again: Readership, reader: str, number: int) -> Row:
         for row, mark in again.given[reader].items()
         if row in first
     ]
+    repeats, main = len(same), who.rubric.get("criteria", [{}])[0]
+    if main.get("checklist") and not who.paired:
+        both = (row for row in again.given[reader] if row in first)
+        checks = (
+            zip(*(each.answer(reader, row, main["name"]) for each in (who, again))) for row in both
+        )
+        same = [a == b for row in checks for a, b in row]
     then, now = (each.values(who.measure, reader) for each in (who, again))
     rows = [row for row in now if row in then and row in who.main and not who.paired]
     moves = who.by_question((row, now[row] - then[row]) for row in rows)
     reused = sum(map(study.is_reused, own))
     return {
-        **{"marks": len(own) - reused, "reused": reused, "repeats": len(same)},
+        **{"marks": len(own) - reused, "reused": reused, "repeats": repeats},
         "agreement": mean(same) if same else None,
         "drift": mean(map(mean, moves.values())) if moves else None,
     }

@@ -156,7 +156,7 @@ class Readership:
         mark = names_in(first)[0]
         return own_measure(first) or next(iter(self.rates.values()), share_of(mark, first, [mark]))
 
-    def answer(self, reader: str, row: int, criterion: str) -> Any:
+    def answer(self, reader: str, row: Any, criterion: str) -> Any:
         return self.study.answers_of(self.study.standing.get((reader, row))).get(criterion)
 
     def checks(self, criterion: Row, row: Any) -> list[Row]:
