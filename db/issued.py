@@ -168,7 +168,7 @@ def live_tokens(store: Store, reader: str) -> list[str]:
 
 def live_rows(store: Store, reader: str, batch: int = 0) -> Iterable[Any]:
     """The token, part, question, item version, response and further panes of each row."""
-    shown = "token, part, question, issued.version, coalesce(issued.response, row.text), more"
+    shown = "token, part, question, issued.version, coalesce(issued.response, row.text, ''), more"
     if batch:
         return store.conn.execute(f"SELECT {shown} {_OF_A_BATCH}", (reader, batch))
     return store.conn.execute(f"SELECT {shown} {_LIVE}", (reader,))

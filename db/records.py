@@ -62,7 +62,8 @@ _LISTS = {
     "mark_history": f"{_WITH_ASK.format('marks', 'attempts')} ORDER BY marks.pk",
     "key": "SELECT reader, batch, token, id, item, model, condition, repetition, masked, swapped,"
     f" {_OTHER} {_ISSUED} ORDER BY issued.pk",
-    "sheet": "SELECT batch, token, part, question, coalesce(response, text) AS response, item,"
+    "sheet": "SELECT batch, token, part, question, coalesce(response, text, '') AS response,"
+    " item,"
     f" more, issued.version {_ISSUED} WHERE reader = ? ORDER BY issued.pk",
     "pairs": """
         SELECT pairs.pk, one.item, one.id AS id_a, other.id AS id_b, one.model AS model_a,

@@ -128,6 +128,14 @@ def test_an_empty_side_loses_its_pairs(folder):
     assert values(voted(folder, votes).table())["mute"] == 0.25
 
 
+def test_a_sheet_of_pairs_with_an_empty_side_verifies(folder):
+    asks = [(model, 0, None, None) for model in ("x", "mute")]
+    study = study_with(folder, PAIRS, asks, response=lambda m, q: "" if m == "mute" else "Yes.")
+    [row] = issued(folder)[1]
+    assert {pane.text for pane in row.panes[-2:]} == {"Yes.", "[no text]"}
+    assert study.verify().passed
+
+
 THREE = {
     "A": {"ann": "544354", "bob": "443343", "cy": "433244"},
     "B": {"ann": "332332", "bob": "343233", "cy": "432234"},

@@ -110,7 +110,7 @@ def recomputed(study: Evidence) -> Row:
         "span": span([stated["readings"][reader] for reader in readers]),
         "envelope": recount.envelope(scores, recount.ends(scores)),
         "both_readers": recount.came_apart(scores),
-        "misses": misses(recount, who.active),
+        "misses": misses(recount, who.active, marking),
         **ask_figures(study, replies),
         **history_figures(study),
     }

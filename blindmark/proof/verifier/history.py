@@ -115,7 +115,7 @@ def history_figures(study: Evidence) -> Row:
     }
 
 
-def misses(recount: Recount, readers: list[str]) -> Row:
+def misses(recount: Recount, readers: list[str], together: list[str]) -> Row:
     """Each model's misses, under a rubric whose readers also tick slips."""
     study = recount.study
     parts = [recount.main, *sorted({each.part for each in recount.replies if each.part})]
@@ -156,7 +156,9 @@ def misses(recount: Recount, readers: list[str]) -> Row:
             "searched": sum(column("web_search")),
             "search_noted": len(column("web_search")),
             "cite_own_sites": sum(study.scanned[each.ask.id].cites for each in rows),
-            "second_reading": second_reading([each.marks for each in rows], readers),
+            "second_reading": second_reading(
+                [{r: e.marks[r] for r in together if r in e.marks} for e in rows], together
+            ),
             "readings": {reader: reading(some, reader) for reader, some in marked.items() if some},
         }
 

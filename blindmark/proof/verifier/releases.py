@@ -57,7 +57,7 @@ RELEASES = {
             preference.readings.*.strength preference.readings.*interval
         """,
         "for judges": """
-            *agreement second_reading basis readings own_rows span envelope both_readers headline
+            *agreement *second_reading basis readings own_rows span envelope both_readers headline
             pool by_model versus criteria rates preference
         """,
     },

@@ -72,7 +72,7 @@ def shown_beside_sources(
         shown = behind[0].text if row.response is None else row.response
         yield less_notice(shown, behind[0]), behind[0].text
     else:
-        yield row.response, ""
+        yield row.response or "", ""
     for pane in panes:
         ask = behind[-1 if pane.get("side") == "right" else 0]
         columns, turns = study.context_of(ask, study.versions[row.version])
