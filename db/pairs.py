@@ -101,7 +101,7 @@ def pairing_fault(store: Store) -> BadInput | None:
     if models and baseline and baseline not in models:
         cause = f'the baseline "{baseline}" has no response to set beside the others'
         return BadInput(cause, where="[pairing]", fix=suggest(baseline, models))
-    if models and not paired:
+    if models and not any(models.values()):
         return BadInput(
             "there is no pair to mark: no item was answered by two models in the same condition",
             fix="Add another model's responses, or bring pairs with `blindmark import pairs FILE`.",

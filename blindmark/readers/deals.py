@@ -182,7 +182,7 @@ def deal_rows(store: Store, *, without: Collection[str] = (), take_in: bool = Fa
         hands.share_with(joined, [_ids(group) for group in in_turn(models)])
         deal = Deal({r: len(rows) for r, rows in hands.added.items() if rows}, dict(hands.taken))
         leaving = [reader for reader in left if reader not in before["left"]]
-        if deal.added or leaving or joined or (last and last.data["basis"] != basis):
+        if deal.added or leaving or joined or not last or last.data["basis"] != basis:
             state = {"readers": readers, "left": left, "withdrawn": sorted(hands.withdrawn)}
             about = {"without": leaving, "joined": joined, "moved": hands.taken.total()}
             log(store, Kind.DEAL, private=None, basis=basis, turn=turn, **state, **about)
