@@ -120,8 +120,10 @@ def has_handed_in(store: Store, reader: str) -> bool:
         return not share or (marked == share and not any(batch.data["rows"] for batch in later))
     through = hand_in.data["through"] if hand_in else 0
     unread = """
-        SELECT 1 FROM due WHERE serial > ? AND (pk, key) NOT IN (
-            SELECT attempt, key FROM carried WHERE reader = ? AND reused) LIMIT 1
+        SELECT 1 FROM due WHERE serial > ?1 AND (pk, key) NOT IN (
+            SELECT attempt, key FROM carried WHERE reader = ?2 AND reused)
+        AND NOT EXISTS (SELECT 1 FROM marks WHERE (reader, attempt, key) = (?2, due.pk, due.key)
+            AND entry IS NULL AND mark IS NOT NULL) LIMIT 1
     """
     if store.one(unread, through, reader):
         # In a team whose marks were imported, later rows may be the others' share.

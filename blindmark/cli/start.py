@@ -28,7 +28,7 @@ def init(
         str | None, typer.Option(metavar="URL", help="Any other endpoint, or an Azure resource.")
     ] = None,
     reader: Annotated[
-        list[str] | None, typer.Option(metavar="R", help="A reader's name. Give two or more.")
+        list[str] | None, typer.Option(metavar="R", help="A reader's name. Give one for each.")
     ] = None,
     rubric: Annotated[
         str | None,

@@ -86,7 +86,7 @@ def _with_remarks(held: MarkRecord, new: MarkRecord) -> MarkRecord:
 _BATCH = 2000  # marks that are checked and then written together
 _DETAILS = ("note", "flagged", "slips", "judge", "late")
 _WARNINGS = {
-    "unmarkable": "{} left out: readers mark open responses, not choices or asks with no text.",
+    "unmarkable": "{} left out: readers mark open responses, not choices or asks that failed.",
     "repeated": "{} counted once: the file gives the same reader's mark for that response twice.",
     "changed": "{} differed from what the same reader gave before. Both are kept on the record.",
     "outdated": "{} not restored: the same reader has given another since. "
