@@ -77,7 +77,7 @@ def true_kappa(noise):
 KAPPAS = {noise: true_kappa(noise) for noise in (3, 8, 20)}
 
 
-@check("Kappa from 0 to 100", 90, is_interval=True, questions=QUESTIONS, noise=tuple(KAPPAS))
+@check("Kappa from 0 to 100", 250, is_interval=True, questions=QUESTIONS, noise=tuple(KAPPAS))
 def slider_kappa(random, estimator, questions, noise):
     first, second = slid(random, (questions, 2), noise)
     return holds(kappa_interval(first, second, 101, estimator, "linear"), KAPPAS[noise])

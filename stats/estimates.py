@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 from blindmark.rubric.measures import RATE, Ends
 from blindmark.stats.arrays import Counts, Floats
@@ -18,6 +18,7 @@ from blindmark.stats.resampling import kinds_of, middle_95, settled, weighted_su
 from blindmark.stats.significance import TINY, SignTest, flip_p
 from blindmark.study.settings import Study
 
+_LONGEST_SHORT_SCALE = 10
 NO_ROWS = "no row has a value"
 ONE_QUESTION = "one question is too few to resample"
 
@@ -117,6 +118,11 @@ class Estimator:
             units = np.column_stack([totals, sizes])
             interval = self.interval(value, ratio, units, made_up, np.full(2, 1 / 2))
         se = settled(np.sqrt(((totals - value * sizes) ** 2).sum()) / n)
+        if self.bottomless or ends[1] - ends[0] > _LONGEST_SHORT_SCALE:
+            # A made-up question so far below the rest would pull the upper end down too.
+            half = stdtrit(len(sizes) - 1, 0.975) * se * np.sqrt(len(sizes) / (len(sizes) - 1))
+            low, high = (settled(np.clip(value + way * half, *ends)) for way in (-1, 1))
+            interval = min(interval[0], low), max(interval[1], high)
         value, low, high = (max(each, floor) for each in (value, *interval))
         return Estimate(n, len(sizes), total, value, (low, high), se, {})
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.stats
 from pytest import approx
 from statsmodels.api import OLS
 from statsmodels.stats.proportion import proportion_confint
@@ -118,3 +119,10 @@ def test_any_statistic_of_sums_has_an_interval():
 def test_the_order_of_the_rows_moves_no_estimate():
     values, codes = clustered(30)
     assert estimator.mean(values[::-1], 29 - codes[::-1]) == estimator.mean(values, codes)
+
+
+def test_a_long_scales_interval_holds_the_t_interval():
+    values = np.array([100, 99, 97, 96, 95, 98, 100, 92, 97, 96.0])
+    low, high = estimator.mean(values, np.arange(10), (0, 100)).interval
+    usual = scipy.stats.ttest_1samp(values, 0).confidence_interval()
+    assert low < usual.low and high == approx(usual.high)
