@@ -33,8 +33,15 @@ def rows_used(results: Results) -> int:
 
 def _shared(results: Results) -> int:
     if results.calls == AVERAGE:
-        return marked(results)
+        people = _people(results)
+        return results.readers[people[0]].marks if len(people) == 1 else marked(results)
     return results.pool.rows if results.pool else results.basis.rows
+
+
+def _people(results: Results) -> list[str]:
+    return [
+        name for name, each in results.readers.items() if each.marks > sum(each.judges.values())
+    ]
 
 
 def _ranges(results: Results) -> Ranges:
@@ -120,10 +127,16 @@ def overall(results: Results) -> Iterator[str]:
     if used < whole:
         why = "those that every reader marked" if results.own_rows else "under the main rubric"
         why = "those with two readings" if results.pool else why
+        if results.calls == AVERAGE:
+            why = f"those that {some(_people(results))} marked"
         rests = f" That rests on {used:,} of the {whole:,} marked answers: {why}."
     text = f"Of {count(used, 'open answer')}"
     text += f", shared among {len(results.pool.members)} readers" if results.pool else ""
-    if results.calls == AVERAGE and results.second_reading.read_again:
+    if (
+        results.calls == AVERAGE
+        and results.second_reading.read_again
+        and len(_people(results)) != 1
+    ):
         text += ", each at the average of its marks"
     main = next(iter(results.figures.values()))
     if found := main_figure(results):

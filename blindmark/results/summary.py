@@ -34,6 +34,7 @@ def summary(results: Results) -> Section:
         *(_headline(results) if enough else ()),
         *compared[:1],
         *(models or overall),
+        *unassisted_findings(results),
         *_every_time(results),
         *(() if compared else _choices(results)),
     ]
@@ -41,7 +42,6 @@ def summary(results: Results) -> Section:
         *compared[1:],
         " ".join(overall if models else ()),
         *(_preferences(results) if enough else ()),
-        *unassisted_findings(results),
         *verdicts(results),
     ]
     if not results.both_readers and any(limit.id == "exploratory" for limit in results.limits):

@@ -312,3 +312,12 @@ def test_a_share_of_the_rows_may_be_read_twice(folder):
     study_with(folder, toml, [("m", q, None, None) for q in range(50)])
     times = Counter(row.question for reader in "pqr" for row in issued(folder, reader)[1])
     assert Counter(times.values()) == {1: 40, 2: 10}
+
+
+def test_a_chosen_sample_gets_no_assisted_figure_and_passes_for_no_more_than_it_is(cli, folder):
+    judged = [("m", q, "j", right(q < 850)) for q in range(1000)]
+    study = study_with(folder, RIGHT, judged)
+    rows = [{"id": f"m-{q}", "mark": right(q < 850)} for q in (*range(100), *range(900, 1000))]
+    study.add_marks(rows, fixed={"reader": "ann"}, add_readers=True, random_sample=True)
+    assert study.results().assisted["ann"].value is None
+    assert "Of 200 open answers, 50.0% were right" in " ".join(cli("stats").out.split())
