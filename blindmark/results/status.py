@@ -186,6 +186,8 @@ def _next_step(
             return "import responses FILE", why
         return "status", f"{why} Edit study.toml, then look again."
     if pilot := open_pilot(store):
+        if waiting and not any(each.rows for each in readers if each.reader in waiting):
+            return "pilot --end --early", f"Pilot round {pilot.number} has no row left to mark."
         state = "is open" if waiting else "is handed in. Review it, then end it with pilot --end"
         return command, f"Pilot round {pilot.number} {state}."
     if waiting:

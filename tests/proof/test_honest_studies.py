@@ -11,7 +11,7 @@ from tests.support.teams import FIVE, answers, team
 from tests.support.walk import RUBRICS, accepted, fill_in, verify, walk
 
 
-@pytest.mark.parametrize("seed", range(len(RUBRICS)))
+@pytest.mark.parametrize("seed", [*range(len(RUBRICS)), 52, 80, 323, 371, 420, 456])
 def test_a_random_walk_over_the_commands(seed, folder):
     """To see a failing seed's steps: python benchmarks/honest_walk.py 1 SEED"""
     walk(seed, folder, [], 5)

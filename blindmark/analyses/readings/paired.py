@@ -207,7 +207,7 @@ def _pooled(answers: Answers, correct: Floats) -> Pooled:
         chance = settled((1 / options[side][options[side] > 0]).sum() / len(side))
         raw.append(float(correct[side].mean()))
         corrected.append((raw[-1] - chance) / (1 - chance) if chance < 1 else 0.0)
-    gap = float((correct[first] - correct[second]).mean())
+    gap = settled((correct[first] - correct[second]).mean())
     return Pooled(
         pairs=len(first),
         choice=raw[0],

@@ -84,6 +84,7 @@ class Recount:
         figures |= dict.fromkeys(("pooled", "sign", "flip", "bootstrap", "mcnemar", "myth"))
         if pairs := self.pairs(rows):
             pooled, gaps = rates(pairs), gaps_by_question(pairs)
+            pooled["gap"] = round(pooled["gap"], 12)  # thirds that cancel leave a trace
             for name, side in zip(("choice", "open"), zip(*pairs)):
                 chance = sum(1 / row.options for row in side if row.options) / len(side)
                 pooled[f"{name}_corrected"] = share(pooled[name] - chance, 1 - chance) or 0.0
