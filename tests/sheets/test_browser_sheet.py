@@ -163,7 +163,7 @@ def test_it_has_every_key_of_the_marking_screen(tmp_path, visit):
     names = NAMES | {"question_mark": "?", "asterisk": "*", "slash": "/", "equals_sign": "="}
     names |= {"left_square_bracket": "[", "right_square_bracket": "]"}
     names |= {"left_curly_bracket": "{", "right_curly_bracket": "}", "plus": "+"}
-    usual = (key for key in KEYS if not {"highlights", "slider"} & {*key.where})
+    usual = (key for key in KEYS if not {"selecting", "slider"} & {*key.where})
     ours = {names.get(k, k) for key in usual for keys in key.actions for k in keys.split(",")}
     the_browsers_own = {
         "up",
