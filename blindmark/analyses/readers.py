@@ -66,6 +66,11 @@ class Readers(Analysis):
     shared_families: list[SharedFamily]
     late_marks: list[LateMark]
 
+    @property
+    def labelled(self) -> list[str]:
+        """The readers whose marks are model-labelled."""
+        return [reader for reader, info in self.readers.items() if info.model_labelled]
+
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, tests = inquiry.answers, qualifications(inquiry.store)

@@ -109,7 +109,7 @@ def _by_tests(versus: Versus, first: str, last: str) -> Iterator[str]:
         yield "They share too few questions to tell that from chance."
 
 
-def _gap(versus: Versus, match: Match, first: str) -> Iterator[str]:
+def _gap(versus: Versus, match: Match, first: str, between: str = "them") -> Iterator[str]:
     """How far `first` is ahead of the other."""
     unit = replace(gap_unit_of(versus.measure), signed=False)
     sign = 1 if (match.models[0] == first) != versus.measure.lower_is_better else -1
@@ -118,7 +118,7 @@ def _gap(versus: Versus, match: Match, first: str) -> Iterator[str]:
     )
     points = " points" if versus.measure.kind == "rate" else ""
     head_to_head = versus.measure.head_to_head and not match.baseline
-    what = "Head to head, the gap" if head_to_head else "The gap between them"
+    what = "Head to head, the gap" if head_to_head else f"The gap between {between}"
     yield (
         f"{what} is {gap}{points} (95% interval {interval}), "
         f"{_CERTAINTY.get(match.call, 'which is more than chance')}."
@@ -149,7 +149,7 @@ def _by_intervals(results: Results, cells: list[TableCell]) -> Iterator[str]:
 def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
     """From the comparisons alone."""
     won = [match for match in versus.pairs if match.winner]
-    losers = Counter(match.models[match.models[0] == match.winner] for match in won)
+    losers = Counter(match.loser for match in won)
     how = "met different rivals" if versus.measure.head_to_head else "had different questions"
     opening = f"{where}{'t' if where else 'T'}he models {how}, so they are compared two at a time"
     if all(match.call == UNTESTED for match in versus.pairs):
@@ -165,11 +165,9 @@ def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
     ahead = f"{best[0]} was clearly ahead of the rest" if best else "None was clearly the best"
     behind = f"{worst} was clearly behind {times} of the {others}" if len(versus.ranks) > 2 else ""
     yield f"{opening}. {', and '.join(filter(None, [ahead, behind]))}."
-    beaten = (match for match in won if worst in match.models and match.winner != worst)
+    beaten = (match for match in won if match.loser == worst)
     widest = max(beaten, key=lambda match: abs(sum(gap_of(versus, match)[0] or ())))
-    gap, *rest = _gap(versus, widest, widest.winner or "")
-    gap = gap.replace("between them", f"between {widest.winner} and {worst}")
-    yield " ".join([gap, *rest])
+    yield " ".join(_gap(versus, widest, widest.winner or "", f"{widest.winner} and {worst}"))
 
 
 def _plot(results: Results) -> Plot | None:
@@ -178,8 +176,7 @@ def _plot(results: Results) -> Plot | None:
         return None
     if not table.comparable and preference and (plot := strengths_plot(results, preference)):
         return replace(plot, note=f"0 is average, and 1 ahead wins 73% of pairs. {plot.note}")
-    labelled = [reader for reader, info in results.readers.items() if info.model_labelled]
-    return breakdown_plot(replace(table, notes=[]), labelled)
+    return breakdown_plot(replace(table, notes=[]), results.labelled)
 
 
 def _rows(results: Results) -> tuple[Whisker, ...]:

@@ -292,7 +292,7 @@ class Models(Readers):
 
 def model_blocks(results: Models) -> list[Grid | Plot | None]:
     """The main figure for each of two or more models, its plot, and every criterion's."""
-    found, labelled = results.by_model, _labelled(results)
+    found, labelled = results.by_model, results.labelled
     if found is None or len(found.cells) < 2:
         return []
     ranks = results.versus.ranks if results.versus and has_ranks(results.versus) else None
@@ -306,11 +306,7 @@ def comparisons(results: Models) -> Section:
     title = "Model against model"
     if (found := results.versus) is None:
         return not_applicable("versus", title, results.reasons.get("versus", "it was not computed"))
-    return section("versus", title, claims(found), versus_grid(found, _labelled(results)))
-
-
-def _labelled(results: Models) -> list[str]:
-    return [reader for reader, info in results.readers.items() if info.model_labelled]
+    return section("versus", title, claims(found), versus_grid(found, results.labelled))
 
 
 def every_time(results: Models) -> Section:

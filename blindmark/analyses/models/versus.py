@@ -78,6 +78,10 @@ class Match:
     baseline: str | None
     drift: str | None = None
 
+    @property
+    def loser(self) -> str | None:
+        return self.winner and self.models[self.models[0] == self.winner]
+
 
 @dataclass(frozen=True)
 class Versus(OneFigure):
@@ -287,9 +291,8 @@ def _ranks(models: Sequence[str], pairs: Sequence[Match]) -> dict[str, tuple[int
     """A model that beats another is above whatever that one beats, unless those form a ring."""
     beats = np.zeros((len(models), len(models)), np.bool_)
     for pair in pairs:
-        if pair.winner:
-            loser = pair.models[pair.models[0] == pair.winner]
-            beats[models.index(pair.winner), models.index(loser)] = True
+        if pair.winner and pair.loser:
+            beats[models.index(pair.winner), models.index(pair.loser)] = True
     for through in range(len(models)):
         beats |= np.outer(beats[:, through], beats[through])
     above = beats & ~beats.T

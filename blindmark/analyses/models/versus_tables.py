@@ -32,9 +32,8 @@ def claims(found: Versus) -> str:
     """The result's sentence and, where they are few, the claims themselves."""
     above: dict[str, list[str]] = {}
     for match in found.pairs if len(found.pairs) > 1 and not found.by else ():
-        if match.winner:
-            loser = match.models[match.models[0] == match.winner]
-            above.setdefault(loser, []).append(match.winner)
+        if match.winner and match.loser:
+            above.setdefault(match.loser, []).append(match.winner)
     said = [f"{model} is below {some(others)}" for model, others in above.items()]
     return found.sentence + (f" {'; '.join(said)}." if 0 < len(said) <= _MOST_CLAIMS else "")
 
