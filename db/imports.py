@@ -1,6 +1,6 @@
 """What an import asks of the store. It compares marks, and shows none."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
@@ -11,8 +11,7 @@ from blindmark.db.marks import MarkRecord
 from blindmark.db.pairs import PairRow, row_of
 from blindmark.db.store import Store
 from blindmark.rubric.rubric import Rubric
-from blindmark.sheets.codec import SAID, verdict_saying
-from blindmark.sheets.rows import Verdict
+from blindmark.sheets.codec import SAID, amended, said_by, verdict_saying
 
 Novelty = Literal["new", "changed", "known", "outdated"]
 Group = tuple[str, str, str]  # item, model, condition
@@ -106,8 +105,7 @@ def compared(
     if not rows:
         return "new", verdict
     new, (last, note, flagged, _) = verdict.verdict, rows[-1]
-    # Under named criteria, a note or a flag alone leaves every answer as it is.
-    given = {} if last.by_name and not new.by_name else _said(new)
+    given = said_by(new, after=last)
     extended = set()
     for each in rubric.criteria if rubric else ():
         if each.name in given and each.name in last.answers:
@@ -115,15 +113,12 @@ def compared(
             given = {**given, each.name: each.updated(*both)}
             if given[each.name] == each.updated(*both[::-1]):
                 extended.add(each.name)
-    held = [(_said(each), n, flag, late) for each, n, flag, late in rows if late >= verdict.late]
+    held = [(said_by(each), n, flag, late) for each, n, flag, late in rows if late >= verdict.late]
     same = [
         given.items() <= said.items() and verdict.note in (None, n) and flag >= verdict.flagged
         for said, n, flag, _ in held
     ]
-    if last.by_name:
-        answers = {**last.answers, **given}
-        mark = rubric.mark_of(answers) if rubric else new.mark or last.mark
-        whole = Verdict("", answers, mark, by_name=True)
+    if whole := amended(last, given, rubric, new.mark):
         verdict = replace(
             verdict.saying(whole),
             note=verdict.note or note,
@@ -139,10 +134,6 @@ def compared(
         if name not in extended
     )
     return "changed" if differs else "new", verdict
-
-
-def _said(verdict: Verdict) -> Mapping[str, Any]:
-    return verdict.answers if verdict.by_name else {"": verdict.mark}
 
 
 def pair_row(store: Store, one: int, other: int) -> PairRow | None:

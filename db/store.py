@@ -113,6 +113,9 @@ _WHAT_IS_DUE = f"""
 COUNTED = f"""(item NOT IN (SELECT id FROM current_items WHERE unscored)
     AND pk NOT IN (SELECT CAST(name AS INTEGER) FROM piloted WHERE NOT {Key("name").is_pair}))"""
 
+# The views `subjects` and `markable`, by how many responses a row has.
+_ROWS_OF = {1: (_EVERY_ATTEMPT, _SINGLY), 2: (_EVERY_PAIR, _IN_PAIRS)}
+
 
 class Store(AbstractContextManager["Store"]):
     """`study.db`, made on first use. Commands get one from `blindmark.actions.study.open_store`."""
@@ -148,11 +151,8 @@ class Store(AbstractContextManager["Store"]):
         self.secret: str = identity[1]
         self._pepper = bytes.fromhex(identity[2])
         self.take_rule()
-        in_pairs, rubric_of, part_of = (
-            self.study.side_by_side,
-            self.study.rubric_of,
-            self.study.part_of,
-        )
+        rubric_of, part_of = self.study.rubric_of, self.study.part_of
+        subjects, markable = _ROWS_OF[self.study.main_rubric.responses]
         # By issued row, where this is an export's copy and its texts are partly withheld.
         self.runs = runs = dict[int, Runs]()
         self.conn.create_function(
@@ -167,8 +167,8 @@ class Store(AbstractContextManager["Store"]):
                 SELECT responses.*, item.key, item.pk AS key_version
                 FROM responses CROSS JOIN current_items AS item ON item.id = responses.item
                 WHERE options IS NULL AND NOT item.unscored;
-            CREATE TEMP VIEW subjects AS {_EVERY_PAIR if in_pairs else _EVERY_ATTEMPT};
-            CREATE TEMP VIEW markable AS {_IN_PAIRS if in_pairs else _SINGLY};
+            CREATE TEMP VIEW subjects AS {subjects};
+            CREATE TEMP VIEW markable AS {markable};
             {_WHICH_MARK_STANDS}
             {_WHAT_IS_DUE}
             CREATE TEMP TABLE links (reader TEXT, attempt INTEGER, key TEXT, first INTEGER,

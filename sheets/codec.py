@@ -10,7 +10,7 @@ Records are chained by their hashes and sheets by their digests, so these shapes
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self, cast
 
@@ -188,6 +188,28 @@ def verdict_from(columns: Sequence[Any]) -> Verdict:
 def verdict_saying(mark: str | None, slips: str | None, answers: str | None) -> Verdict:
     """From the `SAID` columns alone."""
     return verdict_from(("", mark, None, False, slips, None, None, None, None, answers))
+
+
+def from_lines(answers: Mapping[str, Value], mark: str | None) -> Verdict:
+    """From a file that names each criterion. It counts though it lacks some answers."""
+    return Verdict("", answers, mark, by_name=True)
+
+
+def said_by(verdict: Verdict, after: Verdict | None = None) -> Mapping[str, Any]:
+    """What it says. A note or a flag alone leaves named answers as they were."""
+    if verdict.by_name:
+        return verdict.answers
+    return {} if after and after.by_name else {"": verdict.mark}
+
+
+def amended(
+    last: Verdict, given: Mapping[str, Value], rubric: Rubric | None, mark: str | None
+) -> Verdict | None:
+    """Named answers, with those of a later file. A plain mark is not amended, but replaced."""
+    if not last.by_name:
+        return None
+    answers = {**last.answers, **given}
+    return from_lines(answers, rubric.mark_of(answers) if rubric else mark or last.mark)
 
 
 class StoredRow(msgspec.Struct, frozen=True):

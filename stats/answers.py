@@ -16,7 +16,7 @@ from blindmark.stats.agreement import Agreement, Marks, agreement_among
 from blindmark.stats.arrays import Counts, Floats, Names, mask
 from blindmark.stats.coefficients import costs_of
 from blindmark.stats.estimates import Estimator
-from blindmark.stats.figures import EACH, Basis, Given, Measured
+from blindmark.stats.figures import AVERAGE, EACH, Basis, Given, Measured
 from blindmark.stats.marked import NO_ROWS, Marked
 from blindmark.stats.readership import Peer, peers
 from blindmark.stats.units import agreement_on_units, in_units
@@ -71,7 +71,7 @@ class Answers(Marked):
     @cached_property
     def basis(self) -> Basis:
         """Of the readers' own readings."""
-        if (measure := self.rubric.main.measure) and measure.head_to_head:
+        if (measure := self.rubric.main.measure) and measure.no_overall:
             return self.measured(measure, self.main_sides).basis
         times = self.times_marked(self.marking)[mask(self.subjects["part"] == self.part)]
         return Basis.of(int((times == max(1, len(self.marking))).sum()), int((times > 0).sum()))
@@ -127,7 +127,7 @@ class Answers(Marked):
 
     def overall(self, measure: Measure) -> Counts:
         """The sides of a figure over all models. Of a win rate, which must be a half, none."""
-        return self.main_sides[: 0 if measure.head_to_head else None]
+        return self.main_sides[: 0 if measure.no_overall else None]
 
     def each_answer(
         self, part: str, criterion: Criterion, readers: Sequence[str] = ()
@@ -232,6 +232,12 @@ class Answers(Marked):
         estimator = replace(self.estimator, bottomless=any(each.penalises for each in asked))
         rows = measure, estimator, self.questions[sides], readings
         return Measured(*rows, lacking, basis, judges, counted.average[sides], given)
+
+    def worth_testing(self, measured: Measured) -> Measured:
+        """In brief, where the average leads, no reader's own interval or test is shown or used."""
+        if self.in_brief and self.calls == AVERAGE and not self.study.headline:
+            return replace(measured, readings=measured.averaged.readings, apart=())
+        return measured
 
     def agreement(
         self, part: str, criterion: Criterion | None = None, readers: Sequence[str] = ()

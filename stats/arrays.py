@@ -1,5 +1,6 @@
 """The kinds of array that the statistics work on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,10 @@ class Names:
     @classmethod
     def of(cls, column: "pd.Series[str]") -> "Names":
         return cls(np.asarray(column.cat.codes, np.int64), column.cat.categories.tolist())
+
+    def among(self, names: Collection[str]) -> Mask:
+        """The rows that have one of these."""
+        return np.array([*(name in names for name in self.names), False])[self.codes]
 
     def count(self, rows: Mask | Counts, weights: Floats | None = None) -> Floats:
         """For each name, how many of the rows have it, or the sum of their weights."""

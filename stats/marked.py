@@ -100,8 +100,12 @@ class Marked:
     def rubric(self) -> Rubric:
         return self.study.rubric_of(self.part)
 
+    @cached_property
+    def _parts(self) -> Names:
+        return Names.of(self.responses["part"])
+
     def in_part(self, part: str) -> Mask:
-        return mask(self.responses["part"] == part)
+        return self._parts.among([part])
 
     @cached_property
     def main(self) -> Mask:
@@ -177,12 +181,22 @@ class Marked:
         """The verdicts that are done."""
         return self.verdicts[self.verdicts["mark"].notna()]
 
+    @cached_property
+    def _marks(self) -> tuple[Counts, Names, Names]:
+        """Their subjects, readers and marks."""
+        marks = self.marks
+        return (
+            marks["subject"].to_numpy(np.int64),
+            Names.of(marks["reader"]),
+            Names.of(marks["mark"]),
+        )
+
     def lines(self, names: Sequence[str], readers: Collection[str] | None = None) -> Marks:
         """Those as numbers. A mark that is not among `names` is -1."""
-        marks = self.marks if readers is None else self.marks[self.marks["reader"].isin(readers)]
-        numbers = pd.Index(names).get_indexer(marks["mark"].cat.categories)
-        reader, mark = (np.asarray(marks[name].cat.codes, np.int64) for name in ("reader", "mark"))
-        return Marks(marks["subject"].to_numpy(np.int64), reader, numbers[mark].astype(np.int64))
+        subjects, by, marks = self._marks
+        own = slice(None) if readers is None else by.among(readers)
+        numbers = np.array([names.index(m) if m in names else -1 for m in marks.names], np.int64)
+        return Marks(subjects[own], by.codes[own], numbers[marks.codes[own]])
 
     def times_marked(self, readers: Collection[str]) -> Counts:
         """How many of these readers have marked each subject."""
@@ -250,10 +264,12 @@ class Marked:
         marked: Mask = self.of_responses(by_all, False) | ~self.is_open
         return marked
 
-    def marks_by(self, reader: str) -> "pd.Series[str]":
-        """Each response's mark."""
-        own = self.marks[self.marks["reader"] == reader].set_index("subject")["mark"]
-        return own.reindex(self.sides.subject[: len(self.responses)]).set_axis(self.responses.index)
+    def marks_by(self, reader: str, rows: Mask | bool = True) -> Names:
+        """The mark of each response, if it is among these `rows`."""
+        names, codes = self._marks[2].names, np.full(len(self.subjects), -1)
+        own = self.lines(names, [reader])
+        codes[own.row] = own.mark
+        return Names(np.where(rows, self.of_responses(codes, -1), -1), names)
 
     def shown_first(self, reader: str) -> Mask:
         """The sides that were on the left, in the pairs that were shuffled for this reader."""

@@ -81,7 +81,7 @@ def _wide(answers: Answers, at: Counts, names: Mapping[str, str]) -> Iterator[tu
 def _by_criterion(answers: Answers, at: Counts, reader: str) -> Iterator[tuple[str, Any]]:
     """For the subjects at these places, a column of one reader's answers to each criterion."""
     study = answers.study
-    for each in (each for each in study.main_rubric.required if each.title):
+    for each in study.main_rubric.named.values():
         given = np.append(answers.given_by(reader, study.main_part, each), np.full(1, None))[at]
         values = [None if value is None else each.as_data(value) for value in given]
         yield f"answer:{each.name}:{reader}", pd.Series(values, dtype=object).convert_dtypes().array
@@ -167,9 +167,7 @@ def marks(context: Context, *, early: bool = False) -> pd.DataFrame:
         "note",
     ]
     kinds = dict.fromkeys(("reader", "mark", "note", "criterion"), "str") | {"correct": "boolean"}
-    lines = lines.astype(kinds)[
-        [*columns, "criterion"] if study.main_rubric.main.title else columns
-    ]
+    lines = lines.astype(kinds)[[*columns, "criterion"] if study.main_rubric.named else columns]
     return lines.dropna(subset="mark").sort_values(
         [*ids, "reader"], ignore_index=True, kind="stable"
     )

@@ -154,8 +154,7 @@ def agreement(results: Agreements, about: str | None = None) -> Section:
         blocks += (
             agreement_blocks(each, f"agreement-{rubric}", names, "questions") if each.n else []
         )
-    if results.noun == "pair":
-        about = "The shuffle of the sides is undone: the marks a and b are a pair's two responses."
+    about = results.asked.arrangement.on_the_marks or about
     first = 2 if results.agreement.note else 1  # the figures for all come before each reader's
     shown = [*blocks[:first], _peers(results), *blocks[first:]]
     return section("agreement", title, about, _second_reading(results), *shown)
@@ -196,8 +195,9 @@ def in_plain_words(agreement: Agreement, noun: str, opening: str = "The") -> str
     noun = agreement.noun(noun)
     if not agreement.n:
         return f"No {noun} has been marked by two readers."
+    every = "all " if len(agreement.readers) > 2 else ""
     text = (
-        f"{opening} readers gave the same mark to {agreement.agreed:,} of "
+        f"{opening} readers {every}gave the same mark to {agreement.agreed:,} of "
         f"{count(agreement.n, noun)} ({percent(agreement.rate).text})."
     )
     if agreement.is_fine:

@@ -82,7 +82,7 @@ class Criteria(Readings):
         answers, main = inquiry.answers, inquiry.of(Agreements).agreement
         criteria: dict[str, CriterionResult | PreferenceResult] = {}
         for each in answers.rubric.required if len(answers.main_sides) else ():
-            if not ((measure := each.measure) and measure.head_to_head):
+            if not ((measure := each.measure) and measure.no_overall):
                 criteria[each.name] = _criterion(answers, each, main)
             elif each.title:
                 criteria[each.name] = preference_result(inquiry, each, measure)
@@ -103,7 +103,8 @@ class Criteria(Readings):
 
 
 def _figure(answers: Answers, measure: Measure) -> Figure:
-    return estimate(answers.measured(measure, answers.main_rows, sound=True))[0]
+    measured = answers.measured(measure, answers.main_rows, sound=True)
+    return estimate(answers.worth_testing(measured))[0]
 
 
 def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> CriterionResult:
@@ -152,7 +153,7 @@ def _criterion(answers: Answers, criterion: Criterion, main: Agreement) -> Crite
 
 def titled(results: Criteria) -> dict[str, CriterionResult | PreferenceResult]:
     """The criteria, unless the rubric is a plain list of marks, which other sections show."""
-    return {name: each for name, each in results.criteria.items() if results.asked[name].title}
+    return {name: each for name, each in results.criteria.items() if name in results.asked.named}
 
 
 def overview(results: Criteria) -> Grid | None:

@@ -85,9 +85,8 @@ def headline_of(
         )
     some = next(iter(readings.values()))
     if not answers.study.headline and some.pooled is None:
-        if (main := answers.rubric.main.measure) and main.head_to_head:
-            return Headline(reason="side by side, the result is each model's win rate")
-        return Headline(reason=some.reasons["pooled"])
+        why = measure_of(answers.study, answers.part).no_overall
+        return Headline(reason=why or some.reasons["pooled"])
     if _needs_marks(answers) and AVERAGE not in readings:
         if answers.main.any() and not agreement.n:
             return Headline(reason="no open response has been read twice")

@@ -81,9 +81,9 @@ def _readings(inquiry: Inquiry, part: str, reader: str) -> dict[str, Misses]:
     answers, rubric, secrets = inquiry.answers, inquiry.study.rubric_of(part), inquiry.secrets
     marks, found = answers.marks_by(reader), {}
     slips = answers.of_responses(answers.given_by(reader, part, rubric.criteria[-1]), None)
-    right = mask(marks.isin(rubric.correct))
+    right = marks.among(rubric.correct)
     for model, tally in tallies_by(answers, marks, part, answers.models).items():
-        rows = np.flatnonzero(answers.in_part(part) & mask(answers.responses["model"] == model))
+        rows = np.flatnonzero(answers.in_part(part) & answers.models.among([model]))
         items = answers.responses["item"].array
         times = Counter((items[row], fact) for row in rows for fact in slips[row] or ())
         found[model] = Misses(

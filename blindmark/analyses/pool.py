@@ -29,7 +29,6 @@ from blindmark.study.figures import measure_of
 from blindmark.text import capital
 
 _UNREAD = "no row has a value from two of the pool's readers"
-_PAIRS = "side by side there is no one figure: see each model's win rate"
 _NO_POOL = "the rows were not shared out among the readers"
 _TITLE = "The pool of readers"
 
@@ -97,7 +96,7 @@ class Pools(Readings):
 def _pool(answers: Answers, agreement: Agreement) -> Pool:
     """`agreement` is among the members alone."""
     measure = measure_of(answers.study, answers.part)
-    lacking = _PAIRS if measure.head_to_head else _UNREAD
+    lacking = measure.no_overall or _UNREAD
     [figure] = estimate(
         replace(answers.measured(measure, np.flatnonzero(answers.main)), lacking=lacking)
     )

@@ -1,9 +1,16 @@
 """Win rates and strengths in words, tables and a plot."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from blindmark.analyses.agreement import Agreements
-from blindmark.analyses.preference import NO_PAIRS, Preference, Preferences
+from blindmark.analyses.preference import (
+    NO_PAIRS,
+    AveragePreference,
+    Preference,
+    PreferenceReading,
+    Preferences,
+)
 from blindmark.analyses.readers import reader_name
 from blindmark.report.document import (
     Grid,
@@ -11,6 +18,7 @@ from blindmark.report.document import (
     Section,
     Unit,
     Whisker,
+    decimal,
     p_value,
     percent,
     section,
@@ -18,6 +26,7 @@ from blindmark.report.document import (
 )
 from blindmark.report.wording import not_applicable, span
 from blindmark.stats.figures import AVERAGE
+from blindmark.stats.significance import ALPHA
 from blindmark.stats.strengths import IN_A_CROWD
 from blindmark.text import count, some
 
@@ -84,11 +93,7 @@ def _standings(results: Agreements, found: Preference) -> Grid | str:
         for reader, reading in found.readings.items()
         if (at := reading.models.get(model)) and reader not in crowd
     ]
-    notes = (
-        [STRENGTH_IN_WORDS]
-        if any(at.strength is not None for r in found.readings.values() for at in r.models.values())
-        else []
-    )
+    notes = [STRENGTH_IN_WORDS] if _has_strengths(*found.readings.values()) else []
     if found.span is None:
         notes.append("Each reader has pairs of their own.")
     lacking = " ".join(
@@ -145,3 +150,56 @@ def _positions(results: Agreements, found: Preference) -> Grid | str:
     columns = ["Reader", "Left won", "Right won", "Ties", "Left's share", "95% interval", "p"]
     title = "Did a side draw wins?"
     return table("position", title, columns, rows, f"{note} {lacking}") if rows else lacking
+
+
+def pairs_in_words(results: Preferences, used: int, marked: int) -> Iterator[str]:
+    """What the win rates rest on, and whether a response's side or length mattered."""
+    if not (found := results.preference):
+        return
+    if not found.models:
+        if marked and not found.average.n:
+            yield "There are no win rates: no marked pair is of two different models."
+        return
+    share = f"{used:,} of the {marked:,} marked pairs" if used < marked else count(used, "pair")
+    said = [f"That is over {share}, read side by side, with a tie as half a win."]
+    said += filter(None, [longer_in_words(found)])
+    tested = {r: at.p for r, each in found.readings.items() if (at := each.position)}
+    if level := [r for r, p in tested.items() if p is not None and p >= ALPHA]:
+        said.append(f"No lean to the left or right side was detected for {some(level)}.")
+    yield " ".join([*said, *lacking_in_words(results, found, "position")])
+
+
+def on_pairs(results: Preferences) -> Iterator[str]:
+    """For a report's methods."""
+    if not (found := results.preference):
+        return
+    if _has_strengths(found.average, *found.readings.values()):
+        yield "Strengths are those of the Bradley-Terry model, with a tie as half a win."
+    if any(each.position and each.position.p is not None for each in found.readings.values()):
+        yield "A lean to one side was tested for each reader, by a sign-flip test over questions."
+
+
+def _has_strengths(*readings: PreferenceReading | AveragePreference) -> bool:
+    return any(at.strength is not None for each in readings for at in each.models.values())
+
+
+def strongest_first(results: Preferences) -> list[str]:
+    """The models, if the marks that lead give them strengths."""
+    if not (found := results.preference):
+        return []
+    leading = [found.average] if results.calls == AVERAGE else found.readings.values()
+    return found.models if _has_strengths(*leading) else []
+
+
+def plot_of_strengths(results: Preferences) -> Plot | None:
+    """With what a strength is, for where no table says so."""
+    plot = strengths_plot(results, results.preference) if results.preference else None
+    return plot and replace(plot, note=f"0 is average, and 1 ahead wins 73% of pairs. {plot.note}")
+
+
+def records_of(results: Preferences, model: str) -> Iterator[tuple[str, str]]:
+    """How a model fared under each reader."""
+    for reader, reading in results.preference.readings.items() if results.preference else ():
+        if at := reading.models.get(model):
+            strength = "" if at.strength is None else f" · strength {decimal(at.strength, 2).text}"
+            yield reader, f"won {at.wins:,}, tied {at.ties:,}, lost {at.losses:,}{strength}"

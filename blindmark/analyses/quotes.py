@@ -137,7 +137,7 @@ def _quoted_pair(inquiry: Inquiry, pair: Subject) -> QuotedPair:
 
 def _said(inquiry: Inquiry, subject: Subject) -> dict[str, Any]:
     given, item = subject.verdicts.items(), subject.first.item.id
-    titled = [each for each in subject.rubric.required if each.title] if subject.rubric else []
+    titled = subject.rubric.named.values() if subject.rubric else ()
     answers = {
         reader: {c.name: c.in_words(each.answers[c.name]) for c in titled if c.name in each.answers}
         for reader, each in subject.given.items()

@@ -71,6 +71,11 @@ class Readers(Analysis):
         """The readers whose marks are model-labelled."""
         return [reader for reader, info in self.readers.items() if info.model_labelled]
 
+    @property
+    def people(self) -> list[str]:
+        """The readers who gave any mark that is not."""
+        return [r for r, info in self.readers.items() if info.marks > sum(info.judges.values())]
+
     @classmethod
     def work_out(cls, inquiry: Inquiry) -> Found:
         answers, tests = inquiry.answers, qualifications(inquiry.store)

@@ -46,6 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Searching the imported modules for cycles, and again at exit, is a fifth of a short run.
         gc.set_threshold(50_000, 30)
         atexit.register(gc.freeze)
+        # No matrix here is large enough to repay the threads that NumPy and SciPy would start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         arguments = expanded(sys.argv[1:]) if windows else sys.argv[1:]
     arguments = _folder_first(arguments)
     try:
@@ -90,9 +92,9 @@ def _run(arguments: list[str]) -> None:
 
             run()
         case ["stats"]:
-            from blindmark.cli.results import stats
+            from blindmark.cli.brief import print_brief
 
-            stats()
+            print_brief()
         case _:
             from blindmark.cli.commands import run_command
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from blindmark.analyses.selection import Selection
-from blindmark.cli.common import console, print_json, say, typed, working
+from blindmark.cli.common import console, print_json, say, working
 from blindmark.cli.options import Criterion, Early, Json, Rate
 from blindmark.errors import BadInput
 
@@ -34,25 +34,23 @@ def stats(
     Example: `blindmark stats --only summary`
     """
     from blindmark.actions import results
+    from blindmark.cli.brief import print_brief
 
-    in_brief = not (json or only or full or everything)
+    if not (json or only or full or everything):
+        return print_brief(paired, early=early)
     with working("Working out the results") as context:
-        found = results.stats(
-            context, paired=paired, everything=everything, in_brief=in_brief, early=early
-        )
+        found = results.stats(context, paired=paired, everything=everything, early=early)
     if json:
         return print_json(found)
-    from blindmark.report.render.terminal import MOST_ROWS, print_sections, print_within
-    from blindmark.results import brief, outline
+    from blindmark.report.render.terminal import MOST_ROWS, print_sections
+    from blindmark.results import outline
 
     if only:
         shown = outline.chosen_sections(found, only)
-    elif full or everything:
+    else:
         shown = outline.worth_reading(found)
         # In a terminal the top has scrolled away by the end, so the summary is said again.
         shown += shown[: console().is_terminal]
-    else:
-        return print_within(console(), brief.drafts(found, typed), brief.MOST_LINES)
     return print_sections(console(), shown, None if everything else MOST_ROWS)
 
 

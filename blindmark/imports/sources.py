@@ -133,7 +133,7 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
         fix = 'Write rubric = "preference" in study.toml.'
         raise BadInput("this study does not read responses side by side", fix=fix)
     options = _with_shown_kept(options, study)
-    criteria = _criteria(study)
+    criteria = [*study.main_rubric.named]
     fields = PAIRS_WITH_ANSWERS if criteria else PAIRS
     table = _open(source, fields, options, [*SIDES, *criteria, *options.keep])
     own = [*study.columns, *table.named(options.keep, "--keep").values()]
@@ -149,7 +149,7 @@ def open_pairs(source: Source, options: Options, study: Study) -> Opened:
 
 def open_marks(source: Source, options: Options, study: Study) -> Opened:
     """With no column of marks, those named for the study's criteria or readers are taken."""
-    criteria = _criteria(study)
+    criteria = [*study.main_rubric.named]
     further = {name: () for each in study.main_rubric.criteria for name in each.line_fields}
     fields = Fields({**further, **ANSWERS.spellings}) if criteria else MARKS
     table = _open(source, fields, options, [*study.readers, *criteria, *SIDES * study.side_by_side])
@@ -169,7 +169,7 @@ def open_marks(source: Source, options: Options, study: Study) -> Opened:
 def _with_answers(table: Table, fields: Fields, options: Options, study: Study) -> Opened:
     """Marks are where `--marks` says or, beside a column of readers, under the criteria's names."""
     opened = _mapped(table, fields, options, _asked(table, options, study))
-    named = _named(table, _criteria(study))
+    named = _named(table, [*study.main_rubric.named])
     if options.marks:
         _set_aside(opened.mapping, "mark", "reader")
     elif named and "reader" in opened.mapping and "criterion" not in opened.mapping:
@@ -196,10 +196,6 @@ def _set_aside(mapping: Mapping, *names: str) -> None:
         mapping.columns.pop(name, None)
 
 
-def _criteria(study: Study) -> list[str]:
-    return [each.name for each in study.main_rubric.required if each.title]
-
-
 def _open(source: Source, fields: Fields, options: Options, more: Sequence[str]) -> Table:
     named = (text.partition("=")[2] or text for text in (*options.marks, *more))
     expect = [*fields.headers, *filter(None, options.columns.values()), *named]
@@ -211,7 +207,7 @@ def _open(source: Source, fields: Fields, options: Options, more: Sequence[str])
 
 def _asked(table: Table, options: Options, study: Study) -> dict[MarkColumn, int]:
     """The columns that `--marks` names."""
-    columns, criteria = dict[MarkColumn, int](), _criteria(study)
+    columns, criteria = dict[MarkColumn, int](), [*study.main_rubric.named]
     for name, header in table.named(options.marks, "--marks").items():
         reader, _, criterion = name.partition(":") if criteria else (name, "", "")
         if name.startswith(_EXPORTED):

@@ -26,6 +26,7 @@ from blindmark.imports.sources import Opened
 from blindmark.rubric.criterion import Criterion, Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.rubric.ticks import SLIPS
+from blindmark.sheets.codec import from_lines
 from blindmark.sheets.rows import Verdict
 from blindmark.text import count, fold
 
@@ -72,8 +73,7 @@ class Drafts:
     def verdicts(self) -> Iterator[tuple[int, MarkRecord, Rubric]]:
         """Each with the first row that it came from."""
         for draft in self._drafts:
-            # An imported verdict counts though it lacks some answers.
-            said = Verdict("", draft.answers, draft.rubric.mark_of(draft.answers), by_name=True)
+            said = from_lines(draft.answers, draft.rubric.mark_of(draft.answers))
             yield draft.number, draft.verdict.saying(said), draft.rubric
 
 

@@ -98,7 +98,7 @@ def _lines(mark: Record, criteria: Mapping[str, Criterion]) -> Iterator[Record]:
 def _pairs(records: Records, frames: Frames) -> tuple[Sequence[str], Iterable[Record]]:
     """Each reader's verdict and answers are of a and b: the shuffle of the sides is undone."""
     study = records.store.study
-    titled = {each.name: each for each in study.main_rubric.criteria if each.title}
+    titled = study.main_rubric.named
     named = [f"verdict:{reader}" for reader in study.readers]
     named += [f"answer:{name}:{reader}" for reader in study.readers for name in titled]
     marks = frames.verdicts.dropna(subset="mark")

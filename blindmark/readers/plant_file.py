@@ -22,7 +22,7 @@ from blindmark.study.settings import Study
 def read_plants(path: Path, items: Mapping[str, Item], study: Study, keep: Keep) -> list[Plant]:
     """A row has what a reader sees, and a column of intended answers for each criterion."""
     rubric = study.main_rubric
-    said = rubric.labels
+    said = rubric.arrangement.labels
     names = ["item", "question", "checked", MESSAGES, *said, *study.columns, "kind", "note", SLIPS]
     names += [each.name for each in rubric.criteria]
     table = read_table(path, expect=names)
@@ -86,7 +86,7 @@ def _item(row: dict[str, str], items: Mapping[str, Item], by_wording: Mapping[st
 def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ...]) -> Plant:
     given = [each for each in rubric.required if row[each.name].strip() or each == rubric.main]
     brought = {pane.label: pane.options for pane in more if isinstance(pane, Offered)}
-    response = row[rubric.labels[0]]
+    response = row[rubric.arrangement.labels[0]]
     answers = {c.name: _answer(c.over(response), row[c.name], brought) for c in given}
     ticks = [tick for value in answers.values() if isinstance(value, tuple) for tick in value]
     slips = tuple(line.strip() for line in row[SLIPS].splitlines() if line.strip())
@@ -101,7 +101,10 @@ def _plant(row: dict[str, str], item: Item, rubric: Rubric, more: tuple[Pane, ..
     kind = mark if mark not in rubric.correct else next(iter(ticks), None)
     if not tells_right(rubric):
         kind = next(iter(ticks), mark) if rubric.main.parts else mark
-    responses, reason = tuple(row[label] for label in rubric.labels), row["note"].strip() or None
+    responses, reason = (
+        tuple(row[label] for label in rubric.arrangement.labels),
+        row["note"].strip() or None,
+    )
     return Plant(item, responses, kind and (row["kind"].strip() or kind), answers, reason, more)
 
 

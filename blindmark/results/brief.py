@@ -7,7 +7,7 @@ from blindmark.analyses.models.commands import model_blocks
 from blindmark.analyses.pool import pool_in_brief
 from blindmark.report.document import Block, Grid, Paragraph, Plot, Section, decimal, section
 from blindmark.results import summary
-from blindmark.results.outline import best_first
+from blindmark.results.leaders import ordered
 from blindmark.results.view import Results
 
 MOST_LINES = 70
@@ -18,7 +18,7 @@ def _models(results: Results) -> Section | None:
     """The table by model, best first where there is an order."""
     if not (shown := model_blocks(results)) or not isinstance(grid := shown[0], Grid):
         return None
-    return section("models", grid.title, replace(best_first(results, grid), title=""))
+    return section("models", grid.title, replace(ordered(results, grid), title=""))
 
 
 # In the order printed. One that does not apply gives None, or a section with a reason.

@@ -14,10 +14,11 @@ from blindmark.results.methods import coefficients, on_inference, on_the_plan, s
 from blindmark.results.view import Results
 from blindmark.rubric.criterion import MOST_KEYED, Criterion
 from blindmark.rubric.rubric import Rubric
+from blindmark.rubric.several import Several
 from blindmark.stats.agreement import Agreement
 from blindmark.stats.figures import AVERAGE
 from blindmark.study.settings import Study
-from blindmark.text import count, some
+from blindmark.text import capital, count, some
 
 # A question's number, and a sentence of its answer.
 Answers = Iterator[tuple[str, str]]
@@ -65,10 +66,11 @@ def _sample(study: Study, frame: pd.DataFrame, results: Results) -> Answers:
         f"{n:,} from {'each of ' if own[1:] else ''}{some(own, 20)}" for n, own in models.items()
     )
     yield "3.1.1", f"Answers for readers to mark: {'; '.join(sizes) or 'none'}."
-    if pairs := results.preference:
-        yield "3.1.1", f"They were set side by side in {count(pairs.pairs, 'pair')}."
+    rows = count(results.second_reading.rows, "row")
+    yield "3.1.1", f"They made {rows}, each of {results.asked.arrangement.described}."
     if unread := results.second_reading.unread:
-        yield "3.1.1", f"Nobody marked {count(unread, 'row')}."
+        yield "3.1.1", f"Nobody marked {count(unread, 'row')}, so fewer were evaluated."
+        yield "3.1.1", OPEN
     if chosen := len(frame) - len(read):
         yield "3.1.1", f"Another {count(chosen, 'answer')} chose an option, and needed no reader."
     for reader, share in study.sample.items():
@@ -99,7 +101,9 @@ def _readers(results: Results) -> Answers:
         yield "3.3.3.2", "Agreement is under 4.3.11. No disagreement was adjudicated."
     if weak := [name for name, peer in results.peers.items() if peer.at_chance]:
         yield "3.3.3.2", f"{some(weak)} agreed with the others no better than chance."
-    yield from (("3.3.3.2", text) for text in on_blinding(results))
+    if blinding := [*on_blinding(results)]:
+        yield "3.3.3.1", "A check of the blinding."
+        yield from (("3.3.3.2", text) for text in blinding)
     yield from (("3.3.3.1", OPEN), ("3.3.3.2", OPEN))
 
 
@@ -113,10 +117,11 @@ def _design(study: Study, results: Results) -> Answers:
     if here := [name for name, info in results.readers.items() if info.marks > info.imported]:
         yield "3.3.2", f"Marks by {some(here)} were given on blindmark's sheets."
         seen = ["the rubric", "the question with any key", *(f"“{name}”" for name in study.show)]
-        seen.append("two answers, with the sides shuffled" if results.preference else "one answer")
+        seen.append(results.asked.arrangement.described)
         yield "3.3.4.2", f"A row of a sheet showed {some(seen, 20)}."
         hidden = "model name, condition, screen verdict or other reader's mark"
         yield "3.3.4.2", f"Rows were shuffled for each reader, and showed no {hidden}."
+        yield "3.3.4.2", results.asked.arrangement.on_the_shuffle
         yield "3.3.5", "A sheet sets no time limit, and can be left and taken up again."
         yield "3.3.6", "A reader could write a note on any row, or flag it."
     if imported := _imported(results):
@@ -134,14 +139,14 @@ def _imported(results: Results) -> str:
 def _criterion(rubric: Rubric, criterion: Criterion, results: Results) -> Answers:
     put, done, worth = criterion.in_a_datasheet
     options, is_long = criterion.options(), len(criterion.marks) > MOST_KEYED
-    names = criterion.names()
-    is_relative = rubric.responses > 1
-    yield "4.2.2", "Two answers at a time." if is_relative else "Each answer by itself."
+    names, arranged = criterion.names(), rubric.arrangement
+    yield "4.2.2", f"{capital(arranged.judged)}: a reader has {arranged.described} at a time."
     yield "4.2.3", "The answer itself is judged (intrinsic)."
     yield "4.3.1.1", f"“{criterion.title}”." if criterion.title else "It has no name."
     meanings = [f"{each.name}: “{each.help}”" for each in options if each.help]
     yield "4.3.2", "\n".join(meanings) or "There is none, beyond the wording under 4.3.7."
-    yield "4.3.3", f"{len(names)}."
+    combined = ", which a reader may combine" if isinstance(criterion, Several) else ""
+    yield "4.3.3", f"{len(names)}{combined}."
     yield "4.3.4", f"{names[0]} to {names[-1]}." if is_long else f"{'; '.join(names)}."
     yield "4.3.5", put
     yield "4.3.6", "It does not apply."

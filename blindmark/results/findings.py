@@ -33,15 +33,9 @@ def rows_used(results: Results) -> int:
 
 def _shared(results: Results) -> int:
     if results.calls == AVERAGE:
-        people = _people(results)
+        people = results.people
         return results.readers[people[0]].marks if len(people) == 1 else marked(results)
     return results.pool.rows if results.pool else results.basis.rows
-
-
-def _people(results: Results) -> list[str]:
-    return [
-        name for name, each in results.readers.items() if each.marks > sum(each.judges.values())
-    ]
 
 
 def _ranges(results: Results) -> Ranges:
@@ -98,7 +92,8 @@ class MainFigure:
 
 def main_figure(results: Results) -> MainFigure | None:
     """The first criterion's own figure, or else the first named rate."""
-    for name, main in [] if results.preference else list(results.figures.items())[:1]:
+    name = results.asked.main.name
+    if main := results.figures.get(name):
         ends, interval = main.leading(results.calls)
         if main.measure and ends:
             unit, scale = unit_of(main.measure), "{:g} to {:g}".format(*main.measure.ends)
@@ -121,24 +116,19 @@ def overall(results: Results) -> Iterator[str]:
     if too_few(results, used):
         yield from _withheld(results, used, whole)
         return
-    if results.preference or not (used and results.figures):
+    if not (used and (main := results.figures.get(results.asked.main.name))):
         return
     rests = ""
     if used < whole:
         why = "those that every reader marked" if results.own_rows else "under the main rubric"
         why = "those with two readings" if results.pool else why
         if results.calls == AVERAGE:
-            why = f"those that {some(_people(results))} marked"
+            why = f"those that {some(results.people)} marked"
         rests = f" That rests on {used:,} of the {whole:,} marked answers: {why}."
     text = f"Of {count(used, 'open answer')}"
     text += f", shared among {len(results.pool.members)} readers" if results.pool else ""
-    if (
-        results.calls == AVERAGE
-        and results.second_reading.read_again
-        and len(_people(results)) != 1
-    ):
+    if results.calls == AVERAGE and results.second_reading.read_again and len(results.people) != 1:
         text += ", each at the average of its marks"
-    main = next(iter(results.figures.values()))
     if found := main_figure(results):
         unit = found.unit
         why = "" if over_pairs(results) else _why_a_range(results, unit, found.ends)
@@ -168,7 +158,7 @@ def _gap_on(results: Results, measure: Measure, gaps: list[Gap]) -> Iterator[str
 
 def _withheld(results: Results, used: int, whole: int) -> Iterator[str]:
     which = "with two readings" if results.pool else "that every reader marked"
-    noun = "marked pair" if results.preference else "marked answer"
+    noun = f"marked {results.asked.noun}"
     yield (
         f"No overall figure is given: it would rest on only {used} of the {count(whole, noun)}, "
         f"those {which}."

@@ -15,8 +15,8 @@ from blindmark.analyses.models.versus import (
     holds_for_others,
 )
 from blindmark.analyses.models.versus_tables import gap_of
-from blindmark.analyses.preference_tables import strengths_plot
-from blindmark.report.document import Plot, Whisker
+from blindmark.analyses.preference_tables import plot_of_strengths, strongest_first
+from blindmark.report.document import Grid, Plot, Whisker
 from blindmark.report.wording import gap_unit_of, unit_of
 from blindmark.results.view import Results
 from blindmark.rubric.measures import Measure
@@ -37,10 +37,8 @@ def in_order(results: Results) -> list[TableCell]:
     cells = [cell for cell in best_first(table) if cell.leading(table.calls)[0]]
     if table.comparable:
         return cells
-    if not (results.preference and strengths_plot(results, results.preference)):
-        return []
     by_name = {_name(cell): cell for cell in cells}
-    return [by_name[name] for name in results.preference.models if name in by_name]
+    return [by_name[name] for name in strongest_first(results) if name in by_name]
 
 
 def standing(results: Results) -> Iterator[str]:
@@ -50,7 +48,8 @@ def standing(results: Results) -> Iterator[str]:
     cells, versus = in_order(results), results.versus
     where = f"In {table.condition}, " if len(results.conditions) > 1 and table.condition else ""
     if len(cells) < 2:
-        yield from _without_an_order(versus, where) if versus else ()
+        if versus:
+            yield from _without_an_order(versus, where, results.asked.arrangement.unalike)
         return
     measure, best, worst = table.measure, cells[0], cells[-1]
     top, bottom = (unit_of(measure)(cell.leading(table.calls)[0]).text for cell in (best, worst))
@@ -67,7 +66,7 @@ def standing(results: Results) -> Iterator[str]:
             cell for cell in cells if cell.leading(table.calls)[0] == best.leading(table.calls)[0]
         ]
         leaders = some([*map(_name, level)], _MOST_NAMED)
-        if _has_a_direction(measure):
+        if measure.has_a_direction:
             sense = ", where lower is better" if measure.lower_is_better else ""
             figure = f"{_phrase(measure)} {top}{sense}"
             yield f"{where}{leaders} did best ({figure}) and {last} worst ({bottom})."
@@ -83,11 +82,6 @@ def _name(cell: TableCell) -> str:
 
 def _phrase(measure: Measure) -> str:
     return measure.phrase.replace(f'"{measure.name}"', f"“{measure.name}”")
-
-
-def _has_a_direction(measure: Measure) -> bool:
-    """More of a mark or a tick may be better or worse."""
-    return measure.criterion is None or measure.head_to_head or measure.lower_is_better
 
 
 def _by_tests(versus: Versus, first: str, last: str) -> Iterator[str]:
@@ -117,8 +111,7 @@ def _gap(versus: Versus, match: Match, first: str, between: str = "them") -> Ite
         unit(sorted(sign * end for end in ends or ())).text for ends in gap_of(versus, match)
     )
     points = " points" if versus.measure.kind == "rate" else ""
-    head_to_head = versus.measure.head_to_head and not match.baseline
-    what = "Head to head, the gap" if head_to_head else f"The gap between {between}"
+    what = match.gap_called(versus.measure, f" between {between}")
     yield (
         f"{what} is {gap}{points} (95% interval {interval}), "
         f"{_CERTAINTY.get(match.call, 'which is more than chance')}."
@@ -146,11 +139,10 @@ def _by_intervals(results: Results, cells: list[TableCell]) -> Iterator[str]:
         yield f"The 95% interval of {top.label} overlaps no other model's."
 
 
-def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
+def _without_an_order(versus: Versus, where: str, how: str) -> Iterator[str]:
     """From the comparisons alone."""
     won = [match for match in versus.pairs if match.winner]
     losers = Counter(match.loser for match in won)
-    how = "met different rivals" if versus.measure.head_to_head else "had different questions"
     opening = f"{where}{'t' if where else 'T'}he models {how}, so they are compared two at a time"
     if all(match.call == UNTESTED for match in versus.pairs):
         return
@@ -171,11 +163,10 @@ def _without_an_order(versus: Versus, where: str) -> Iterator[str]:
 
 
 def _plot(results: Results) -> Plot | None:
-    table, preference = results.by_model, results.preference
-    if table is None:
+    if (table := results.by_model) is None:
         return None
-    if not table.comparable and preference and (plot := strengths_plot(results, preference)):
-        return replace(plot, note=f"0 is average, and 1 ahead wins 73% of pairs. {plot.note}")
+    if not table.comparable and (plot := plot_of_strengths(results)):
+        return plot
     return breakdown_plot(replace(table, notes=[]), results.labelled)
 
 
@@ -189,3 +180,10 @@ def standing_plot(results: Results) -> Plot | None:
         between = Whisker(f"{hidden} more", None, None)
         plot = replace(plot, rows=(*plot.rows[: _MOST_PLOTTED - 3], between, *plot.rows[-3:]))
     return plot and replace(plot, id="summary")
+
+
+def ordered(results: Results, grid: Grid) -> Grid:
+    """A table with a row for each model, in their order if the data gives one."""
+    places = {cell.by["model"]: place for place, cell in enumerate(in_order(results))}
+    rows = sorted(grid.rows, key=lambda row: places.get(str(row[0].value), len(places)))
+    return replace(grid, rows=tuple(rows))

@@ -10,6 +10,7 @@ from blindmark.analyses.bench import tuning_in_words
 from blindmark.analyses.blinding import on_blinding
 from blindmark.analyses.criteria import titled
 from blindmark.analyses.models.versus import DIFFERENT_READERS, UNTESTED
+from blindmark.analyses.preference_tables import on_pairs
 from blindmark.analyses.readers import reader_name
 from blindmark.db.attempts import conditions_asked_here
 from blindmark.db.sealed import secrets_of
@@ -63,27 +64,22 @@ def _on_reading(results: Results) -> Iterator[str]:
         return
     names = some([reader_name(results, reader) for reader in marking])
     who = f"reader{'s' if len(marking) > 1 else ''} {names}"
-    kinds = [f"“{name}” ({results.asked[name].described})" for name in titled(results)]
+    kinds = [f"“{name}” ({each.described})" for name, each in results.asked.named.items()]
     on = f", on {some(kinds, 10)}" if kinds else ""
-    if preference := results.preference:
-        yield f"{count(preference.pairs, 'pair')} of answers were set side by side for {who}{on}."
-    else:
-        yield f"Open answers were marked by {who}{on}."
+    arranged, second = results.asked.arrangement, results.second_reading
+    yield arranged.read.format(rows=count(second.rows, arranged.noun), readers=who) + f"{on}."
     if witnessed := [name for name, info in marking.items() if not info.imported]:
         yield (
             f"The marks of {some(witnessed)} were given on shuffled sheets that showed no model "
             "name, condition, screen verdict or other reader's mark."
         )
-        yield from (
-            ["The sides of each pair were shuffled for each of them."] if preference else []
-        )
+        yield from filter(None, [arranged.on_the_shuffle])
     if imported := [name for name, info in marking.items() if info.imported]:
         yield f"Marks by {some(imported)} were imported, so their blindness was not witnessed."
     if results.early_looks:
         yield "Results were looked at before every reader had handed in."
-    if pending := results.second_reading.pending:
-        noun = "pair" if preference else "answer"
-        yield f"The second read is pending for {count(pending, noun)}."
+    if second.pending:
+        yield f"The second read is pending for {count(second.pending, arranged.noun)}."
     if reused := sum(info.reused for info in marking.values()):
         yield f"On rows that an earlier round had too, {count(reused, 'mark')} were used again."
     if results.pilots:
@@ -173,14 +169,7 @@ def on_inference(results: Results) -> Iterator[str]:
             "by an exact sign test, ties dropped, and by a sign-flip test of its mean, both "
             "two-sided."
         )
-    found = results.preference
-    readings = list(found.readings.values()) if found else []
-    strengths = [at.strength for each in readings for at in each.models.values()]
-    strengths += [at.strength for at in found.average.models.values()] if found else []
-    if any(each is not None for each in strengths):
-        yield "Strengths are those of the Bradley-Terry model, with a tie as half a win."
-    if any(each.position and each.position.p is not None for each in readings):
-        yield "A lean to one side was tested for each reader, by a sign-flip test over questions."
+    yield from on_pairs(results)
     yield from _on_models(results)
     if results.every:
         yield (
@@ -199,7 +188,7 @@ def _on_models(results: Results) -> Iterator[str]:
     versus = results.versus
     if not (versus and (tested := [each for each in versus.pairs if each.call != UNTESTED])):
         return
-    on = "the pairs in which they met" if versus.measure.head_to_head else "their shared questions"
+    on = versus.measure.compared_on
     if any(each.baseline for each in tested):
         on += ", or else against the baseline that both met"
     text = f"Models were compared on {on}, by a sign-flip test over questions"

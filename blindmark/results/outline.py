@@ -26,7 +26,7 @@ from blindmark.analyses.readings import comparison, scores
 from blindmark.errors import BadInput, suggest
 from blindmark.report.document import Block, Grid, Paragraph, Plot, Section, section
 from blindmark.report.wording import not_applicable
-from blindmark.results.leaders import in_order
+from blindmark.results.leaders import ordered
 from blindmark.results.summary import serious_limits, summary
 from blindmark.results.view import Results
 
@@ -154,16 +154,9 @@ def _blocks(results: Results, part: Section, plotted: Sequence[object]) -> Itera
         if not isinstance(block, Grid):
             yield block
         elif block.id in ("by-model", "by-criterion"):
-            yield best_first(results, block).trimmed()
+            yield ordered(results, block).trimmed()
         elif block.id not in _BREAKDOWNS or len(block.rows) > 1 or len(results.conditions) > 1:
             yield block.trimmed()
-
-
-def best_first(results: Results, grid: Grid) -> Grid:
-    """A table with a row for each model, in their order if the data gives one."""
-    places = {cell.by["model"]: place for place, cell in enumerate(in_order(results))}
-    rows = sorted(grid.rows, key=lambda row: places.get(str(row[0].value), len(places)))
-    return replace(grid, rows=tuple(rows))
 
 
 def chosen_sections(results: Results, ids: Sequence[str]) -> list[Section]:

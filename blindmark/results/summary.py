@@ -9,20 +9,20 @@ from blindmark.analyses.criteria import overview, titled
 from blindmark.analyses.grades import win_rates
 from blindmark.analyses.highlights import overlap_in_words
 from blindmark.analyses.inquiry import warnings_of
-from blindmark.analyses.preference_tables import lacking_in_words, longer_in_words
+from blindmark.analyses.preference_tables import pairs_in_words
 from blindmark.analyses.substitution import verdicts
 from blindmark.report.document import Paragraph, Section, decimal, percent, section
 from blindmark.results import findings
 from blindmark.results.findings import too_few
 from blindmark.results.leaders import standing, standing_plot
 from blindmark.results.view import Results
-from blindmark.stats.significance import ALPHA
-from blindmark.text import count, some
+from blindmark.text import count
 
 
 def summary(results: Results) -> Section:
     """The finding, the agreement and what could overturn it; one plot; and then the rest."""
-    assisted, enough = [*assisted_findings(results)], _has_enough(results)
+    assisted, used = [*assisted_findings(results)], findings.rows_used(results)
+    enough = not too_few(results, used)
     compared = [*findings.comparison(results)]
     is_overall = not assisted and ((results.pool and not results.average) or not compared)
     models = [*standing(results)] if enough else []
@@ -41,7 +41,7 @@ def summary(results: Results) -> Section:
     further = [
         *compared[1:],
         " ".join(overall if models else ()),
-        *(_preferences(results) if enough else ()),
+        *(pairs_in_words(results, used, findings.marked(results)) if enough else ()),
         *verdicts(results),
     ]
     if not results.both_readers and any(limit.id == "exploratory" for limit in results.limits):
@@ -77,10 +77,6 @@ def serious_limits(results: Results) -> Section | None:
     return section("limits", "Bear in mind", *warnings) if warnings else None
 
 
-def _has_enough(results: Results) -> bool:
-    return not too_few(results, findings.rows_used(results))
-
-
 def _headline(results: Results) -> Iterator[str]:
     """Its rules speak of scores, which a reader takes to be better when higher."""
     main = next((each.measure for each in results.criteria.values()), None)
@@ -104,7 +100,7 @@ def _on_agreement(results: Results) -> Iterator[str]:
         why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (
-            f"{which} readers of a row gave it the same mark for {agreed:,} of {count(rows, noun)} "
+            f"{which} readers of a row all gave it the same mark for {agreed:,} of {count(rows, noun)} "
             f"({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha is "
             f"{f'undefined: {why}' if why else alpha}.{overlap}"
         )
@@ -135,21 +131,3 @@ def _nothing_scored(results: Results) -> str:
         return f"No {noun} has been marked yet."
     whom = "two readers" if results.pool else "every reader"
     return f"No figure can be given: no {noun} has been marked by {whom}."
-
-
-def _preferences(results: Results) -> Iterator[str]:
-    """What the pairs rest on, and whether a response's side or length mattered."""
-    if not (found := results.preference):
-        return
-    if not found.models:
-        if findings.marked(results) and not found.average.n:
-            yield "There are no win rates: no marked pair is of two different models."
-        return
-    rows, marked = findings.rows_used(results), findings.marked(results)
-    share = f"{rows:,} of the {marked:,} marked pairs" if rows < marked else count(rows, "pair")
-    said = [f"That is over {share}, read side by side, with a tie as half a win."]
-    said += filter(None, [longer_in_words(found)])
-    tested = {r: at.p for r, each in found.readings.items() if (at := each.position)}
-    if level := [r for r, p in tested.items() if p is not None and p >= ALPHA]:
-        said.append(f"No lean to the left or right side was detected for {some(level)}.")
-    yield " ".join([*said, *lacking_in_words(results, found, "position")])

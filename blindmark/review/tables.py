@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from blindmark.analyses.inquiry import Inquiry, frames_of
+from blindmark.analyses.preference_tables import records_of
 from blindmark.analyses.readings.paired import BothWays, both_ways_of
 from blindmark.analyses.readings.reading import Group
 from blindmark.db.blindfold import Unblinded
 from blindmark.db.filters import Filter
 from blindmark.db.items import current_items
 from blindmark.progress import OnProgress
-from blindmark.report.document import decimal
 from blindmark.results.view import Results, results_of
 from blindmark.review.figures import Topic, figure_of, topics_of
 from blindmark.stats.agreement import Marks
@@ -179,16 +179,8 @@ class GroupRows:
             title = capital(self._measure.phrase)
         elif not self._scored:
             lines, title = [], "Agreement"
-        if results.preference and self._by == "model":
-            for reader, reading in results.preference.readings.items():
-                if at := reading.models.get(name):
-                    record = f"won {at.wins:,}, tied {at.ties:,}, lost {at.losses:,}"
-                    strength = (
-                        f" · strength {decimal(at.strength, 2).text}"
-                        if at.strength is not None
-                        else ""
-                    )
-                    lines.append((reader, record + strength))
+        if self._by == "model":
+            lines += records_of(results, name)
         lines = aligned(lines)
         if twice or not lines:
             noun = results.agreement.noun("answer")

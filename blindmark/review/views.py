@@ -114,9 +114,9 @@ class AnswerRows:
 
     @property
     def columns(self) -> list[Column]:
-        sources = [Column("Model", 12, share=1), Column("Asked", 7)]
-        if self.noun == "pair":
-            sources = [Column("Model a", 12, share=1), Column("Model b", 12, share=1)]
+        sides = self._desk.store.study.main_rubric.arrangement.sides
+        models = (Column(f"Model {side}".strip(), 12, share=1) for side in sides)
+        sources = [*models, Column("Asked", 7)][:2]
         question = Column("Question", 16, share=3)
         return [Column("", 2), *self._verdicts, question, *sources * (not self._desk.hidden)]
 
@@ -130,14 +130,14 @@ class AnswerRows:
 
     def cells(self, index: int) -> Cells:
         row = self.subject(index)
-        first, *other = row.responses
+        first = row.first
         if row.rubric:
             verdicts = verdict_cells(row.rubric, row.given, self._wanted)[-len(self._verdicts) :]
         else:
             word = (chosen_in(first).chose or "no choice") if first.options else "unscored"
             ink = {"checked": "good", "myth": "bad", "other": "odd"}.get(word, "muted")
             verdicts = [(word, ink)] + [("", "plain")] * (len(self._verdicts) - 1)
-        sources = (first.model, other[0].model if other else first.condition)
+        sources = [*(each.model for each in row.responses), first.condition][:2]
         about = [(each, "muted") for each in sources if not self._desk.hidden]
         return [self._desk.signs(row), *verdicts, (first.question, "plain"), *about]
 

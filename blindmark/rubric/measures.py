@@ -31,6 +31,11 @@ class Measure:
     on_gaps: ClassVar[str] = (
         "Each gap is the first model less the second, on the questions that they share."
     )
+    # What two models are compared on, and how a sentence on their gap begins.
+    compared_on: ClassVar[str] = "their shared questions"
+    gap_of_two: ClassVar[str] = "The gap{between}"
+    # Why it has no value over all models, if it cannot have one.
+    no_overall: ClassVar[str] = ""
 
     @property
     def phrase(self) -> str:
@@ -54,6 +59,11 @@ class Measure:
         return self == ACCURACY or self.head_to_head
 
     @property
+    def has_a_direction(self) -> bool:
+        """Whether it is known which end is the better."""
+        return self.criterion is None or self.higher_is_better or self.lower_is_better
+
+    @property
     def is_a_count(self) -> bool:
         """Whether every value is 0 or 1."""
         return self.kind == "rate" and not self.head_to_head
@@ -69,6 +79,8 @@ class WinRate(Measure):
 
     head_to_head, counted = True, "pairs"
     on_gaps = "Each figure is the first model's, in the pairs where it met the second."
+    compared_on, gap_of_two = "the pairs in which they met", "Head to head, the gap"
+    no_overall = "side by side there is no one figure: see each model's win rate"
     gap_title = "Share of wins less losses"
 
     @property

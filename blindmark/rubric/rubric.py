@@ -9,6 +9,7 @@ from msgspec import UNSET, UnsetType
 
 from blindmark.files.settings import Name, Settings
 from blindmark.files.tables.cells import header_key
+from blindmark.rubric.arrangement import ALONE, SIDE_BY_SIDE, Arrangement
 from blindmark.rubric.checklist import Checklist
 from blindmark.rubric.choice import Choice
 from blindmark.rubric.criterion import MARK, Criterion, Mark, Options, Value
@@ -132,6 +133,11 @@ class Rubric(Settings, frozen=True, dict=True):
     def required(self) -> tuple[Criterion, ...]:
         return tuple(each for each in self.criteria if each.required)
 
+    @cached_property
+    def named(self) -> dict[str, Criterion]:
+        """Those that are known by a name. The one that a list of marks makes is not."""
+        return {each.name: each for each in self.required if each.title}
+
     @property
     def main(self) -> Criterion:
         return self.criteria[0]
@@ -142,14 +148,13 @@ class Rubric(Settings, frozen=True, dict=True):
         return max(each.responses for each in self.criteria)
 
     @property
-    def labels(self) -> tuple[str, ...]:
-        """What a reader knows each of a row's responses by."""
-        return (LEFT, RIGHT) if self.responses > 1 else ("response",)
+    def arrangement(self) -> Arrangement:
+        return SIDE_BY_SIDE if self.responses > 1 else ALONE
 
     @property
     def noun(self) -> str:
         """What a row is called."""
-        return "pair" if self.responses > 1 else "answer"
+        return self.arrangement.noun
 
     def criterion(self, name: str) -> Criterion | None:
         """The criterion with this name, whatever its case or spacing."""

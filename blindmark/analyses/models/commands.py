@@ -276,6 +276,7 @@ class Models(Readers):
                     for k in range(2, most + 1)
                 }
             if len(whole.cells) <= _MOST_COMPARED:
+                scope = replace(scope, measured=answers.worth_testing(scope.measured))
                 versus = versus_of(scope, groups_of(answers, inquiry.items, scope.responses, []))
                 versus = with_drift(versus, inquiry)
         except BadInput as refusal:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from blindmark.study.items import Item
 from blindmark.text import count, fold
 
 MOST_CELLS, MOST_TIMES = 10_000, 20
+_ALIKE = 0.95
 _EVERY_ROW = Narrowing()
 
 
@@ -65,6 +67,28 @@ class Scope:
         if "tag" in by:
             lost = lost.assign(tag=lost["item"].map(lambda id: {*items[id].tags})).explode("tag")
         return lost[:0] if (self.rivals >= 0).any() else lost
+
+    def are_alike(self, groups: Groups) -> bool:
+        """Whether nearly all of each model's questions are everyone's, or each two met as often."""
+        [values], questions = self.measured.averaged.readings.values(), self.measured.questions
+        scored = [kept for rows in groups if len(kept := rows[~np.isnan(values[rows])])]
+        if len(scored) < 2:
+            return True
+        if (self.rivals >= 0).any():
+            rivals = self.answers.models.codes[self.rivals]
+            met = [np.unique(rivals[rows], return_counts=True)[1] for rows in scored]
+            times = np.concatenate(met)
+            is_full = all(len(each) == len(met) - 1 for each in met)
+            return is_full and bool(times.min() >= _ALIKE * times.max())
+        own = [np.unique(questions[rows]) for rows in scored]
+        return len(reduce(np.intersect1d, own)) >= _ALIKE * max(map(len, own))
+
+    def check_comparable(self) -> None:
+        """Refuse a figure in which one model cannot be ahead of another."""
+        if (self.rivals >= 0).any() and not (measure := self.measured.measure).head_to_head:
+            cause = f'"{measure.criterion}" was asked of whole pairs, so it favours neither side'
+            fix = "Name a preference with --criterion, or use `blindmark table`."
+            raise BadInput(cause, fix=fix)
 
     def about(self, groups: Groups) -> dict[str, Any]:
         """The fields of `OneFigure`, but for its notes."""

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from math import inf
 
 import numpy as np
@@ -36,8 +35,6 @@ from blindmark.stats.figures import AVERAGE, Figure, Groups, Labels, estimate
 from blindmark.study.items import Item
 from blindmark.study.statuses import OUTCOMES
 from blindmark.text import capital, count
-
-_ALIKE = 0.95
 
 
 @dataclass(frozen=True)
@@ -89,27 +86,11 @@ def breakdown_of(
     ]
     if len(groups.rows) > len(scope.sides):
         notes.append("A question with several tags counts under each.")
-    comparable = groups.by != ("model",) or _are_alike(scope, groups)
+    comparable = groups.by != ("model",) or scope.are_alike(groups)
     if not comparable:
-        how = "met different rivals" if (scope.rivals >= 0).any() else "have different questions"
+        how = scope.answers.rubric.arrangement.unalike
         notes.append(f"The models {how}, so these figures give no order: the comparisons do.")
     return Breakdown(**scope.about(groups), notes=notes, cells=cells, comparable=comparable)
-
-
-def _are_alike(scope: Scope, groups: Groups) -> bool:
-    """Whether nearly all of each model's questions are everyone's, or each two met as often."""
-    [values], questions = scope.measured.averaged.readings.values(), scope.measured.questions
-    scored = [kept for rows in groups if len(kept := rows[~np.isnan(values[rows])])]
-    if len(scored) < 2:
-        return True
-    if (scope.rivals >= 0).any():
-        rivals = scope.answers.models.codes[scope.rivals]
-        met = [np.unique(rivals[rows], return_counts=True)[1] for rows in scored]
-        times = np.concatenate(met)
-        is_full = all(len(each) == len(met) - 1 for each in met)
-        return is_full and bool(times.min() >= _ALIKE * times.max())
-    own = [np.unique(questions[rows]) for rows in scored]
-    return len(reduce(np.intersect1d, own)) >= _ALIKE * max(map(len, own))
 
 
 def breakdown_grid(

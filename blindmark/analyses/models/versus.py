@@ -82,6 +82,12 @@ class Match:
     def loser(self) -> str | None:
         return self.winner and self.models[self.models[0] == self.winner]
 
+    def gap_called(self, measure: Measure, between: str = "") -> str:
+        """How a sentence on its gap begins."""
+        if self.baseline:
+            return f"Against {self.baseline}, the gap{between}"
+        return measure.gap_of_two.format(between=between)
+
 
 @dataclass(frozen=True)
 class Versus(OneFigure):
@@ -105,11 +111,7 @@ def versus_of(
     If they are set `against` one model, those are the only pairs.
     """
     names, measured = scope.answers.models.names, scope.measured
-    if (scope.rivals >= 0).any() and not measured.measure.head_to_head:
-        cause = (
-            f'"{measured.measure.criterion}" was asked of whole pairs, so it favours neither side'
-        )
-        raise BadInput(cause, fix="Name a preference with --criterion, or use `blindmark table`.")
+    scope.check_comparable()
     numbers = _numbers(scope, [*named, against] if named and against else named)
     matched = list(combinations(numbers, 2))
     if against:
@@ -255,12 +257,9 @@ def _in_words(match: Match, margins: Sequence[Margin], scope: Scope) -> Iterator
         "cannot be told from the models' quality, so no difference can be claimed.",
     }[match.call]
     gap, ends = (unit(span_of([getattr(m, k) for m in margins])).text for k in ("gap", "interval"))
-    what = "Head to head, the gap" if (scope.rivals >= 0).any() else "The gap"
-    if match.baseline:
-        what = f"Against {match.baseline}, the gap"
     questions = count(min(margin.questions for margin in margins), "shared question")
     gap += " points" if unit is points else ""
-    yield f"{what} is {gap} (95% interval {ends}), on {questions}."
+    yield f"{match.gap_called(measure)} is {gap} (95% interval {ends}), on {questions}."
     if scope.calls == AVERAGE:
         yield from speaks_for(match, measure)
     elif bound := match.envelope:

@@ -51,7 +51,7 @@ class Readings(Agreements, Coverage, Questions):
         }
 
         def reading(reader: str, rows: Mask) -> Reading:
-            marks = answers.marks_by(reader).where(rows)
+            marks = answers.marks_by(reader, rows)
             return reading_of(answers, marks, scorer.under(reader, rows), left_out, problems)
 
         shared, readings, own_rows = answers.marked_by(answers.marking), {}, {}

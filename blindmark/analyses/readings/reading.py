@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from blindmark.analyses.readings.paired import (
     Figures,
@@ -42,9 +41,9 @@ class Spread:
 
 def spreads(answers: Answers, correct: Floats) -> dict[str, dict[str, Spread]]:
     """By model and condition, where at least half of its items were scored in every repetition."""
-    frame = answers.responses[["model", "condition", "item", "repetition"]]
-    if frame["repetition"].nunique() < 2:
+    if answers.responses["repetition"].nunique() < 2:
         return {}
+    frame = answers.responses[["model", "condition", "item", "repetition"]]
     scored = frame.assign(correct=correct)[~np.isnan(correct)]
     found: dict[str, dict[str, Spread]] = {}
     for (model, condition), rows in scored.groupby(["model", "condition"], observed=True):
@@ -147,7 +146,7 @@ class Reading(Brief, Figures):
 
 def reading_of(
     answers: Answers,
-    marks_given: "pd.Series[str]",
+    marks_given: Names,
     scores: Scores,
     tagged: Mapping[str, Mask],
     problems: Mapping[str, str],
@@ -202,17 +201,17 @@ def _percentiles(answers: Answers, correct: Floats) -> Interval:
 
 
 def tallies_by(
-    answers: Answers, marks: "pd.Series[str]", part: str | None, by: Names | None
+    answers: Answers, marks: Names, part: str | None, by: Names | None
 ) -> dict[str, Tally]:
     """The marks under one rubric, or with no `part` the choices, for each name or else under ""."""
     if part is None:
-        column, rows = answers.responses["chose"], ~answers.is_open
+        column, rows = Names.of(answers.responses["chose"]), ~answers.is_open
         names, correct = CHOSEN, frozenset(CHOSEN[:1])
     else:
         column, rows, rubric = marks, answers.in_part(part), answers.study.rubric_of(part)
         names, correct = rubric.names, rubric.correct
     by = by or Names(np.zeros(len(rows), np.int64), [""])
-    table = np.column_stack([by.count(rows & mask(column == name)) for name in names])
+    table = np.column_stack([by.count(rows & column.among([name])) for name in names])
     tallies = {}
     for group, row in zip(by.names, table.astype(int).tolist(), strict=True):
         if n := sum(row):
@@ -223,14 +222,14 @@ def tallies_by(
     return tallies
 
 
-def _conditions(answers: Answers, given: "pd.Series[str]") -> dict[str, Tally]:
+def _conditions(answers: Answers, given: Names) -> dict[str, Tally]:
     tallies: dict[str, Tally] = {}
     for part in (None, *answers.parts):
         tallies |= tallies_by(answers, given, part, answers.conditions)
     return {name: tallies[name] for name in in_study_order(list(tallies), answers.study)}
 
 
-def _models(answers: Answers, given: "pd.Series[str]", scores: Scores) -> dict[str, ModelGroup]:
+def _models(answers: Answers, given: Names, scores: Scores) -> dict[str, ModelGroup]:
     marks = tallies_by(answers, given, answers.part, answers.models)
     spread = spreads(answers, scores.correct)
     return {
@@ -242,7 +241,7 @@ def _models(answers: Answers, given: "pd.Series[str]", scores: Scores) -> dict[s
 def _groups(answers: Answers, by: Names, correct: Floats) -> dict[str, Group]:
     scores: list[dict[str, Score]] = [{} for _ in by.names]
     for condition in in_study_order(answers.conditions.names, answers.study):
-        rows = mask(answers.responses["condition"] == condition) & ~np.isnan(correct)
+        rows = answers.conditions.among([condition]) & ~np.isnan(correct)
         counts = np.column_stack([by.count(rows), by.count(rows, correct[rows])]).astype(int)
         for held, (n, right) in zip(scores, counts.tolist(), strict=True):
             if n:
