@@ -20,7 +20,7 @@ from blindmark.study.plan_form import plain, plan_settings
 from blindmark.study.settings import Study
 
 if TYPE_CHECKING:
-    from blindmark.db.frames import Frames
+    from pandas import DataFrame
 
 
 SCANNED = ("id", "screen", "choice", "hedged", "cites_own_site")
@@ -67,9 +67,9 @@ def manifest_of(store: Store, secret: str | None) -> Record:
     }
 
 
-def scanned_rows(frames: "Frames") -> Iterator[Record]:
+def scanned_rows(responses: "DataFrame") -> Iterator[Record]:
     """What each response's text amounts to. The option that it chose counts from 1."""
-    frame = frames.responses[list(SCANNED)].assign(choice=frames.responses["choice"] + 1)
+    frame = responses[list(SCANNED)].assign(choice=responses["choice"] + 1)
     cells = (frame[name].astype(object).where(frame[name].notna(), None) for name in SCANNED)
     return (dict(zip(SCANNED, row, strict=True)) for row in zip(*cells, strict=True))
 

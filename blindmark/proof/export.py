@@ -87,7 +87,7 @@ def _write_results(folder: Path, records: Records, frames: Frames) -> None:
     data = records.secrets.withhold_within(as_data(results))
     _write_json(folder / "results.json", data)
     write_csv(folder / "figures.csv", ("path", "value"), flattened(data))
-    scanned = map(dict.values, scanned_rows(frames))
+    scanned = map(dict.values, scanned_rows(frames.responses))
     write_csv(folder / "scanned.csv", SCANNED, scanned)
     write_tables(folder / "tables", results, records.secrets)
 

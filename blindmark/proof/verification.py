@@ -1,14 +1,18 @@
 """`verify`: this release's verifier, with the checks that only blindmark itself can add."""
 
+import gc
 import re
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from contextlib import ExitStack
-from functools import cache
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 import msgspec
+import pandas as pd
 
 from blindmark import __version__
 from blindmark.analyses.inquiry import frames_of
@@ -19,14 +23,13 @@ from blindmark.db.blindfold import (
     stop_at_finished,
     waiting_for,
 )
-from blindmark.db.frames import Frames
 from blindmark.db.records import Record, Records
 from blindmark.db.seals import changes_since_fixed
 from blindmark.db.snapshot import snapshot
 from blindmark.errors import BlindmarkError
 from blindmark.progress import unheard
-from blindmark.proof.afresh import Reanalysis
-from blindmark.proof.evidence import Verification, as_data, manifest_of, scanned_rows
+from blindmark.proof.afresh import Reanalysis, check_differences
+from blindmark.proof.evidence import SCANNED, Verification, as_data, manifest_of, scanned_rows
 from blindmark.proof.export import script
 from blindmark.proof.verifier.basics import Faults, NotChecked
 from blindmark.proof.verifier.checks import Checker, verify, verify_export
@@ -36,6 +39,8 @@ from blindmark.results.publication import write_report
 from blindmark.results.view import results_of
 from blindmark.study.plan_form import digest
 from blindmark.study.secrecy import Secrets
+
+T = TypeVar("T")
 
 
 def verify_folder(folder: Path, report: Path | None = None) -> Verification:
@@ -47,26 +52,50 @@ def _of_report(report: Path | None, check: Checker) -> list[tuple[str, str, Chec
     return [("report", "Report", check)] if report else []
 
 
+def _ahead(work: Callable[[Faults], T]) -> Callable[[Faults], T]:
+    """Do a check's work now, and give its faults, its value or its error when its turn comes.
+
+    An analysis is then over before the verifier reads the records in. Each takes about a gigabyte
+    for a million responses.
+    """
+    early, outcome = Faults(), Future[T]()
+    try:
+        outcome.set_result(work(early))
+    except Exception as error:  # noqa: BLE001 (a garbled file can raise anything)
+        outcome.set_exception(error)
+
+    def in_turn(found: Faults) -> T:
+        found.take(early)
+        return outcome.result()
+
+    return in_turn
+
+
 def _export(folder: Path, report: Path | None) -> Record:
     """The copy of the verifier that came with it is never run."""
+    return verify_export(folder, digest(script()), partial(_with_reanalysis, report))
+
+
+def _with_reanalysis(report: Path | None, export: Exhibits) -> Record:
     with ExitStack() as stack:
+        fresh = Reanalysis(export, stack)
+        settings, apart = _ahead(fresh.check_settings), _ahead(fresh.differences)
+        scans, tables = _ahead(fresh.check_scans), _ahead(fresh.check_tables)
+        page = _ahead(partial(_page_of, fresh, report))
+    del fresh
+    gc.collect()
 
-        @cache
-        def again(export: Evidence) -> Reanalysis:
-            return Reanalysis(export, stack)
+    def afresh(study: Evidence, found: Faults) -> None:
+        settings(found)
+        check_differences(apart(found), study, found)
+        scans(found)
 
-        def page(export: Evidence, found: Faults) -> str:
-            assert report
-            fresh = again(export)
-            return check_page(report, fresh.seen, found, fresh.public, ours=fresh.ours)
+    export = export._replace(afresh=afresh, tables=lambda _, found: tables(found))
+    return verify(export, *_of_report(report, lambda _, found: page(found)))
 
-        return verify_export(
-            folder,
-            *_of_report(report, page),
-            script=digest(script()),
-            afresh=lambda export, found: again(export).check_results(found),
-            tables=lambda export, found: again(export).check_tables(found),
-        )
+
+def _page_of(fresh: Reanalysis, report: Path | None, found: Faults) -> str:
+    return check_page(report, fresh.seen, found, fresh.public, ours=fresh.ours) if report else ""
 
 
 def _study(folder: Path, report: Path | None) -> Record:
@@ -75,17 +104,21 @@ def _study(folder: Path, report: Path | None) -> Record:
         seen = for_checking(store)
         records = Records(seen, Secrets(()))
 
-        @cache
-        def frames() -> Frames:
-            return frames_of(seen)
+        def analysed(_: Faults) -> tuple[Record | None, pd.DataFrame | None]:
+            if waiting_for(store):
+                return None, None
+            frames = frames_of(seen)
+            return dict(as_data(results_of(seen, frames))), frames.responses[list(SCANNED)].copy()
+
+        analysis = partial(_ahead(analysed), Faults())
 
         def rows(table: str) -> Iterable[Record]:
-            if table == "pictures":
-                return records.pictures()
-            return scanned_rows(frames()) if table == "scanned" else records.table(table)
+            if table == "scanned":
+                return () if (responses := analysis()[1]) is None else scanned_rows(responses)
+            return records.pictures() if table == "pictures" else records.table(table)
 
         def results() -> Record | None:
-            return None if waiting_for(store) else dict(as_data(results_of(seen, frames())))
+            return analysis()[0]
 
         def changes() -> list[str]:
             try:

@@ -100,9 +100,9 @@ def _on_agreement(results: Results) -> Iterator[str]:
         why, ordinal = pool.reasons.get("alpha"), "ordinal " if results.agreement.weights else ""
         alpha = f"{decimal(pool.alpha).text}, where 1 is perfect and 0 is chance"
         yield (
-            f"{which} readers of a row all gave it the same mark for {agreed:,} of {count(rows, noun)} "
-            f"({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha is "
-            f"{f'undefined: {why}' if why else alpha}.{overlap}"
+            f"{which} readers of a row all gave it the same mark for {agreed:,} of "
+            f"{count(rows, noun)} ({percent(agreed / rows).text}). Krippendorff's {ordinal}alpha "
+            f"is {f'undefined: {why}' if why else alpha}.{overlap}"
         )
     elif results.second_reading.rows and not any(x.id == "read-once" for x in results.limits):
         yield in_plain_words(results.agreement, noun, which) + overlap

@@ -20,13 +20,17 @@ def agreement(
     study: Evidence, rows: Iterable[Marked], names: list[str], readers: list[str], weights: Any
 ) -> Row:
     power, values = {None: 0, "linear": 1, "quadratic": 2}[weights], range(len(names))
-    marked = [(id, marks) for id, marks in rows if marks]
-    twice = [(id, marks) for id, marks in marked if len(marks) > 1]
-    apart = [{"id": id, "marks": marks} for id, marks in twice if len(set(marks.values())) > 1]
+    once, twice, apart = 0, [], []
+    for id, marks in rows:
+        once += len(marks) == 1
+        if len(marks) > 1:
+            twice.append(marks)
+        if len(set(marks.values())) > 1:
+            apart.append({"id": id, "marks": marks})
     pairs = []
     is_crowd = len(readers) > CROWD
     for a, b in () if is_crowd else combinations(readers, 2):
-        seen = Counter((marks.get(a), marks.get(b)) for _, marks in twice)
+        seen = Counter((marks.get(a), marks.get(b)) for marks in twice)
         table = [[seen[first, second] for second in names] for first in names]
         pairs.append({
             "readers": [a, b], "n": sum(map(sum, table)), "confusion": table,
@@ -34,7 +38,7 @@ def agreement(
             "kappa": cohen_kappa(table, power, values),
             "unweighted_kappa": cohen_kappa(table, 0, values),
         })  # fmt: skip
-    tallied = Counter(tuple(marks.values()) for _, marks in twice)
+    tallied = Counter(tuple(marks.values()) for marks in twice)
     by_all = Counter({row: n for row, n in tallied.items() if len(row) == len(readers)})
     met = Counter[tuple[str, ...]]()
     for row, n in tallied.items() if is_crowd else ():
@@ -44,7 +48,7 @@ def agreement(
         "marks": names,
         "n": len(twice),
         "agreed": len(twice) - len(apart),
-        "unpaired": len(marked) - len(twice),
+        "unpaired": once,
         "rate": share(len(twice) - len(apart), len(twice)),
         "weights": weights,
         "kappa": pairs[0]["kappa"] if len(pairs) == 1 else None,

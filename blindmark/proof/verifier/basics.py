@@ -45,6 +45,11 @@ class Faults:
     def skip(self, what: str) -> None:
         self.left_out[what] += 1
 
+    def take(self, other: Faults) -> None:
+        self.faults = [*self.faults, *other.faults][:MOST_NAMED]
+        self.failures += other.failures
+        self.left_out += other.left_out
+
 
 def sha(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()

@@ -14,7 +14,7 @@ from .formulas import mean
 from .grades import grades_of
 from .measures import Readership, criteria_in, names_in, weights_of
 from .readings import Recount
-from .records import Evidence, KeptMark, Scan, row_of, rows_named
+from .records import Evidence, KeptMark, Scan, by_reader, row_of, rows_named
 from .replies import read_reply
 from .reuse import round_at
 
@@ -40,7 +40,8 @@ def with_pilots(study: Evidence, judge: str = "", version: int = 1) -> Readershi
     vars(other).update({name: getattr(study, name) for name in (*vars(other), "results", "issued")})
     other.piloted, other.scanned = set(), defaultdict(lambda: Scan(None, None, None, False))
     other.taken_up = [{"reader": judge, "version": version, "after": 2**62}, *study.taken_up]
-    other.standing = {key: mark for key, mark in other.standing.items() if still_fits(other, mark)}
+    given = (mark for own in other.standing.values() for mark in own.values())
+    other.standing = by_reader(mark for mark in given if still_fits(other, mark))
     replies = [read_reply(other, each) for each in other.responses if each.options is None]
     return Readership(Recount(other, replies, study.settings["rubric"], {}))
 

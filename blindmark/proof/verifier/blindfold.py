@@ -101,7 +101,7 @@ def check_blindness(study: Evidence, found: Faults) -> str:
     seen = sorted(look["marks"] for look in looks)
     tokens = {(row.reader, row.attempt, row.key): row.token for row in study.issued}
     earlier: dict[tuple[object, ...], KeptMark] = {}
-    witnessed = 0
+    witnessed, last_seen = 0, max(seen, default=0)
     for mark in study.marks:
         row = (mark.reader, mark.attempt, mark.key)
         name = f"mark {mark.pk} (reader {mark.reader}, response {study.attempts[mark.attempt].id})"
@@ -110,7 +110,8 @@ def check_blindness(study: Evidence, found: Faults) -> str:
             own = (*row, study.version_of(mark.reader, mark.pk) if mark.judge else 1)
             if own in earlier and earlier[own].mark is not None and earlier[own].pk <= shown:
                 found.fail(f"{name} was changed after unblinding, and is not listed as late")
-            earlier[own] = mark
+            if mark.pk <= last_seen or own in earlier:
+                earlier[own] = mark
         if mark.entry is None:
             found.skip("imported marks, whose blindness blindmark did not witness")
             continue

@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
 
 from .basics import FORMAT, MOST_NAMED, Faults, NotChecked, Row, file_digest
 from .blindfold import check_blindness, check_option_order, check_sheet_order
@@ -93,8 +92,10 @@ def verify(source: Exhibits, *more: tuple[str, str, Checker]) -> Row:
     return {"passed": all(each["status"] != FAIL for each in checks), "checks": checks}
 
 
-def verify_export(folder: Path, *more: tuple[str, str, Checker], **given: Any) -> Row:
-    """`given` is the rest of the Exhibits."""
+def verify_export(
+    folder: Path, script: str = "", checks: Callable[[Exhibits], Row] = verify
+) -> Row:
+    """If its manifest can be read, it is handed to `checks`."""
 
     def rows(table: str) -> Iterator[Row]:
         if table == "pictures":
@@ -123,7 +124,7 @@ def verify_export(folder: Path, *more: tuple[str, str, Checker], **given: Any) -
     except (OSError, ValueError, TypeError, KeyError, RecursionError):
         fault = "it is missing or garbled"
     if fault is None:
-        return verify(Exhibits(folder, manifest, rows, results, **given), *more)
+        return checks(Exhibits(folder, manifest, rows, results, script=script))
     fault = f"manifest.json cannot be read: {fault}"
     failed = {"status": FAIL, "detail": fault, **vars(Faults()), "failures": 1, "faults": [fault]}
     return {"passed": False, "checks": [{"id": "files", "label": "File hashes", **failed}]}

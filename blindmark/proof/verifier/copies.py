@@ -72,12 +72,12 @@ def as_cell(value: Any) -> str:
 
 
 def compare_csv(
-    study: Evidence, name: str, expected: Iterable[Row], found: Faults, against: str = "the records"
+    folder: Path, name: str, expected: Iterable[Row], found: Faults, against: str = "the records"
 ) -> None:
     """It stops where a row's first cell is wrong, so that one deleted row is one fault."""
     wanted = iter(expected)
     want = next(wanted, None)
-    for number, got in enumerate(read_csv(study.source.folder / name), 2):
+    for number, got in enumerate(read_csv(folder / name), 2):
         if want is None:
             found.fail(f"{name}, row {number}: it is not in {against}")
             return
@@ -168,7 +168,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
         a, b = (study.attempts[pk] for pk in study.pairs[row])
         cells = {"id_a": a.id, "id_b": b.id, "item": a.item, "model_a": a.model, "model_b": b.model}
         for reader in study.settings["readers"] if row in study.read_pairs else ():
-            mark = study.standing.get((reader, row))
+            mark = study.standing[reader].get(row)
             cells[f"verdict:{reader}"] = study.verdict_of(mark)[0]
             for name, value in study.answers_of(mark).items() if mark and mark.answers else ():
                 if lined.get(name) is check_lines:
@@ -186,7 +186,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
             return study.is_current(mark)
         says = mark.mark is not None or mark.note is not None or mark.flagged
         says = says or (mark.answers and mark.entry is None)
-        return bool(says) and study.standing.get((mark.reader, mark.attempt)) is mark
+        return bool(says) and study.standing[mark.reader].get(mark.attempt) is mark
 
     def key_row(row: KeptRow) -> Row:
         ask = cells_of(study.attempts[row.attempt], "id item model condition repetition")
@@ -208,7 +208,7 @@ def data_files(study: Evidence) -> Iterator[tuple[str, Iterable[Row]]]:
 
 def check_data_files(study: Evidence, found: Faults) -> str:
     for name, rows in data_files(study):
-        compare_csv(study, name, rows, found)
+        compare_csv(study.source.folder, name, rows, found)
     try:
         import tomllib
     except ImportError:
@@ -222,14 +222,16 @@ def check_data_files(study: Evidence, found: Faults) -> str:
 
 def check_tables(study: Evidence, found: Faults) -> str:
     """Each result is exported twice, so that an edit to either copy can be named."""
-    figures = ({"path": path, "value": value} for path, value in flattened(study.results))
-    compare_csv(study, "figures.csv", figures, found, "results.json")
-    for name, table in study.tables.items():
-        compare_csv(study, f"tables/{name}.csv", table["rows"], found, f"tables/{name}.json")
+    folder = study.source.folder
+    figures = ({"path": at, "value": value} for at, value in flattened(study.source.all_results()))
+    compare_csv(folder, "figures.csv", figures, found, "results.json")
+    stated = study.source.stated_tables()
+    for name, table in stated.items():
+        compare_csv(folder, f"tables/{name}.csv", table["rows"], found, f"tables/{name}.json")
     for name in study.manifest["files"]:
-        if name.startswith("tables/") and Path(name).stem not in study.tables:
+        if name.startswith("tables/") and Path(name).stem not in stated:
             found.fail(f"{name} has no JSON copy")
-    tables = count(len(study.tables), "table")
+    tables = count(len(stated), "table")
     agree = f"the CSV and JSON copies of the results and of {tables} agree"
     if study.source.tables is None:
         found.skip("whether the tables follow from the results")

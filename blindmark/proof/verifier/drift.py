@@ -9,7 +9,7 @@ from .basics import Row
 from .formulas import mean
 from .measures import Readership
 from .readings import Recount
-from .records import REPEAT, row_of
+from .records import REPEAT, by_reader
 from .replies import read_reply
 from .reuse import round_at
 
@@ -18,13 +18,13 @@ def repeated(who: Readership, number: int) -> Readership:
     """The same rows, with a round's repeats in place of the marks."""
     study, recount = copy.copy(who.study), who.recount
     keys = {(row.reader, row.attempt, row.key): row.version for row in study.issued}
-    study.standing = {
-        (m.reader, row_of(m)): m
+    study.standing = by_reader(
+        m
         for m in study.marks
         if m.key[:16] == f"{REPEAT}{number:09}" and not m.late
         if study.versions[keys[m.reader, m.attempt, m.key]]["key"]
         == study.items[study.attempts[m.attempt].item]["key"]
-    }
+    )
     replies = [read_reply(study, each) for each in study.responses]
     return Readership(Recount(study, replies, recount.main, recount.paired))
 

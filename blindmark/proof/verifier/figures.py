@@ -22,10 +22,10 @@ from .measures import (
     pool_figures,
 )
 from .models import agreement_on_pairs, graded, model_figures, preference
-from .paths import QUOTED, left_out_as
+from .paths import left_out_as
 from .readership import peers
 from .readings import Recount, span
-from .records import Evidence
+from .records import Evidence, Exhibits
 from .releases import has_changed, since
 from .replies import ask_figures, compared, read_reply
 from .rounds import round_figures
@@ -161,13 +161,13 @@ def is_outdated(study: Evidence, path: str, got: Any) -> bool:
     return since(manifest, "recorded", path) or has_changed(study, path)
 
 
-def not_checked(study: Evidence, what: str) -> str:
+def not_checked(study: Evidence | Exhibits, what: str) -> str:
     return f"{what}, not checked: made by {study.manifest['blindmark']}"
 
 
 def check_figures(study: Evidence, found: Faults) -> str:
     source = study.source
-    results = {key: value for key, value in study.results.items() if key not in QUOTED}
+    results = study.results
     if source.afresh:
         source.afresh(study, found)
     # With a fault found, this second opinion would only name it again.

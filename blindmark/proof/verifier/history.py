@@ -21,7 +21,7 @@ def told(event: Row, keys: str) -> Row:
 
 
 def verdicts_of(study: Evidence, reader: str, rows: Iterable[Any]) -> list[KeptMark]:
-    given = (study.standing.get((reader, row)) for row in rows)
+    given = (study.standing[reader].get(row) for row in rows)
     return [each for each in given if each]
 
 
@@ -49,11 +49,12 @@ def reader_figures(study: Evidence, reader: str) -> Row:
 
 def late_marks(study: Evidence) -> list[Row]:
     """Each reader's last word on a response or a pair, where it came after a look and differs."""
-    scored, late = {each.pk: (each.pk,) for each in study.responses} | study.read_pairs, []
     given = {(row_of(m), m.reader): m for m in study.marks if m.late and study.is_current(m)}
+    alone = {each.pk: (each.pk,) for each in study.responses if given}
+    scored, late = alone | study.read_pairs, []
     for (row, reader), mark in given.items():
         if row in scored and reader in study.settings["readers"]:
-            both = (study.standing.get((reader, row)), mark)
+            both = (study.standing[reader].get(row), mark)
             blind, last = (study.verdict_of(each)[0] for each in both)
             if blind != last:
                 id = " vs ".join(study.attempts[pk].id for pk in scored[row])
@@ -125,7 +126,7 @@ def misses(recount: Recount, readers: list[str], together: list[str]) -> Row:
         return SEALED_FACT if item in study.sealed else untagged(fact)
 
     def reading(rows: list[ReadReply], reader: str) -> Row:
-        marks = [study.standing[reader, each.ask.pk] for each in rows]
+        marks = [study.standing[reader][each.ask.pk] for each in rows]
         given, right = Counter(each.mark for each in marks), recount.right[part]
         slips = Counter(
             (row.ask.item, fact)

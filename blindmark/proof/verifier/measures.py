@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
-from .agreement import CROWD, agreement
+from .agreement import CROWD, Marked, agreement
 from .basics import Row, fold
 from .checklists import by_check, checks_of, over_checks, score_of
 from .formulas import estimate_of, gap_of, holm, mean
 from .grades import grades_of, won_by
 from .highlights import kinds_in, overlap, worth_of
 from .readings import Recount, ScoredReply, Scores, place_of, span
-from .records import Evidence
+from .records import Evidence, KeptMark
 from .replies import ReadReply
 
 # By attempt, or by pair. A row that has no value is absent.
@@ -23,6 +23,10 @@ ACCURACY: Row = {"name": "accuracy", "kind": "rate", "criterion": None, "marks":
 ACCURACY["lower_is_better"] = False
 MOST_KEYED = 11
 WIN_RATE = {**ACCURACY, "name": "win rate"}
+# Most rows have the same values as many others: they share one object.
+one_float: Callable[[Any], float] = lru_cache(4096)(float)
+one_tuple: Callable[[tuple[float, ...]], tuple[float, ...]] = lru_cache(4096)(tuple)
+one_mean: Callable[[tuple[float, ...]], float] = lru_cache(4096)(mean)
 
 
 def criteria_in(rubric: Row) -> list[Row]:
@@ -76,12 +80,22 @@ def among(values: dict[Any, Any], rows: Any) -> dict[Any, Any]:
     return {row: value for row, value in values.items() if row in rows}
 
 
-def mean_by_row(readers: Iterable[Values]) -> Values:
-    given = defaultdict(list)
+def marked_among(own: dict[Any, KeptMark], rows: Iterable[Any]) -> dict[Any, KeptMark]:
+    """It is `own` itself if none is left out."""
+    found = {row: mark for row in rows if (mark := own.get(row)) and mark.mark}
+    return own if len(found) == len(own) else found
+
+
+def by_row(readers: Iterable[Values]) -> dict[Any, tuple[float, ...]]:
+    given: dict[Any, tuple[float, ...]] = {}
     for values in readers:
         for row, value in values.items():
-            given[row].append(value)
-    return {row: mean(values) for row, values in given.items()}
+            given[row] = one_tuple((*given.get(row, ()), value))
+    return given
+
+
+def mean_by_row(readers: Iterable[Values]) -> Values:
+    return {row: one_mean(values) for row, values in by_row(readers).items()}
 
 
 class Readership:
@@ -96,8 +110,7 @@ class Readership:
         self.rows: Any = study.read_pairs if study.preferences else self.main
         rows = study.read_pairs or [each.ask.pk for each in recount.replies if each.part]
         self.given = {
-            reader: {row: m for row in rows if (m := study.standing.get((reader, row))) and m.mark}
-            for reader in self.everyone
+            reader: marked_among(study.standing[reader], rows) for reader in self.everyone
         }
         self.active = [reader for reader in self.everyone if self.given[reader]]
         self.people = [r for r in self.active if any(not m.judge for m in self.given[r].values())]
@@ -157,7 +170,7 @@ class Readership:
         return own_measure(first) or next(iter(self.rates.values()), share_of(mark, first, [mark]))
 
     def answer(self, reader: str, row: Any, criterion: str) -> Any:
-        return self.study.answers_of(self.study.standing.get((reader, row))).get(criterion)
+        return self.study.answers_of(self.study.standing[reader].get(row)).get(criterion)
 
     def checks(self, criterion: Row, row: Any) -> list[Row]:
         ask = self.study.attempts[row[0] if type(row) is tuple else row]
@@ -176,10 +189,10 @@ class Readership:
     def values(self, measure: Row, reader: str) -> Values:
         if measure is ACCURACY:
             rows = self.recount.scores(reader, set())
-            right = {row.ask.pk: float(row.correct) for row in rows if row.correct is not None}
+            right = {row.ask.pk: one_float(row.correct) for row in rows if row.correct is not None}
             unread = (each for each in self.recount.replies if each.options and each.choice is None)
             wrong = {each.ask.pk: 0.0 for each in unread if "unreadable" not in self.study.left_out}
-            return {**right, **wrong}
+            return right | wrong if wrong else right
         name = measure["criterion"] or "mark"
         answers = ((row, self.answer(reader, row, name)) for row in self.rows)
         if name in self.study.preferences:
@@ -197,9 +210,9 @@ class Readership:
             given = ((row, answer) for row, answer in answers if answer is not None)
             return {row: worth_of(asked, measure, answer) for row, answer in given}
         return {
-            row: float(answer)
+            row: one_float(answer)
             if measure["kind"] == "mean"
-            else float(
+            else one_float(
                 not counted.isdisjoint([answer] if type(answer) is str else answer or ["none"])
             )
             for row, answer in answers
@@ -211,13 +224,10 @@ class Readership:
 
     def readings(self, own: Mapping[str, Values]) -> dict[str, Values]:
         """Each reader's values on the rows that all have, or a pool's lowest and highest."""
-        given = defaultdict(list)
-        for values in own.values():
-            for row, value in values.items():
-                given[row].append(value)
         if not self.members:
-            shared = {row for row, values in given.items() if len(values) == len(own)}
+            shared = reduce(among, own.values())
             return {reader: among(values, shared) for reader, values in own.items()}
+        given = by_row(own.values())
         least = 1 if self.calls == "each" else 0
         ends: dict[str, Any] = {"strict": min, "lenient": max}
         twice = [(row, values) for row, values in given.items() if len(values) > least]
@@ -323,8 +333,9 @@ def agreement_on(
             for row in who.rows
         )
         return over_checks(who.study, answers, readers)
+    marked: Iterable[Marked]
     if criterion is None:
-        marked = [(row.ask.id, among(row.marks, readers)) for row in rows]
+        marked = ((row.ask.id, among(row.marks, readers)) for row in rows)
     else:
         marked = [
             (" vs ".join(ids_of(who, row)), marks(row, criterion["name"])) for row in who.rows

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
@@ -33,6 +34,24 @@ MOST_COMPARED, MOST_TRIES = 20, 5
 NO_DIFFERENCE = "no difference detected"
 # A side's own name, its rival's, its pair and what it won.
 Game = tuple[str, str, Any, float]
+
+
+class Column:
+    """Rows with their values, kept apart: a million tuples would take five times the room."""
+
+    def __init__(self) -> None:
+        self.rows: list[Any] = []
+        self.values: list[float] = []
+
+    def add(self, row: Any, value: float) -> None:
+        self.rows.append(row)
+        self.values.append(value)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[tuple[Any, float]]:
+        return zip(self.rows, self.values)
 
 
 def naturally(name: str) -> list[Any]:
@@ -88,24 +107,23 @@ def figures_on(who: Readership, other: Row | None = None) -> Row:
         asked = Counter(a.model for a in asks if a.model in answering and study.counts(a))
     measure = other or measure
 
-    def sides(values: Values) -> list[Game]:
+    def sides(values: Values) -> Iterable[Game]:
         if study.preferences:
             return sides_of(who, among(values, within))
-        return [(study.attempts[pk].model, "", pk, v) for pk, v in among(values, within).items()]
+        return ((study.attempts[pk].model, "", pk, v) for pk, v in values.items() if pk in within)
 
     rows = {name: sides(values) for name, values in who.sound(measure, within).items()}
     # To settle down for one side is to settle up for the other.
     if who.members and study.preferences and not is_whole:
-        strict, lenient = rows["strict"], rows["lenient"]
+        strict, lenient = list(rows["strict"]), list(rows["lenient"])
         strict[1::2], lenient[1::2] = lenient[1::2], strict[1::2]
+        rows |= {"strict": strict, "lenient": lenient}
     # By reading, model and any rival. The average is the reading with no name.
-    found: dict[tuple[str, str, str], list[tuple[Any, float]]] = defaultdict(list)
+    found: dict[tuple[str, str, str], Column] = defaultdict(Column)
     for name in (*rows, ""):
-        games = rows[name] if name else sides(who.average(measure, within))
-        for model, rival, row, value in games:
+        for model, rival, row, value in rows[name] if name else sides(who.average(measure, within)):
             for key in {rival, ""}:
-                found[name, model, key].append((row, value))
-        games.clear()  # `found` has them now, and they are as many as the responses
+                found[name, model, key].add(row, value)
     models = sorted(sorted(asked), key=naturally)
     about = {"measure": measure, "condition": condition, "readings": list(rows)}
     about |= {"calls": who.calls, "apart": [name for name in rows if name in who.apart]}
@@ -122,11 +140,12 @@ def figures_on(who: Readership, other: Row | None = None) -> Row:
         alike = alike and all(model != rival for model, rival, *_ in met)
         return {**about, "by": ["model"], "cells": cells, "comparable": alike}
 
-    tries = Counter((study.attempts[pk].model, study.attempts[pk].item) for pk in within if not met)
-    most = min(max(tries.values(), default=0), MOST_TRIES) if measure is ACCURACY else 0
+    own = grouped((each for each in replies if each.ask.pk in within), "model").values()
+    tries = (len(some) for rows in own for some in grouped(rows, "item").values())
+    most = min(max(tries, default=0), MOST_TRIES) if measure is ACCURACY else 0
     compared = None
     if 1 < len(models) <= MOST_COMPARED and not other:
-        marks = {reader: sides(values) for reader, values in who.marks(measure).items()}
+        marks = {reader: list(sides(values)) for reader, values in who.marks(measure).items()}
         compared = Comparison(who, about, found, marks, met).figures(sorted(models))
     return {
         "by_model": table(lambda name, model: found[name, model, ""]) if models else None,
@@ -138,7 +157,7 @@ def figures_on(who: Readership, other: Row | None = None) -> Row:
     }
 
 
-def every_time(who: Readership, values: list[tuple[Any, float]], times: int) -> list[Any]:
+def every_time(who: Readership, values: Column, times: int) -> list[Any]:
     """For each question tried so often, the mean product of each so many of its values."""
     chances, rows = [], {who.study.attempts[row].item: row for row, _ in values}
     for question, tries in who.by_question(values).items():
@@ -150,7 +169,7 @@ def every_time(who: Readership, values: list[tuple[Any, float]], times: int) -> 
     return chances
 
 
-def are_alike(who: Readership, values: dict[str, list[Any]], found: Any) -> bool:
+def are_alike(who: Readership, values: dict[str, Column], found: Any) -> bool:
     """Whether models share nearly all their questions, or each two met about as often."""
     scored = [model for model in values if values[model]]
     if len(scored) < 2:

@@ -17,12 +17,13 @@ from .basics import (
 )
 from .checklists import checklists_in, checks_in_words, checks_of
 from .grades import preferred
+from .paths import QUOTED
 from .records import Evidence, KeptAttempt, KeptMark
 from .releases import since
 
 
 def given_on(study: Evidence, row: Any) -> list[KeptMark]:
-    given = (study.standing.get((reader, row)) for reader in study.settings["readers"])
+    given = (study.standing[reader].get(row) for reader in study.settings["readers"])
     return [each for each in given if each]
 
 
@@ -115,7 +116,7 @@ def quoted_item(study: Evidence, id: str) -> Row:
 
 
 def check_quotes(study: Evidence, found: Faults) -> str:
-    results = study.results
+    results = {key: each for key, each in study.source.all_results().items() if key in QUOTED}
     pairs = {
         " vs ".join(study.attempts[pk].id for pk in ab): row for row, ab in study.pairs.items()
     }

@@ -46,13 +46,15 @@ class Recount:
             for side in ("first", "second")
         )
         self.both_ways = first & second
+        # Readers who gave a reply the same mark share one object.
+        self.last_scored: list[ScoredReply | None] = [None] * len(replies)
 
     def scores(self, reader: str, marked_by: set[str]) -> Scores:
         """The choices, and the open responses that the reader and all of `marked_by` marked."""
         myths = {part: {m for m in ms if fold(m) == "myth"} for part, ms in self.names.items()}
-        rows = []
+        rows, last = [], self.last_scored
         scores: tuple[str, bool | None, bool | None]
-        for each in self.replies:
+        for at, each in enumerate(self.replies):
             if each.chose:
                 myth = each.chose == "myth" if each.myth_offered else None
                 scores = (each.chose, each.chose == "checked", myth)
@@ -61,7 +63,9 @@ class Recount:
                 scores = (mark, mark in good if good else None, mark in bad if bad else None)
             else:
                 continue
-            rows.append(ScoredReply(each.ask, each.part, each.options, *scores))
+            if not (row := last[at]) or row.mark != scores[0]:
+                row = last[at] = ScoredReply(each.ask, each.part, each.options, *scores)
+            rows.append(row)
         return rows
 
     def scored(self, rows: Scores) -> Scores:
@@ -267,7 +271,7 @@ def settled(readings: list[Scores], end: Any) -> Scores:
             correct=None if rows[0].correct is None else end(row.correct for row in rows),
             myth=None if rows[0].myth is None else end(row.myth for row in rows),
         )
-        if rows[0].part
+        if rows[0].part and any(row is not rows[0] for row in rows)
         else rows[0]
         for rows in zip(*readings)
     ]

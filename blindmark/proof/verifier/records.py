@@ -6,7 +6,8 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ from .basics import (
 )
 from .grades import as_sides, preferences_in, renamed
 from .highlights import in_the_original, kinds_in, runs_of
+from .paths import QUOTED
 from .shelf import Shelf
 
 # For each hash chain: its public columns, and its private ones.
@@ -47,7 +49,7 @@ CHAINS = {
 SHEET_ROW = ["token", "part", "question", "checked", "myth", "response", "side_facts"]
 # How the key of a row begins, if it was asked a second time. The round follows.
 REPEAT = "repeat "
-# The columns whose text no two records are likely to share.
+# The columns whose text no two records far apart are likely to share.
 UNSHARED = {"id", "at", "entry", "token"}
 
 
@@ -72,6 +74,26 @@ class Exhibits(NamedTuple):
     afresh: Callable[[Evidence, Faults], None] | None = None
     tables: Callable[[Evidence, Faults], None] | None = None
 
+    def all_results(self) -> Row:
+        results = self.results()
+        if results is None:
+            raise NotChecked("results are held back until every reader has handed in")
+        return results
+
+    def stated_tables(self) -> dict[str, Row]:
+        names = (n for n in self.manifest["files"] if re.fullmatch(r"tables/[^/\\]*\.json", n))
+        return {Path(n).stem: json.loads((self.folder / n).read_bytes()) for n in names}
+
+    def scans(self) -> Iterator[tuple[str, Scan]]:
+        flags = {"true": True, True: True, "false": False, False: False}
+        for row in self.rows("scanned"):
+            choice = int(row["choice"]) if row["choice"] else None
+            hedged, cites = (
+                flags.get(row.get("hedged")),
+                flags.get(row.get("cites_own_site"), False),
+            )
+            yield row["id"], one_scan(row["screen"] or None, choice, hedged, cites)
+
 
 class Scan(NamedTuple):
     """What the analysis says that a response's text amounts to. `choice` counts from 1."""
@@ -85,6 +107,7 @@ class Scan(NamedTuple):
 # Most responses have the same scan, and the same marks, as many others: they share one object.
 one_scan = lru_cache(4096)(Scan)
 one_dict: Callable[[tuple[tuple[str, str], ...]], dict[str, str]] = lru_cache(4096)(dict)
+one_time: Callable[[str], str] = lru_cache(16)(str)
 
 
 class Kept:
@@ -95,8 +118,9 @@ class Kept:
     def __init__(self, row: Row) -> None:
         for name in self.__slots__:
             value = row.get(name)
-            shared = type(value) is str and name not in UNSHARED
-            setattr(self, name, sys.intern(value) if shared else value)  # type: ignore[arg-type]
+            if type(value) is str:
+                value = one_time(value) if name in UNSHARED else sys.intern(value)
+            setattr(self, name, value)
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(name)
@@ -134,6 +158,14 @@ def row_of(record: Kept) -> Any:
     return (record.attempt, int(record.key[17:])) if "/" in record.key else record.attempt
 
 
+def by_reader(marks: Iterable[KeptMark]) -> dict[str, dict[Any, KeptMark]]:
+    """The last of each reader's on each row. One who gave none has none."""
+    found: dict[str, dict[Any, KeptMark]] = defaultdict(dict)
+    for mark in marks:
+        found[mark.reader][row_of(mark)] = mark
+    return found
+
+
 class Evidence:
     """The records, as the chain checks read them in, and what follows from them."""
 
@@ -151,12 +183,16 @@ class Evidence:
         self.pinned: set[tuple[str, int]] = set()
 
     def keep(self, table: str, row: Row) -> None:
+        """A number that names another record is that record's own, and not a copy of it."""
         if table == "attempts":
             row = {**row, "text": row.get("text") or "", "is_blank": row.get("text") is None}
             place = self.shelf.put({name: row[name] for name in row.keys() & KeptAttempt.SHELVED})
-            self.attempts[row["pk"]] = KeptAttempt({**row, "shelf": self.shelf, "place": place})
+            version = self.versions.get(row["version"], {"pk": row["version"]})["pk"]
+            row |= {"shelf": self.shelf, "place": place, "version": version}
+            self.attempts[row["pk"]] = KeptAttempt(row)
         elif table == "marks":
-            self.marks.append(KeptMark(row))
+            marked = self.attempts.get(row.get("attempt", 0))
+            self.marks.append(KeptMark({**row, "attempt": marked.pk} if marked else row))
         elif table == "kept":
             self.kept.setdefault(row["attempt"], {})[row["name"]] = row["value"]
         elif table == "pairs":
@@ -225,7 +261,7 @@ class Evidence:
     @cached_property
     def answered(self) -> list[KeptAttempt]:
         """The asks that gave a response, in order of id."""
-        return [each for _, each in sorted(self.asks.items()) if self.is_response(each)]
+        return sorted(filter(self.is_response, self.asks.values()), key=lambda each: each.id)
 
     @cached_property
     def left_out(self) -> set[str]:
@@ -274,9 +310,9 @@ class Evidence:
         return next((each["version"] for each in own if each["after"] < pk), 1)
 
     @cached_property
-    def standing(self) -> dict[tuple[str, Any], KeptMark]:
+    def standing(self) -> dict[str, dict[Any, KeptMark]]:
         """Each reader's last blind verdict on each row, under its item's current key."""
-        return {(m.reader, row_of(m)): m for m in self.carried if not m.late and self.is_current(m)}
+        return by_reader(m for m in self.carried if not m.late and self.is_current(m))
 
     @cached_property
     def starts(self) -> list[int]:
@@ -301,13 +337,15 @@ class Evidence:
             KeptMark({n: getattr(mark, n) for n in mark.__slots__} | {"attempt": at, "key": key})
             for _, _, at, key, mark, _ in self.reuse
         ]
+        if not again:
+            return self.marks
         return sorted([*self.marks, *again], key=lambda mark: (mark.pk, mark.attempt))
 
     def is_reused(self, mark: KeptMark) -> bool:
         return mark is not self.marks[mark.pk - 1]
 
     def marks_on(self, response: KeptAttempt) -> dict[str, str]:
-        given = (self.standing.get((reader, response.pk)) for reader in self.settings["readers"])
+        given = (self.standing[reader].get(response.pk) for reader in self.settings["readers"])
         return one_dict(tuple((m.reader, m.mark) for m in given if m and m.mark is not None))
 
     def answers_of(self, mark: KeptMark | None) -> Row:
@@ -430,28 +468,13 @@ class Evidence:
 
     @cached_property
     def results(self) -> Row:
-        results = self.source.results()
-        if results is None:
-            raise NotChecked("results are held back until every reader has handed in")
-        return results
-
-    @cached_property
-    def tables(self) -> dict[str, Row]:
-        names = (n for n in self.manifest["files"] if re.fullmatch(r"tables/[^/\\]*\.json", n))
-        return {Path(n).stem: json.loads((self.source.folder / n).read_bytes()) for n in names}
+        """Without the quotes, which are the bulk of them."""
+        return {key: each for key, each in self.source.all_results().items() if key not in QUOTED}
 
     @cached_property
     def scanned(self) -> dict[str, Scan]:
-        flags = {"true": True, True: True, "false": False, False: False}
-        return {
-            ask.id if (ask := self.asks.get(row["id"])) else row["id"]: one_scan(
-                row["screen"] or None,
-                int(row["choice"]) if row["choice"] else None,
-                flags.get(row.get("hedged")),
-                flags.get(row.get("cites_own_site"), False),
-            )
-            for row in (self.source.rows("scanned") if self.results else ())
-        }
+        scans = self.source.scans() if self.results else ()
+        return {ask.id if (ask := self.asks.get(id)) else id: scan for id, scan in scans}
 
 
 def rows_named(event: Row) -> list[Any]:

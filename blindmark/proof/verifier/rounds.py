@@ -38,7 +38,9 @@ def wordings(study: Evidence, marks: list[KeptMark]) -> list[Row]:
     events, now = [each["data"] for each in study.happened("wording")], study.settings["rubrics"]
     parts = {study.settings["rubric"], *map(study.part_of, study.settings["conditions"])}
     starts, first = [each["after"] for each in events], dict[Any, int]()
-    for mark in study.marks:  # one that won a conflict keeps the wording of its first time
+    for mark in (
+        study.marks if events else ()
+    ):  # one that won a conflict keeps the wording of its first time
         first.setdefault((mark.reader, mark.entry or mark.pk), mark.pk)
     counts = Counter(
         (
@@ -163,7 +165,7 @@ def round_figures(study: Evidence) -> Row:
         return [each for each in events if any(map(each.get, needed))]
 
     readers, due = study.settings["readers"], due_rows(study)
-    marks = [mark for (_, row), mark in study.standing.items() if mark.mark and row in due]
+    marks = [m for own in study.standing.values() for at, m in own.items() if m.mark and at in due]
     former = Counter(mark.reader for mark in marks if mark.reader not in readers)
     return {
         "changes": listed("change", "changes unblinded", "changes"),

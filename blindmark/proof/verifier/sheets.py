@@ -170,7 +170,7 @@ def check_sheet_fields(study: Evidence, found: Faults) -> str:
         for reader in sorted({row.reader for row in study.issued}):
             own = (row for row in study.issued if row.reader == reader)
             rows = (dict(zip(SHEET_ROW, study.shown(row)), more=row.more) for row in own)
-            compare_csv(study, f"sheets/{reader}.csv", rows, found)
+            compare_csv(study.source.folder, f"sheets/{reader}.csv", rows, found)
     else:
         for path in sorted(study.source.folder.glob("sheets/[!.]*.sheet")):
             try:
