@@ -1,5 +1,6 @@
 """Bringing in responses, pairs and marks, from a file or a DataFrame."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -35,8 +36,9 @@ _Way = tuple[Callable[[Source, Options, Study], Opened], _Add]
 class Imported(ImportCounts):
     """Counts only: nothing here tells what any mark was. `known` ones were held already.
 
-    `attempts` are the rows added as asks, by status. `marks` are those added, by reader, and
-    `kept` the cells added, by column. `tagged` counts the older items that gained tags.
+    `attempts` are the rows added as asks, by status, and `responses` those of them that are scored.
+    `marks` are those added, by reader, and `kept` the cells added, by column. `tagged` counts the
+    older items that gained tags.
     """
 
     file: str
@@ -47,13 +49,11 @@ class Imported(ImportCounts):
     ignored: list[str]
 
     def __repr__(self) -> str:
-        others = {status: n for status, n in self.attempts.items() if status != "ok"}
         added = []
         if self.attempts:
-            added.append(count(self.attempts.get("ok", 0), "response"))
-        if others:
-            kinds = ", ".join(f"{n:,} {status.replace('_', ' ')}" for status, n in others.items())
-            added.append(f"{count(sum(others.values()), 'other ask')} ({kinds})")
+            added.append(_by_status(self.responses, "response"))
+        if others := Counter(self.attempts) - Counter(self.responses):
+            added.append(_by_status(others, "unscored ask"))
         if self.pairs:
             added.append(count(self.pairs, "pair"))
         if self.items:
@@ -72,6 +72,11 @@ class Imported(ImportCounts):
             already += f" A random sample, as declared, for {', '.join(self.random_sample)}."
         verb = "Would add" if self.dry_run else "Added"
         return f"{verb} {', '.join(added) or 'nothing'}.{already}"
+
+
+def _by_status(asks: dict[str, int], noun: str) -> str:
+    kinds = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in asks.items() if name != "ok")
+    return count(sum(asks.values()), noun) + (f" ({kinds})" if kinds else "")
 
 
 def import_responses(

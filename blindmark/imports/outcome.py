@@ -24,6 +24,7 @@ class ImportCounts(Result):
     rows: int = 0
     items: int = 0
     attempts: dict[str, int] = field(default_factory=dict)
+    responses: dict[str, int] = field(default_factory=dict)
     known_attempts: int = 0
     marks: dict[str, int] = field(default_factory=dict)
     known_marks: int = 0

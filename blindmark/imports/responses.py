@@ -98,7 +98,7 @@ class Intake:
         self._ahead: deque[tuple[ResponseRow, Version]] = deque()
         self._names: dict[str, str] = {}  # of models, in this round
         self._at = now()
-        self._statuses = Counter[str]()
+        self._endings = Counter[tuple[str, bool]]()
         self._filled = set[str]()
         self._blank: dict[str, list[int]] = {n: [] for n in _GROUPING if n in mapping.columns}
         self._respelt: dict[Group, list[tuple[int, str]]] = {}  # rows, with their own spelling
@@ -261,7 +261,7 @@ class Intake:
         self._size = 0
         if self._waiting:
             add_attempts(self._store, self._waiting)
-            self._statuses.update(attempt.status for attempt in self._waiting)
+            self._endings.update((each.status, each.text is not None) for each in self._waiting)
             self._waiting.clear()
         self._keeper.save()
         self.verdicts.save()
@@ -315,7 +315,11 @@ class Intake:
         self._check_groups()
         self.save()
         outcome, warn = self._outcome, self._outcome.warnings.append
-        outcome.items, outcome.attempts = self._questions.added, dict(self._statuses)
+        outcome.items = self._questions.added
+        for (status, has_text), n in self._endings.items():
+            outcome.attempts[status] = outcome.attempts.get(status, 0) + n
+            if (status, has_text) in self._store.scored:
+                outcome.responses[status] = outcome.responses.get(status, 0) + n
         outcome.kept, outcome.tagged = dict(self._keeper.added), len(self._questions.tagged)
         outcome.warnings += [*self._questions.warnings(), *self._conversations.warnings()]
         if outcome.attempts and not self.verdicts:

@@ -24,7 +24,7 @@ def test_a_frame_comes_in_as_its_file_would(folder):
     )
     options = Options({"id": "n"}, {"repetition": 2}, marks=["a=ann"])
     imported = import_responses(Context(), frame, options)
-    assert str(imported) == "Added 1 response, 1 other ask (1 empty), 2 items, 1 mark by a."
+    assert str(imported) == "Added 2 responses (1 empty), 2 items, 1 mark by a."
     assert stored("SELECT id, repetition, text, seconds, substr(at, 1, 16) FROM attempts") == [
         ("7", 2, "None", 1.5, "2026-08-14T09:30"),
         ("8", 2, None, None, "2026-08-15T00:00"),

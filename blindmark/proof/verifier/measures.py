@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, lru_cache, reduce
+from itertools import chain
 from typing import Any
 
 from .agreement import CROWD, Marked, agreement
@@ -235,7 +236,7 @@ class Readership:
 
     def basis(self, own: Mapping[str, Values]) -> Row:
         reading = next(iter(self.readings(own).values()))
-        return basis_of(len(reading), len({row for values in own.values() for row in values}))
+        return basis_of(len(reading), len(dict.fromkeys(chain(*own.values()))))
 
     def sound(self, measure: Row, rows: Any) -> dict[str, Values]:
         """The readings of some rows, without those that needed marks if too few had them all."""
@@ -301,7 +302,7 @@ class Readership:
 
     def scores(self, correct: Values, myth: Values) -> Scores:
         return [
-            ScoredReply(r.ask, r.part, r.options, "", correct.get(r.ask.pk), myth.get(r.ask.pk))
+            ScoredReply(r, "", correct.get(r.ask.pk), myth.get(r.ask.pk))
             for r in self.recount.replies
         ]
 

@@ -96,11 +96,11 @@ def figures_on(who: Readership, other: Row | None = None) -> Row:
     if study.preferences:
         measure, condition = who.measure, None
         met = sides_of(who, dict.fromkeys(study.read_pairs, 0))
-        asked, within = Counter(game[0] for game in met), {game[2] for game in met}
+        asked, within = Counter(game[0] for game in met), dict.fromkeys(game[2] for game in met)
     else:
         conditions = grouped(who.main.values() or replies, "condition")
         condition = next(iter(in_study_order(study, conditions)), None)
-        within = {each.ask.pk for each in replies if each.ask.condition == condition}
+        within = dict.fromkeys(each.ask.pk for each in replies if each.ask.condition == condition)
         measure, met = who.measure if who.main else ACCURACY, []
         asks = (each for each in study.asks.values() if each.condition == condition)
         answering = {study.attempts[pk].model for pk in within}

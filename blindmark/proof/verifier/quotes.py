@@ -116,6 +116,7 @@ def quoted_item(study: Evidence, id: str) -> Row:
 
 
 def check_quotes(study: Evidence, found: Faults) -> str:
+    _ = study.results  # so that two whole copies are never held at once
     results = {key: each for key, each in study.source.all_results().items() if key in QUOTED}
     pairs = {
         " vs ".join(study.attempts[pk].id for pk in ab): row for row, ab in study.pairs.items()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from statistics import pstdev
-from typing import Any, NamedTuple
+from typing import Any
 
 from .basics import UNWORKED, Row, fold
 from .formulas import fisher, gap_of, hypergeometric, mean, share, sign_test, sum_test
@@ -14,15 +14,16 @@ from .replies import ReadReply, grouped
 NAMED_BY_THE_STUDY = ("models", "conditions", "without", "counts", "rates", "repetitions")
 
 
-class ScoredReply(NamedTuple):
+class ScoredReply:
     """A reply under one reader's marks. `correct` and `myth` are None where they are unknown."""
 
-    ask: KeptAttempt
-    part: str | None
-    options: int
-    mark: str
-    correct: Any
-    myth: Any
+    __slots__ = ("ask", "correct", "mark", "myth", "options", "part")
+
+    def __init__(self, reply: ReadReply | ScoredReply, mark: str, correct: Any, myth: Any) -> None:
+        self.ask: KeptAttempt = reply.ask
+        self.part: str | None = reply.part
+        self.options: int = reply.options
+        self.mark, self.correct, self.myth = mark, correct, myth
 
 
 Scores = list[ScoredReply]
@@ -64,7 +65,7 @@ class Recount:
             else:
                 continue
             if not (row := last[at]) or row.mark != scores[0]:
-                row = last[at] = ScoredReply(each.ask, each.part, each.options, *scores)
+                row = last[at] = ScoredReply(each, *scores)
             rows.append(row)
         return rows
 
@@ -267,7 +268,9 @@ def lean(test: Row) -> int:
 def settled(readings: list[Scores], end: Any) -> Scores:
     """Each row with the lowest, or the highest, of its readers' scores."""
     return [
-        rows[0]._replace(
+        ScoredReply(
+            rows[0],
+            rows[0].mark,
             correct=None if rows[0].correct is None else end(row.correct for row in rows),
             myth=None if rows[0].myth is None else end(row.myth for row in rows),
         )

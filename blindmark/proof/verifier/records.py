@@ -391,7 +391,7 @@ class Evidence:
     @cached_property
     def read_pairs(self) -> dict[tuple[int, int], tuple[int, int]]:
         """The pairs that are in the results."""
-        scored = {each.pk for each in self.responses}
+        scored = {each.pk for each in self.responses if self.pairs}
         held = self.pairs.items() if self.preferences else ()
         return {row: ab for row, ab in held if scored.issuperset(ab) and row not in self.piloted}
 
@@ -412,7 +412,7 @@ class Evidence:
         for _, _, attempt, key, mark, _ in self.reuse:
             if "/" not in key and mark.entry and mark.attempt in found:
                 found.add(attempt)
-        return found & {each.pk for each in self.responses}
+        return found.intersection(each.pk for each in self.responses)
 
     @cached_property
     def batches(self) -> dict[tuple[str, int], Row]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from .basics import Row, fold
 from .formulas import holm, mean, share, sign_test
@@ -17,24 +17,32 @@ STATUSES = (
 )
 
 
-class ReadReply(NamedTuple):
-    """`choice` counts from 1. `chose` is checked, myth or other, and `distractor` which other."""
+class ReadReply:
+    """An open response. It has no room for a choice's fields, as there may be a million."""
 
-    ask: KeptAttempt
-    part: str | None
-    marks: dict[str, str]
-    options: int = 0
+    __slots__ = ("ask", "marks", "part")
+    options, myth_offered = 0, False
     choice: int | None = None
     chose: str | None = None
-    myth_offered: bool = False
     distractor: int | None = None
+
+    def __init__(self, ask: KeptAttempt, part: str | None, marks: dict[str, str]) -> None:
+        self.ask, self.part, self.marks = ask, part, marks
+
+
+class ReadChoice(ReadReply):
+    """`choice` counts from 1. `chose` is checked, myth or other, and `distractor` which other."""
+
+    def __init__(self, ask: KeptAttempt, options: int, choice: int | None) -> None:
+        super().__init__(ask, None, {})
+        self.options, self.choice = options, choice
 
 
 def read_reply(study: Evidence, ask: KeptAttempt) -> ReadReply:
     if ask.options is None:
         return ReadReply(ask, study.part_of(ask.condition), study.marks_on(ask))
     shown, choice = list(map(fold, json.loads(ask.options))), study.scanned[ask.id].choice
-    asked = study.versions[ask.version]["item"]
+    asked, reply = study.versions[ask.version]["item"], ReadChoice(ask, len(shown), choice)
     # If the checked answer of today was not on offer, the one of the time is the key.
     for item in (study.items[ask.item]["item"], asked):
         checked, myth = fold(item["checked"]), fold(item["myth"])
@@ -44,9 +52,10 @@ def read_reply(study: Evidence, ask: KeptAttempt) -> ReadReply:
             others = set(shown) - {checked, myth}
             listed = [d for d in dict.fromkeys(map(fold, asked["distractors"])) if d in others]
             known = chose == "other" and len(listed) == len(shown) - 1 - offered
-            place = listed.index(picked) + 1 if known else None
-            return ReadReply(ask, None, {}, len(shown), choice, chose, offered, place)
-    return ReadReply(ask, None, {}, len(shown), choice)
+            reply.chose, reply.myth_offered = chose, offered
+            reply.distractor = listed.index(picked) + 1 if known else None
+            break
+    return reply
 
 
 def grouped(rows: Iterable[Any], column: str) -> dict[str, list[Any]]:

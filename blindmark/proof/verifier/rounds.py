@@ -17,12 +17,12 @@ from .measures import criteria_in, names_in, weights_of
 from .records import Evidence, KeptMark, row_of, rows_named
 
 
-def due_rows(study: Evidence) -> set[Any]:
+def due_rows(study: Evidence) -> dict[Any, None]:
     """Those in the results, or else those of the pilot that is going on."""
     last = study.happened("pilot", "pilot_end")[-1:]
     if last and last[0]["kind"] == "pilot":
-        return set(rows_named(last[0]))
-    return {*study.read_pairs, *(each.pk for each in study.responses)}
+        return dict.fromkeys(rows_named(last[0]))
+    return dict.fromkeys([*study.read_pairs, *(each.pk for each in study.responses)])
 
 
 def without_defaults(value: Any) -> Any:
