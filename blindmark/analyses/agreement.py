@@ -131,9 +131,8 @@ class Agreements(Readers):
             text = f"No {self.noun} was read twice, so how far readers agree is unknown."
             yield Limit("read-once", text, serious=True)
         if at_chance := [reader for reader, each in self.peers.items() if each.at_chance]:
-            text = (
-                f"Agreement with the other readers is no better than chance for {some(at_chance)}."
-            )
+            who = f"reader{'s' if at_chance[1:] else ''} {some(at_chance)}"
+            text = f"Agreement with the others is no better than chance for {who}."
             yield Limit("at-chance", f"{text} Their marks still count.", serious=True)
 
 

@@ -20,6 +20,7 @@ from blindmark.text import count, some
 
 T = TypeVar("T")
 
+_MOST_NAMED = 8  # readers
 HEADINGS = {STRICT: "At least", LENIENT: "At most", AVERAGE: "Average"}
 
 
@@ -125,7 +126,7 @@ class Readers(Analysis):
                 )
                 yield Limit("reader-shares-family", text, serious=True)
         if imported := [reader for reader, info in self.readers.items() if info.imported]:
-            who = some(imported)
+            who = count(len(imported), "reader") if len(imported) > _MOST_NAMED else some(imported)
             text = f"Marks by {who} were imported: blindmark did not witness their blindness."
             yield Limit("imported-marks", text, serious=True)
         if late := self.late_marks:

@@ -56,8 +56,8 @@ def standing(results: Results) -> Iterator[str]:
     first, last = _name(best), _name(worst)
     if not table.comparable:
         yield (
-            f"{first} was the strongest and {last} the weakest, allowing for whom each model met. "
-            f"They won {top} and {bottom} of their pairs."
+            f"{_said(first, opens=True)} was the strongest and {_said(last)} the weakest, allowing "
+            f"for whom each model met. They won {top} and {bottom} of their pairs."
         )
     elif top == bottom:
         yield f"{where}{'e' if where else 'E'}very model had the same {_phrase(measure)}: {top}."
@@ -65,19 +65,25 @@ def standing(results: Results) -> Iterator[str]:
         level = [
             cell for cell in cells if cell.leading(table.calls)[0] == best.leading(table.calls)[0]
         ]
-        leaders = some([*map(_name, level)], _MOST_NAMED)
+        names = (_said(_name(c), opens=not (at or where)) for at, c in enumerate(level))
+        leaders, loser = some([*names], _MOST_NAMED), _said(last)
         if measure.has_a_direction:
             sense = ", where lower is better" if measure.lower_is_better else ""
             figure = f"{_phrase(measure)} {top}{sense}"
-            yield f"{where}{leaders} did best ({figure}) and {last} worst ({bottom})."
+            yield f"{where}{leaders} did best ({figure}) and {loser} worst ({bottom})."
         else:
             highest = f"had the highest {_phrase(measure)} ({top})"
-            yield f"{where}{leaders} {highest} and {last} the lowest ({bottom})."
+            yield f"{where}{leaders} {highest} and {loser} the lowest ({bottom})."
     yield " ".join(_by_tests(versus, first, last) if versus else _by_intervals(results, cells))
 
 
 def _name(cell: TableCell) -> str:
     return cell.by["model"] or ""
+
+
+def _said(name: str, *, opens: bool = False) -> str:
+    """In a sentence, a name that is a bare number would read as a figure."""
+    return f"{'Model' if opens else 'model'} {name}" if name.isdecimal() else name
 
 
 def _phrase(measure: Measure) -> str:
@@ -95,10 +101,10 @@ def _by_tests(versus: Versus, first: str, last: str) -> Iterator[str]:
         yield from _gap(versus, rivals[last], first)
     behind = [rival for rival in rivals if rivals[rival].winner == first]
     if versus.ranks[first] == (1, 1) and len(rivals) > 1:
-        yield f"{first} is clearly ahead of all {len(rivals)} others."
+        yield f"{_said(first, opens=True)} is clearly ahead of all {len(rivals)} others."
     elif len(rivals) > 1:
-        close = some([rival for rival in rivals if rival not in behind], _MOST_NAMED)
-        yield f"The top place is not settled: {first} is not clearly ahead of {close}."
+        close = some([_said(rival) for rival in rivals if rival not in behind], _MOST_NAMED)
+        yield f"The top place is not settled: {_said(first)} is not clearly ahead of {close}."
     elif rivals[last].call == UNTESTED:
         yield "They share too few questions to tell that from chance."
 
@@ -132,11 +138,11 @@ def _by_intervals(results: Results, cells: list[TableCell]) -> Iterator[str]:
     near = [r.label for r in rest if r.interval and r.interval[0] <= high and r.interval[1] >= low]
     if near:
         yield (
-            f"The top place is not settled: the 95% interval of {top.label} overlaps those of "
-            f"{len(near)} of the other {len(cells) - 1}."
+            f"The top place is not settled: the 95% interval of {_said(top.label)} overlaps "
+            f"those of {len(near)} of the other {len(cells) - 1}."
         )
     else:
-        yield f"The 95% interval of {top.label} overlaps no other model's."
+        yield f"The 95% interval of {_said(top.label)} overlaps no other model's."
 
 
 def _without_an_order(versus: Versus, where: str, how: str) -> Iterator[str]:
@@ -154,12 +160,15 @@ def _without_an_order(versus: Versus, where: str, how: str) -> Iterator[str]:
         [m for m, at in versus.ranks.items() if at == (1, 1)],
     )
     others = count(len(versus.ranks) - 1, "other")
-    ahead = f"{best[0]} was clearly ahead of the rest" if best else "None was clearly the best"
-    behind = f"{worst} was clearly behind {times} of the {others}" if len(versus.ranks) > 2 else ""
+    last, ahead = _said(worst or ""), "None was clearly the best"
+    if best:
+        ahead = f"{_said(best[0], opens=True)} was clearly ahead of the rest"
+    behind = f"{last} was clearly behind {times} of the {others}" if len(versus.ranks) > 2 else ""
     yield f"{opening}. {', and '.join(filter(None, [ahead, behind]))}."
     beaten = (match for match in won if match.loser == worst)
     widest = max(beaten, key=lambda match: abs(sum(gap_of(versus, match)[0] or ())))
-    yield " ".join(_gap(versus, widest, widest.winner or "", f"{widest.winner} and {worst}"))
+    winner = widest.winner or ""
+    yield " ".join(_gap(versus, widest, winner, f"{_said(winner)} and {last}"))
 
 
 def _plot(results: Results) -> Plot | None:

@@ -69,14 +69,15 @@ def test_only_a_kinds_own_modules_and_widgets_name_it():
 
 def test_few_files_know_how_a_rubric_is_written():
     knowing = files_with(r"\.(side_by_side|by_name|unnamed)\b|rubric\.written")
-    assert 0 < len(knowing) <= 11, sorted(knowing)
+    assert 0 < len(knowing) <= 10, sorted(knowing)
 
 
 def test_no_more_files_come_to_ask_whether_a_rubric_has_one_criterion_or_rows_are_pairs():
     """Whatever stands for either question counts as asking it."""
     knowing = files_with(
-        r"\.(side_by_side|by_name|unnamed|head_to_head|preference)\b(?! import)|rubric\.written"
+        r"\.(side_by_side|by_name|unnamed|head_to_head|preference)\b(?! import|,\n)|rubric\.written"
         r"|\.(responses|sides) [<>=]=? [12]|rivals?(\[\w+\])? (>= 0|< 0)|noun == .pair"
         r"|(each|main|asked|criterion|\])\.title\b|\btitled\(results|len\(rubric.required\) > 1"
+        r"|(if|not) [\w.]*rubric\.named\b"
     )
-    assert 0 < len(knowing) <= 51, sorted(knowing)
+    assert 0 < len(knowing) <= 38, sorted(knowing)

@@ -295,3 +295,18 @@ def test_outside_text_stays_text(cli, folder):
     mark(folder, rows, a="c", b="m")
     text = cli("stats", "--full").out
     assert "[/INST] it is [not] <U+001B>[2J true" in text and "[bold]m" in text
+
+
+def test_the_short_output_tests_only_the_average_where_that_leads(folder):
+    rows = opened(8, model="1") + opened(8, model="2")
+    make_study(folder, items(8), rows, 'readers = ["a", "b", "c"]')
+    mark(folder, rows, a="ccmcccccmmcmmmcm", b="cccccccmmmcmmmmm", c="cmcccccccmmmmmcm")
+    whole, short = (stats(Context(folder), in_brief=in_brief) for in_brief in (False, True))
+    assert [list(each.versus.pairs[0].readings) for each in (whole, short)] == [
+        [*"abc"],
+        ["average"],
+    ]
+    assert whole.limits == short.limits
+    first = next(drafts(short, str))
+    assert next(drafts(whole, str)) == first
+    assert first[0].blocks[0].text.startswith("Model 1 did best (accuracy 87.5%) and model 2 worst")
