@@ -41,6 +41,13 @@ def metric_names(store: Store) -> list[str]:
     return [name.removeprefix(METRIC) for name in kept_names(store) if name.startswith(METRIC)]
 
 
+def scored_since(store: Store, length: int) -> dict[str, int]:
+    """The first attempt that each metric has scored, since the table was this long."""
+    query = "SELECT name, min(attempt) FROM kept NOT INDEXED WHERE pk > ? GROUP BY name"
+    rows = store.conn.execute(query, (length,))
+    return {name.removeprefix(METRIC): first for name, first in rows if name.startswith(METRIC)}
+
+
 def kept_value(store: Store, attempt: int, name: str) -> str | None:
     value: str | None = store.one(
         "SELECT value FROM kept WHERE name = ? AND attempt = ?", name, attempt

@@ -100,3 +100,19 @@ def looked_between(store: Store, first: str, second: str) -> set[int]:
         if begun and ended and any(begun <= look < ended for look in looks):
             found.add(number)
     return found
+
+
+def looked_before_scores(store: Store, reader: str, metric: str) -> set[int]:
+    """The rounds in which a reader's marks were seen before a metric's scores were all in."""
+    looks, found = history(store, Kind.LOOK), set()
+    imports = [e for e in history(store, Kind.IMPORT) if metric in e.data.get("metrics", ())]
+    query = """
+        SELECT min(pk) FROM standing
+        WHERE reader = ? AND NOT reused AND attempt > ? AND attempt <= ?
+    """
+    for number, (after, last) in attempts_by_round(store).items():
+        ended = max((e.pk for e in imports if e.data["metrics"][metric] <= last), default=0)
+        seen = max((look.data["marks"] for look in looks if look.pk < ended), default=0)
+        if 0 < (store.one(query, reader, after, last) or 0) <= seen:
+            found.add(number)
+    return found

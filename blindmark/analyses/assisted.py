@@ -13,7 +13,7 @@ from blindmark.db.blindfold import progress
 from blindmark.db.events import Kind, history
 from blindmark.db.imports import is_random_sample
 from blindmark.db.kept import metric_names
-from blindmark.db.marks import looked_between
+from blindmark.db.marks import looked_before_scores, looked_between
 from blindmark.db.reuse import unchanged_rows
 from blindmark.db.rounds import round_of, rounds_of, unread_round
 from blindmark.errors import BadInput, suggest
@@ -62,7 +62,12 @@ class Judging:
         if judge in self.judges:
             return self._unfitted(judge, person, values.of(judge))
         scores = scores_of(answers, judge)[answers.sides.response]
-        return as_prediction(scores, values.of(person), measure.ends)
+        return as_prediction(self._unfitted(judge, person, scores), values.of(person), measure.ends)
+
+    def _tunable(self, judge: str, person: str) -> set[int]:
+        """The rounds in which a judge or a metric could have been fitted to a person's marks."""
+        looked = looked_between if judge in self.judges else looked_before_scores
+        return looked(self._store, person, judge)
 
     def refusal(self, person: str, judge: str) -> str | None:
         """Why the record does not show this person's rows to be a fair sample, read alone."""
@@ -90,7 +95,7 @@ class Judging:
         last = self._rounds[-1].number
         if last in looked_between(store, judge, person):
             return f"{judge}'s marks could be seen before {person} had finished"
-        if last in looked_between(store, person, judge):
+        if last in self._tunable(judge, person):
             return f"{person}'s marks could be seen, and used to tune {judge}, before it finished"
         return None
 
@@ -102,7 +107,7 @@ class Judging:
         return sample_p(judged, sampled, answers.questions[sides])
 
     def _unfitted(self, judge: str, person: str, values: Floats) -> Floats:
-        """A judge's values, less those that a look may have fitted to the person.
+        """A judge's or a metric's values, less those that a look may have fitted to the person.
 
         Such a round's rows, and later rows that repeat them, all get one prediction, so that marks
         which were seen correct nothing. To drop the marks would leave a sample of changed rows.
@@ -110,9 +115,10 @@ class Judging:
         store, rounds = self._store, self._rounds
         if len(rounds) == 1:
             return values
-        spoilt = looked_between(store, person, judge) | looked_between(store, judge, person)
-        # Nothing shows when a judge whose marks were imported was last changed.
-        last = len(rounds) if self.readers[judge].imported else max(spoilt, default=0)
+        spoilt = self._tunable(judge, person) | looked_between(store, judge, person)
+        # Nothing shows when a metric, or a judge whose marks were imported, was last changed.
+        is_witnessed = judge in self.judges and not self.readers[judge].imported
+        last = max(spoilt, default=0) if is_witnessed else len(rounds)
         responses = self._answers.sides.response
         pks = self._answers.responses.index[responses]
         unfit = {pk for pk in pks if round_of(rounds, "attempts", pk) in spoilt}

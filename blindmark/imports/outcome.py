@@ -9,6 +9,7 @@ from typing import Any
 
 from blindmark.db.events import Kind, history, log
 from blindmark.db.imports import all_or_nothing
+from blindmark.db.kept import scored_since
 from blindmark.db.store import Store
 from blindmark.display import Result
 from blindmark.errors import BadInput
@@ -44,7 +45,7 @@ def importing(
     table, outcome = opened.mapping.table, ImportCounts()
     digest = _digest(table)
     with all_or_nothing(store, dry_run=opened.options.dry_run):
-        events = store.length("events")
+        events, kept = store.length("events"), store.length("kept")
         yield outcome
         if not outcome.rows:
             cause = " ".join(["it has no rows.", *table.notes])
@@ -56,6 +57,8 @@ def importing(
         )
         if unpaired:
             declared["unpaired"] = sorted(unpaired)
+        if metrics := scored_since(store, kept):
+            declared["metrics"] = metrics
         is_news = declared and not history(store, Kind.IMPORT, digest=digest, **declared)
         added = (outcome.attempts, outcome.marks, outcome.kept, outcome.pairs, outcome.tagged)
         if any(added) or is_news or store.length("events") > events:

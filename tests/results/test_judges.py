@@ -104,6 +104,21 @@ def test_a_metric_assists_as_a_judge_with_the_same_say_does(cli, folder):
     assert by_metric["interval"] != cli("versus", "--json").json["pairs"][0]["interval"]
 
 
+def test_a_metric_that_comes_after_the_sample_was_seen_assists_nothing(cli, folder):
+    def cell(name):
+        return cli("table", "--assist", name, "--json").json["cells"][0]["readings"]["ann"]
+
+    rows = [row | {"score": len(row["gpt"])} for row in judged(cli, folder)]
+    cli("import", "responses", write_csv("scores.csv", rows), "--metric", "early=score")
+    import_sample(cli, rows, "--random-sample")
+    assert cell("early")["weight"] > 0
+    cli("import", "responses", "scores.csv", "--metric", "late=score")
+    assert cell("early")["weight"] > 0
+    assert cell("late")["weight"] is None and cell("late")["value"] == cell("late")["own"]["value"]
+    assert "used to tune late" in " ".join(cli("table", "--assist", "late").out.split())
+    cli("verify")
+
+
 def test_an_unfinished_sample_or_one_read_after_a_look_is_refused(cli, folder):
     judged(cli, folder)
     read_sample(folder, hand_in=False)

@@ -111,3 +111,22 @@ def test_a_judge_assists_a_later_round_and_seen_marks_correct_no_newer_version(c
     assert first["value"] == pytest.approx(first["own"]["value"])
     assert third["weight"] > 0.1
     weeks.verify()
+
+
+def test_a_metric_assists_only_the_rounds_that_it_scored_before_a_look(cli, folder):
+    def weights(name):
+        cells = cli("table", "--assist", name, "--json").json["cells"]
+        return [(cell["readings"]["a"]["weight"] or 0) > 0.1 for cell in cells]
+
+    def scored(rows):
+        return [row | {"m": int("right" in row["response"] or n % 9 == 0)} for n, row in rows]
+
+    weeks = Weeks(cli, "[sample]\na = 0.6\n", n=160, readers=("a",))
+    weeks.arrive("--metric", "m", rows=scored(enumerate(weeks.rows(range(90)))))
+    weeks.read()
+    assert weights("m") == [True]
+    cli("import", "responses", "week1.csv", "--metric", "late=m")
+    second = scored(enumerate(weeks.rows(range(90), reworded=range(130))))
+    weeks.arrive("--metric", "m", "--metric", "late=m", rows=second)
+    weeks.read()
+    assert (weights("m"), weights("late")) == ([True, True], [False, True])
