@@ -197,6 +197,20 @@ def test_verify_fails_a_mark_that_was_reused_for_another_answer(weeks, cli, fold
     assert "which is not the same row" in " ".join(cli("verify", code=1).out.split())
 
 
+def test_verify_fails_a_mark_that_was_reused_beside_another_shown_column(cli, folder):
+    weeks = Weeks(cli, 'show = ["context"]\nshow_anyway = ["context"]')
+    weeks.finish(rows=[row | {"context": "Old"} for row in weeks.rows()])
+    rows = [row | {"context": "Old" if n else "New"} for n, row in enumerate(weeks.rows([39]))]
+    weeks.arrive(rows=rows)
+    cli("verify")
+    with open_store(folder) as store:
+        key, mark = store.conn.execute(
+            "SELECT key, pk FROM marks WHERE attempt = 1 AND reader = 'a'"
+        ).fetchone()
+        log(store, Kind.REUSE, reader="a", round=2, rows=[[41, key, mark, None]])
+    assert "shows a reader something else" in " ".join(cli("verify", code=1).out.split())
+
+
 def test_a_checklists_repeats_agree_check_by_check(folder):
     (folder / "study.toml").write_text('[[rubric.criteria]]\nname = "met"\nchecklist = "musts"')
     study = blindmark.open_study(folder)

@@ -6,7 +6,8 @@ from bisect import bisect_left
 from typing import Any
 
 from .basics import Faults, compact, count
-from .records import REPEAT, Evidence, KeptMark, row_of
+from .records import REPEAT, Evidence, KeptMark, KeptRow, row_of
+from .sheets import is_shown_form, shown_beside_sources
 
 
 def round_at(study: Evidence, attempt: int) -> int:
@@ -21,6 +22,16 @@ def content_of(study: Evidence, record: KeptMark) -> tuple[Any, ...]:
     return asks[0].item, record.key[:16], sorted(shown)
 
 
+def would_show_as(study: Evidence, seen: KeptRow | None, row: KeptMark, turned: Any) -> bool:
+    """Whether a row would show all that its reader saw on another, such as the listed columns."""
+    if seen is None or seen.digest is None:  # the mark was imported, or the wording is withheld
+        return True
+    fields = {name: getattr(seen, name) for name in seen.__slots__}
+    moved = KeptRow({**fields, "attempt": row.attempt, "key": row.key, "swapped": turned})
+    texts = shown_beside_sources(study, moved, study.shown(seen)[7:])
+    return all(source is not None and is_shown_form(text, source) for text, source in texts)
+
+
 def check_rounds(study: Evidence, found: Faults) -> str:
     starts, seen = study.happened("round"), {}
     for number, event in enumerate(starts, 2):
@@ -28,8 +39,10 @@ def check_rounds(study: Evidence, found: Faults) -> str:
         seen[number] = max((look["marks"] for look in looks), default=0)
         if number - 1 not in (look.get("round", 1) for look in looks):
             found.fail(f"round {number} did not follow a look at the round before it")
-    for number, reader, attempt, key, mark, _ in study.reuse:
+    issued = {(r.reader, r.attempt, r.key): r for r in study.issued if study.reuse}
+    for number, reader, attempt, key, mark, turned in study.reuse:
         row = KeptMark({"attempt": attempt, "key": key})
+        first_row = issued.get((reader, mark.attempt, mark.key)) if mark.entry else None
         name = f"mark {mark.pk} (reader {reader}) was reused for {study.attempts[attempt].id}"
         if mark.reader != reader or mark.late or row_of(mark) in study.piloted:
             found.fail(f"{name}, and is not that reader's blind mark outside a pilot")
@@ -37,6 +50,8 @@ def check_rounds(study: Evidence, found: Faults) -> str:
             found.fail(f"{name}, and is not from an earlier round")
         elif content_of(study, mark) != content_of(study, row):
             found.fail(f"{name}, which is not the same row")
+        elif not would_show_as(study, first_row, row, turned):
+            found.fail(f"{name}, which shows a reader something else")
     first = {(mark.reader, row_of(mark)): mark.pk for mark in reversed(study.marks) if mark.mark}
     repeats = [row for row in study.issued if row.key.startswith(REPEAT)]
     for repeat in repeats:
