@@ -20,16 +20,18 @@ from blindmark.rubric.criterion import Value
 from blindmark.rubric.rubric import Rubric
 from blindmark.sheets.codec import SAID, Key, attempts_in, repeat_key, verdict_under
 from blindmark.sheets.rows import Verdict
+from blindmark.study.analysis import HEDGES
 from blindmark.study.pairs import subject_id
 from blindmark.study.scans.scores import Chosen, OpenScanner, Scanned, score_choice
 
 ReadChoice = Callable[[str, Sequence[str]], int | None]
 
 _CHUNK = 20_000
+_ASKED = ["model", "maker", "condition", "status"]
 _RESPONSE = {
     "pk": "int64",
     "id": "str",
-    **dict.fromkeys(("item", "model", "maker", "condition"), "category"),
+    **dict.fromkeys(("item", *_ASKED), "category"),
     "repetition": "int64",
     **dict.fromkeys(("served_model", "app", "plan"), "category"),
     "web_search": "boolean",
@@ -45,10 +47,7 @@ _DERIVED = {
     "hedged": "boolean",
     "cites_own_site": "bool",
 }
-_LOST = {
-    "pk": "int64",
-    **dict.fromkeys(("item", "model", "maker", "condition", "status"), "category"),
-}
+_LOST = {"pk": "int64", **dict.fromkeys(("item", *_ASKED), "category")}
 _VERDICT = {
     "subject": "int64",
     **dict.fromkeys(("reader", "judge", *SAID), "category"),
@@ -73,7 +72,7 @@ class Frames:
     """A study's responses and marks. None has the asks of unscored items, or the rows of a pilot.
 
     `responses` has a row for each one that is scored, in order of id, by primary key:
-    - id, item, model, maker, condition, repetition, served_model, app, plan, web_search;
+    - id, item, model, maker, condition, status, repetition, served_model, app, plan, web_search;
     - part: the name of the rubric that marks an open response, and missing for a choice;
     - options (how many were shown; 0 if open), choice (from 0; missing if unreadable), chose
       ("checked", "myth" or "other"), myth_offered, distractor (which of the ordinary wrong options
@@ -129,7 +128,14 @@ def read_frames(
             each[f"kept:{name}"] = kept_series(store, each, name)
     subjects = _subjects(store, frame)
     verdicts, answers = _verdicts(store, subjects, tell)
-    return Frames(frame, subjects, verdicts, answers, _asks(store), lost, scanner.problems)
+    return Frames(frame, subjects, verdicts, answers, _asks(frame, lost), lost, scanner.problems)
+
+
+def has_own_patterns(store: Store) -> bool:
+    """Whether a scan would run any pattern but the built-in hedges."""
+    items = (version.item for version in current_items(store).values())
+    is_screened = any(item.checked_patterns or item.myth_patterns for item in items)
+    return is_screened or store.study.analysis.hedges != HEDGES
 
 
 def kept_series(store: Store, frame: pd.DataFrame, name: str) -> "pd.Series[Any]":
@@ -204,12 +210,10 @@ def _numbered(values: Any, numbers: dict[str, int]) -> Any:
     return np.array([*known, -1], dtype=np.int32)[codes]
 
 
-def _asks(store: Store) -> pd.DataFrame:
-    rows = store.conn.execute(
-        "SELECT model, maker, condition, status, count(*) FROM asks NOT INDEXED"
-        f" WHERE {COUNTED} GROUP BY 1, 2, 3, 4"
-    )
-    return pd.DataFrame(rows.fetchall(), columns=["model", "maker", "condition", "status", "n"])
+def _asks(*asks: pd.DataFrame) -> pd.DataFrame:
+    counts = (each.groupby(_ASKED, dropna=False).size().reset_index(name="n") for each in asks)
+    named = (each.astype(dict.fromkeys(_ASKED, "str")) for each in counts)
+    return pd.concat(named).groupby(_ASKED, dropna=False)["n"].sum().reset_index()
 
 
 def _subjects(store: Store, responses: pd.DataFrame) -> pd.DataFrame:

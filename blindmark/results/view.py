@@ -16,7 +16,7 @@ from blindmark.analyses.quotes import Quotations
 from blindmark.analyses.rounds import Rounds
 from blindmark.analyses.substitution import Substitutions
 from blindmark.db.blindfold import Unblinded
-from blindmark.db.frames import Frames
+from blindmark.db.frames import Frames, has_own_patterns
 from blindmark.progress import OnProgress, unheard
 
 
@@ -60,7 +60,9 @@ def results_of(
 ) -> Results:
     """Pass `frames` if they have been read. `paired` overrides the study's two conditions."""
     with seen.store.one_moment():
-        frames = frames or frames_of(seen, on_progress)
+        # All that the short results say of a scan is that a pattern could not be run.
+        scan = not in_brief or has_own_patterns(seen.store)
+        frames = frames or frames_of(seen, on_progress, scan=scan)
         inquiry = Inquiry(
             seen,
             frames,
