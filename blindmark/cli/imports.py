@@ -212,7 +212,7 @@ def _run(action: Callable[..., object], ctx: typer.Context, file: Path, json: bo
 
     given = options_of(ctx, "file")
     for name, flag in _ASSIGNED.items():
-        given[name] = _assignments(flag, given[name], may_be_empty=flag in _MAY_BE_EMPTY)
+        given[name] = _assignments(flag, given.get(name), may_be_empty=flag in _MAY_BE_EMPTY)
     options = Options(**given)
     show = None if json else partial(_show, preview=options.dry_run)
     with working("Reading") as context:

@@ -46,5 +46,9 @@ Criterion = Annotated[
 
 
 def options_of(ctx: typer.Context, *less: str) -> dict[str, Any]:
-    """A command's options, for an action whose keywords have the same names."""
-    return {name: value for name, value in ctx.params.items() if name not in ("json", *less)}
+    """A command's options, for an action whose keywords have the same names.
+
+    One that has no value is left to the action's default.
+    """
+    given = ((name, value) for name, value in ctx.params.items() if value is not None)
+    return {name: value for name, value in given if name not in ("json", *less)}
