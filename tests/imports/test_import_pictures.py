@@ -102,7 +102,11 @@ def test_a_data_set_may_hold_its_pictures_as_bytes(cli, study):
     [
         ("gone.png", "is missing"),
         ("../outside.png", "is outside this file's folder"),
-        ("link.png", "is outside this file's folder"),
+        pytest.param(
+            "link.png",
+            "is outside this file's folder",
+            marks=pytest.mark.skipif(os.name == "nt", reason="a link there needs a privilege"),
+        ),
         ("http://127.0.0.1/a.png?key=1", "is not fetched"),
         ("words.png", "is not a PNG, JPEG, GIF or WebP picture"),
         ("words.txt", "is not a PNG"),
@@ -116,7 +120,9 @@ def test_a_data_set_may_hold_its_pictures_as_bytes(cli, study):
 def test_a_picture_that_cannot_be_shown_refuses_the_import(cli, study, monkeypatch, cell, cause):
     monkeypatch.setattr(limits, "PICTURE_PIXELS", 5000)
     monkeypatch.setattr(limits, "PICTURE_BYTES", limits.MB)
-    Path("link.png").symlink_to(saved("../outside.png", RED))
+    outside = saved("../outside.png", RED)
+    if cell == "link.png":
+        Path(cell).symlink_to(outside)
     Path("words.png").write_text("<svg/>")
     Path("words.txt").write_text("Red")
     Path("cut.png").write_bytes(picture(RED, exif=b"")[:50])

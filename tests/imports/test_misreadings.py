@@ -26,6 +26,11 @@ def bring(cli, folder):
     return run
 
 
+def advice(ran):
+    """Without the quotes that a Windows shell needs."""
+    return ran.err.replace('"', "")
+
+
 def run_of(wrong, **more):
     marks = ["correct"] * 8 + ["incorrect"] * 2
     return [
@@ -69,7 +74,7 @@ def test_two_files_with_no_model_are_not_pooled_unasked(bring):
 )
 def test_a_number_as_the_answer_is_said_to_be_a_place_or_a_text(cli, bring, field, right):
     line = '{"question": "1+2?", "choices": ["1","2","3","4"], "answer": 2, "response": "C"}'
-    assert f"--col {field}=answer" in bring(line, name="in.jsonl", code=2).err
+    assert f"--col {field}=answer" in advice(bring(line, name="in.jsonl", code=2))
     bring(line, "--col", f"{field}=answer", name="in.jsonl")
     assert cli("stats", "--json").json["conditions"]["CHOICE"]["correct"] == right
 
@@ -131,7 +136,7 @@ def test_merged_cells_fill_their_rows(cli, bring):
     ],
 )
 def test_a_doubt_refuses_the_file(bring, table, said):
-    assert said in bring(table, code=2).err
+    assert said.replace('"', "") in advice(bring(table, code=2))
     assert stored("SELECT count(*) FROM attempts") == [(0,)]
 
 
@@ -164,7 +169,7 @@ def test_alpacas_columns_are_used_and_a_late_instruction_is_not_dropped(bring):
 def test_two_columns_of_marks_are_not_guessed_between(bring):
     bring("id,question,response\n1,A?,x")
     table = "id,reader,label,rating,text,answer\n1,a,correct,5,p,x"
-    assert "--col mark=rating" in bring(table, what="marks", code=2).err
+    assert "--col mark=rating" in advice(bring(table, what="marks", code=2))
     assert "1 mark by a" in bring(table, "--col", "mark=label", what="marks").out
 
 

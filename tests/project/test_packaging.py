@@ -22,7 +22,7 @@ MODULES = {
 
 def loaded_by(code):
     script = f"import sys\ntry:\n    {code}\nfinally:\n    print(*sys.modules, file=sys.stderr)"
-    ran = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    ran = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, check=True)
     return set(ran.stderr.decode().split())
 
 
