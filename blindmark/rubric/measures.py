@@ -69,6 +69,12 @@ class Measure:
         return self.kind == "rate" and not self.head_to_head
 
     @property
+    def plotted(self) -> Ends:
+        """What an axis takes in at least. A total of faults has no top, and is mostly near 0."""
+        low, high = self.ends
+        return (low, min(high, 1.0)) if self.lower_is_better else self.ends
+
+    @property
     def reach(self) -> float:
         """The largest that a gap can be."""
         return self.ends[1] - self.ends[0]

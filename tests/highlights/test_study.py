@@ -276,3 +276,14 @@ def test_a_sheet_whose_highlight_passes_the_end_of_its_text_is_refused(study, tm
     assert "entry 1" in said and 'is not an answer to "errors" on this row' in said
     path = answer_sheet(run.folder, "b", lambda row: {"errors": (f"minor@0-{len(row.response)}",)})
     run("collect", path)
+
+
+def test_a_plot_is_not_stretched_to_the_heaviest_kind(cli, folder):
+    (folder / "study.toml").write_text(f'readers = ["a"]\n{RUBRIC.replace("= 5", "= 25")}')
+    rows = [{"id": f"r{n}", "question": f"Q{n}?", "response": "Hallo"} for n in range(200)]
+    cli("import", "responses", write_csv("responses.csv", rows))
+    given = (f"r{n},a,{'minor' if n % 2 else 'none'},,," for n in range(200))
+    cli("import", "marks", lines(folder / "marks.csv", *given))
+    shown = cli("stats").out.splitlines()
+    ticks = next(shown[at + 1] for at, line in enumerate(shown) if line.startswith("┬"))
+    assert 1 <= float(ticks.split()[-1]) <= 2

@@ -172,7 +172,7 @@ def breakdown_plot(found: Breakdown, labelled: Collection[str]) -> Plot | None:
         unit_of(measure),
         tuple(rows),
         plot_note(found, len(cells), labelled),
-        measure.ends,
+        measure.plotted,
         span_is(found),
     )
 

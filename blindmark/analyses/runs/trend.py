@@ -119,7 +119,7 @@ def spans(model: ModelTrend) -> dict[str, tuple[float, float]]:
 def ends_of(trend: Trend) -> tuple[float, float]:
     """Those of a chart. A total may pass the top of its scale, and a checklist's score the foot."""
     every = [end for m in trend.models.values() for span in spans(m).values() for end in span]
-    low, high = trend.measure.ends
+    low, high = trend.measure.plotted
     return min([low, *map(floor, every)]), max([high, *map(ceil, every)])
 
 
