@@ -28,7 +28,7 @@ from blindmark.stats.agreement import Kappas
 from blindmark.stats.bank.rules import blind_rules
 from blindmark.stats.blinding import blinding_of
 from blindmark.stats.estimates import Estimator, evidence_p
-from blindmark.stats.judges.assisted import Z, assisted, predict, standard_error, why_own_is_safer
+from blindmark.stats.judges.assisted import assisted, assisted_gap
 from blindmark.stats.judges.leans import trial
 from blindmark.stats.options import favours_a_slot
 from blindmark.stats.significance import ALPHA, even_split, flip_p, hedge_p, holm, sign_test
@@ -181,14 +181,12 @@ def assisted_rate(random, estimator, questions, rate, **design):
 
 
 @check("An assisted comparison", 400, is_interval=False, questions=(20, 100, 300), **JUDGED)
-def assisted_gap(random, estimator, questions, **design):
+def assisted_comparison(random, estimator, questions, **design):
     """Where it cannot be assisted, a comparison is the usual one, which has its own check."""
     models = [judged(random, questions, **design) for _ in range(2)]
-    if any(why_own_is_safer(person, asked) for person, _, asked in models):
-        return False
-    first, second = (predict(*rows[:2], 1) for rows in models)
-    se = standard_error(first.terms - second.terms, models[0][2], first.unseen + second.unseen)
-    return abs(first.value - second.value) > Z * se
+    person, judge, asked = map(np.concatenate, zip(*models, strict=True))
+    gap = assisted_gap(person, judge, asked, ACCURACY, *np.split(np.arange(len(asked)), 2))
+    return not isinstance(gap, str) and gap.p < ALPHA
 
 
 @check("A judge passing", 600, is_interval=False, questions=(20, 100), tries=(1, 5), people=(2, 3))

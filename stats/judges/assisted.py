@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import ndtr, stdtr, stdtrit
 
 from blindmark.rubric.measures import Ends, Measure
 from blindmark.stats.arrays import Counts, Floats, Mask
@@ -98,12 +98,12 @@ def standard_error(terms: Floats, questions: Counts, unseen: float = 0) -> float
     return settled(np.sqrt((np.bincount(questions, terms) ** 2).sum() + unseen))
 
 
-def normal_interval(value: float, se: float, ends: Ends) -> Ends:
+def normal_interval(value: float, se: float, ends: Ends, z: float = Z) -> Ends:
     """
     >>> normal_interval(0.95, 0.05, (0, 1))
     (0.8520018, 1.0)
     """
-    low, high = np.clip([value - Z * se, value + Z * se], *ends)
+    low, high = np.clip([value - z * se, value + z * se], *ends)
     return settled(low), settled(high)
 
 
@@ -181,10 +181,11 @@ def assisted_gap(
 ) -> Gap | str:
     """The assisted figure of some rows less that of others, or why there is none.
 
-    Both are over the questions that the two share, and their errors are summed by question.
+    Both are over the questions that the two share, and their errors are summed by question. The
+    test is Student's, by the side with fewer questions read: on 20, a normal one is too ready.
     """
     shared = np.intersect1d(questions[first], questions[second])
-    gap, unseen, terms = 0.0, 0.0, np.zeros(len(person))
+    gap, unseen, terms, freedom = 0.0, 0.0, np.zeros(len(person)), len(shared)
     for rows, sign in ((first, 1), (second, -1)):
         rows = rows[np.isin(questions[rows], shared)]
         why = _obstacle(person[rows], judge[rows])
@@ -194,7 +195,9 @@ def assisted_gap(
         gap += sign * prediction.value
         unseen += prediction.unseen
         terms[rows] = sign * prediction.terms
+        freedom = min(freedom, len(np.unique(questions[rows][~np.isnan(person[rows])])) - 1)
     se = standard_error(terms, questions, unseen)
     low, high = stretched(measure.ends, person)
-    interval = normal_interval(gap, se, (low - high, high - low))
-    return Gap(len(shared), 0, 0, settled(gap), interval, se, settled(2 * ndtr(-abs(gap) / se)), {})
+    interval = normal_interval(gap, se, (low - high, high - low), stdtrit(freedom, 0.975))
+    p = settled(2 * stdtr(freedom, -abs(gap) / se))
+    return Gap(len(shared), 0, 0, settled(gap), interval, se, p, {})

@@ -15,7 +15,7 @@ from blindmark.rubric.measures import ACCURACY, Measure
 from blindmark.stats.arrays import Names
 from blindmark.stats.blinding import blinding_of
 from blindmark.stats.estimates import Estimator
-from blindmark.stats.judges.assisted import as_prediction, assisted, sample_p
+from blindmark.stats.judges.assisted import as_prediction, assisted, assisted_gap, sample_p
 from blindmark.stats.judges.leans import RowTraits, leans_of, trial
 from blindmark.stats.power import marks_for, questions_for, sign_power, smallest_gap
 
@@ -87,6 +87,17 @@ def test_a_judge_that_never_errs_on_the_sample_is_allowed_two_errors():
     weight = 0.25 / ((1 + 60 / 940) * 0.25 * 1000 / 999)
     seen = 0.25 * (1 - weight) ** 2 / 60 + 0.25 * weight**2 / 940
     assert (found.value, found.se**2) == pytest.approx((0.5, seen + 2 * weight**2 / 60**2))
+
+
+def test_a_comparison_with_a_useless_judge_is_the_paired_t_test_on_the_sample():
+    marks = np.random.RandomState(2).randint(0, 2, (2, 100)).astype(float)
+    marks[:, 32:] = NAN
+    rows = np.arange(200)
+    gap = assisted_gap(marks.ravel(), np.ones(200), rows % 100, ACCURACY, rows[:100], rows[100:])
+    # Its standard error divides by n, and the textbook's by n - 1.
+    t = stats.ttest_rel(*marks[:, :32]).statistic * (32 / 31) ** 0.5
+    assert gap.p == pytest.approx(2 * stats.t.sf(abs(t), 31))
+    assert gap.interval == pytest.approx(stats.t.interval(0.95, 31, gap.mean, gap.mean / t))
 
 
 def test_a_metric_of_any_size_or_sign_assists_as_the_judge_does():
