@@ -131,6 +131,8 @@ class Sheet(AbstractContextManager["Sheet"]):
         The given order wins, so that every copy of a sheet agrees on which entry stands.
         """
         *_, batch, rubrics, rows, entries, pictures = contents
+        # Or what a row no longer shows would stay in the file's free space, for a reader to find.
+        self._conn.execute("PRAGMA secure_delete = ON")
         with transaction(self._conn, self.path):
             self._conn.execute(
                 "UPDATE about SET batch = ?, rubrics = ?",

@@ -1,6 +1,7 @@
 """Shown columns and conversations, and the blindness of every kind of row."""
 
 import shutil
+import sqlite3
 
 import pytest
 
@@ -141,7 +142,14 @@ def test_a_column_that_nothing_has_is_refused(folder):
     ("toml", "answers"),
     [(RAG, {"correct": "Yes", "helpful": "4", "faults": ()}), (SHOWN_PAIRS, {"mark": "tie"})],
 )
-def test_a_column_taken_out_of_show_leaves_the_rows(cli, folder, toml, answers):
+def test_a_column_taken_out_of_show_leaves_the_rows(cli, folder, monkeypatch, toml, answers):
+    def connect(*arguments, usual=sqlite3.connect, **options):
+        """Debian's SQLite wipes what it deletes, and most others do not."""
+        conn = usual(*arguments, **options)
+        conn.execute("PRAGMA secure_delete = OFF")
+        return conn
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
     study_of(folder, toml, replies(**COLUMNS))
     issued(folder, "b")
     cli("sheet", "-r", "a", "--out", "old.xlsx")
