@@ -19,6 +19,11 @@ _BLANKS = """
 """
 
 
+def _scratch() -> TemporaryDirectory[str]:
+    """On Windows, a query that an error cut short keeps its file. That must not hide the error."""
+    return TemporaryDirectory(prefix="blindmark-", ignore_cleanup_errors=True)
+
+
 @contextmanager
 def snapshot(folder: Path) -> Iterator[Store]:
     """A scratch copy of the store, beside the study's own files. Nothing is synced or collected."""
@@ -29,7 +34,7 @@ def snapshot(folder: Path) -> Iterator[Store]:
         )
     # Even a reader makes side files, unless it is told that nobody else has the store open.
     mode = "mode=ro" if path.with_name(f"{STORE_FILE}-wal").exists() else "immutable=1"
-    with TemporaryDirectory(prefix="blindmark-") as scratch, plain_errors(path):
+    with _scratch() as scratch, plain_errors(path):
         with (
             closing(sqlite3.connect(f"{uri_of(path)}?{mode}", uri=True)) as source,
             closing(sqlite3.connect(Path(scratch, STORE_FILE))) as copy,
@@ -54,7 +59,7 @@ def restored(
             store.runs[row["pk"]] = row["runs"]
         return [row.get(name, blank) for name, blank in blanks.items()]
 
-    with TemporaryDirectory(prefix="blindmark-") as scratch, Store(Path(scratch), study) as store:
+    with _scratch() as scratch, Store(Path(scratch), study) as store:
         store.secret = secret or store.secret
         store.conn.executescript("PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF")
         with store.in_bulk(), store.writing():

@@ -62,7 +62,7 @@ def _ahead(work: Callable[[Faults], T]) -> Callable[[Faults], T]:
     try:
         outcome.set_result(work(early))
     except Exception as error:  # noqa: BLE001 (a garbled file can raise anything)
-        outcome.set_exception(error)
+        outcome.set_exception(error.with_traceback(None))  # which holds the analysis
 
     def in_turn(found: Faults) -> T:
         found.take(early)
