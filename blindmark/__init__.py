@@ -4,7 +4,7 @@ from importlib import import_module
 
 from blindmark.errors import BadInput, BlindmarkError, CannotSave, CheckFailed, HeldBack, Paused
 
-__version__ = "0.3.0.dev0"
+__version__ = "0.3.0"
 __all__ = [
     "Agreement",
     "BadInput",

@@ -27,13 +27,23 @@ from tests.released.kit import (
     write_csv,
 )
 from tests.released.studies import made
-from tests.released.studies_2 import CRITERIA, STUDIES, answers, by_criteria, preferring_amber
+from tests.released.studies_3 import (
+    GRADES,
+    KINDS,
+    STUDIES,
+    by_colour,
+    by_grades,
+    by_kinds,
+    import_week,
+    read_by_all,
+    runs_with_pictures,
+)
 
 TEAM = 'readers = ["a", "b", "c", "d"]\n'
 # Each study's settings, the keys that mark a row, and a spreadsheet's cells for one.
 HALF_MARKED = {
-    "criteria": (TEAM + CRITERIA.partition("\n")[2], ["1", "4", "1", "\r"], by_criteria("c")),
-    "pairs": (TEAM + 'readers_per_row = 2\nrubric = "preference"', ["1"], preferring_amber),
+    "kinds": (TEAM + KINDS, ["1", "2", "1", "\r", "5", "\r"], by_kinds("c")),
+    "grades": (TEAM + "readers_per_row = 2\n" + GRADES, ["1", "2"], by_grades),
 }
 
 
@@ -64,7 +74,7 @@ def interface(folder):
         sections[name] = re.search(r"Use one of: (.*)\.", refusal)[1].split(", ")
         frames[name] = {
             method: {column: kind.kind for column, kind in getattr(study, method)().dtypes.items()}
-            for method in ("items", "responses", "marks", *["pairs"] * (name == "pairs"))
+            for method in ("items", "responses", "marks", *["pairs"] * (name == "crowd"))
         }
     methods = [name for name in vars(blindmark.OpenStudy) if not name.startswith("_")]
     functions = ("open_study", "create_study", "agree", "OpenStudy")
@@ -103,7 +113,7 @@ def half_marked(settings, keys, verdict):
     """A team's study after its pilot, with a part-marked sheet of each kind in mail/."""
     start(IMPORTED.format(settings), 8)
     run("seal")
-    write_csv("responses.csv", answers(8))
+    write_csv("responses.csv", runs_with_pictures(8))
     run("import", "responses", "responses.csv", "--keep", "topic")
     run("pilot", "--rows", 3)
     run("sheet", "--all", "--out", "pilot", "--as", "xlsx")
@@ -132,6 +142,18 @@ def half_marked(settings, keys, verdict):
         shutil.copytree(Path(copy, "published"), "published")
 
 
+def in_the_second_week():
+    """Its first round is finished. Of the second, `a` has marked two rows and `b` none."""
+    start(IMPORTED.format(""), 12)
+    run("seal")
+    import_week(1)
+    read_by_all("first", by_colour)
+    Path("first.json").write_text(run("stats", "--json"))
+    import_week(2)
+    run("sheet", "--all", "--out", "mail", "--as", "xlsx")
+    fill_spreadsheet("mail/a.xlsx", 2, by_colour("a"))
+
+
 def record_half_marked(folder):
     for name, recipe in HALF_MARKED.items():
         with TemporaryDirectory() as scratch, chdir(scratch):
@@ -140,11 +162,16 @@ def record_half_marked(folder):
 
 
 if __name__ == "__main__":
-    folders = {kind: RELEASED / f"2-{kind}" for kind in ("interface", "exports", "half-marked")}
+    folders = {
+        kind: RELEASED / f"3-{kind}" for kind in ("interface", "exports", "half-marked", "midway")
+    }
     for each in folders.values():
         each.mkdir()
     with TemporaryDirectory() as scratch, chdir(scratch):
         interface(folders["interface"])
     record_half_marked(folders["half-marked"])
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        in_the_second_week()
+        shutil.make_archive(str(folders["midway"] / "weekly"), "zip")
     for name in STUDIES:
         shutil.make_archive(str(folders["exports"] / name), "zip", made(name)[0] / "published")

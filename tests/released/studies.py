@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.released import studies_1, studies_2
+from tests.released import studies_1, studies_2, studies_3
 
-STUDIES = studies_1.STUDIES | studies_2.STUDIES
+STUDIES = studies_1.STUDIES | studies_2.STUDIES | studies_3.STUDIES
 _scratch = cache(TemporaryDirectory)
 
 

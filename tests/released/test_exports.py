@@ -42,7 +42,7 @@ def test_it_verifies(export):
 def test_an_altered_mark_is_still_caught(export):
     file = export / "records" / "marks.jsonl"
     records = file.read_bytes()
-    mark, other, *_ = dict.fromkeys(re.findall(rb'"mark": ?"[^"]+"', records))
+    mark, other, *_ = *dict.fromkeys(re.findall(rb'"mark": ?"[^"]+"', records)), b'"mark":"x"'
     file.write_bytes(records.replace(mark, other, 1))
     assert not run_json("verify", export, codes=(1,))["passed"]
 

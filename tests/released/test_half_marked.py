@@ -1,4 +1,4 @@
-"""A team's sealed study that release 0.2.0 left half marked, on a sheet of each kind."""
+"""A team's sealed study that a release left half marked, on a sheet of each kind."""
 
 import csv
 import json
@@ -10,14 +10,17 @@ import pytest
 import blindmark
 from tests.released.kit import RELEASED, fill_spreadsheet, run, run_json
 from tests.released.studies_2 import by_criteria, preferring_amber
+from tests.released.studies_3 import by_grades, by_kinds
 
 MAIL = [f"mail/{name}" for name in ("a.marks", "b.sheet", "c.xlsx", "d.csv")]
 VERDICTS = {"criteria": by_criteria("c"), "pairs": preferring_amber}
+VERDICTS |= {"kinds": by_kinds("c"), "grades": by_grades}
 
 
 @pytest.fixture(params=VERDICTS)
 def kind(request, tmp_path, monkeypatch):
-    shutil.unpack_archive(RELEASED / "2-half-marked" / f"{request.param}.zip", tmp_path / "study")
+    [archive] = RELEASED.glob(f"*-half-marked/{request.param}.zip")
+    shutil.unpack_archive(archive, tmp_path / "study")
     monkeypatch.chdir(tmp_path / "study")
     return request.param
 

@@ -39,13 +39,26 @@ def test_every_path_is_kept_with_its_type(study, command):
         ("team", "table --by"),
         ("team", "versus --criterion"),
         ("pairs", "table"),
-        ("judged", "versus --assist"),
         ("judged", "power --width"),
+        ("kinds", "table --rate"),
+        ("kinds", "versus --against"),
+        ("crowd", "versus"),
+        ("tries", "table --every"),
+        ("weekly", "versus --fail-if"),
+        ("tuned", "bench"),
     ],
 )
 def test_the_figures_are_the_same(study, command):
     then, now = recorded(f"json-{study}")[command], made(study)[1][command]
     assert list(changed_values(then, now)) == []
+
+
+def test_an_assisted_comparison_has_changed_only_in_its_test_and_interval():
+    then, now = (each["versus --assist"] for each in (recorded("json-judged"), made("judged")[1]))
+    paths = (line.split()[0].split(".") for line in changed_values(then, now))
+    assert all(path[-1] in ("p", "p_holm") for path in paths)
+    for old, new in zip(then["pairs"], now["pairs"], strict=True):
+        assert old["readings"]["a"]["p"] <= new["readings"]["a"]["p"]
 
 
 @pytest.mark.parametrize("study", recorded("sections"))

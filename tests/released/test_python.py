@@ -91,7 +91,9 @@ def test_tables_keep_their_ids(name):
     assert [id for id in recorded("tables")[name] if id not in now] == []
 
 
-@pytest.mark.parametrize("name", ["asked", "misses", "three_readers", "team", "pairs", "judged"])
+@pytest.mark.parametrize(
+    "name", ["asked", "misses", "three_readers", "team", "pairs", "judged", "kinds", "weekly"]
+)
 def test_the_fields_of_results_are_the_keys_of_the_json(name):
     results = blindmark.open_study(made(name)[0]).results()
     assert isinstance(results, blindmark.Results)
@@ -117,7 +119,7 @@ def test_agree_gives_the_manuals_figures():
     assert weighted.kappa == pytest.approx(3 / 7)
 
 
-@pytest.mark.parametrize("name", ["team", "pairs", "judged"])
+@pytest.mark.parametrize("name", ["team", "pairs", "judged", "kinds", "crowd"])
 def test_what_other_methods_return_has_the_keys_of_the_json(name):
     study = blindmark.open_study(made(name)[0])
     for method, command in (("table", "table"), ("versus", "versus"), ("verify", "verify DIR")):
