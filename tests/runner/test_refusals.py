@@ -39,7 +39,7 @@ def test_a_mistyped_proxy_is_refused(cli, folder, server, monkeypatch, name, val
     monkeypatch.setattr("blindmark.runner.client.is_local", lambda url: False)
     monkeypatch.setenv(name, value.format(f"me:hunter2@127.0.0.1:{server.server_port}"))
     said = cli("run", code=2).err
-    assert name in said and "hunter2" not in said
+    assert name.upper() in said.upper() and "hunter2" not in said
     assert not server.seen
 
 

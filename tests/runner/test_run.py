@@ -330,7 +330,7 @@ def test_a_mistake_is_named_before_anything_is_sent(cli, folder, server, setting
 )
 def test_imports_stay_apart(module, absent):
     code = f"import sys, blindmark.{module}; sys.exit({absent!r} in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+    assert subprocess.run([sys.executable, "-P", "-c", code]).returncode == 0
 
 
 def test_run_and_judge_work_inside_a_running_event_loop(folder, server):
