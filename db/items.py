@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from blindmark.db import chain
-from blindmark.db.pictures import add_picture, state_of_files, watch_files
+from blindmark.db.pictures import add_picture, item_id, state_of_files, watch_files
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.study.items import UNSCORED, Item
@@ -94,7 +94,7 @@ def read_bank(store: Store) -> list[Item]:
     if bank_digest(store) == store.seen("items"):
         return [each.item for each in current_items(store).values() if each.origin == "bank"]
     with store.writing():
-        bank = open_bank(path, store.study, partial(add_picture, store))
+        bank = open_bank(path, store.study, partial(add_picture, store), partial(item_id, store))
         watch_files(store, bank.picture_files)
     store.warnings += [note for note in bank.notes if note not in store.warnings]
     return bank.items

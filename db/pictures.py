@@ -9,6 +9,8 @@ from pathlib import Path
 
 from blindmark.db.store import Store
 from blindmark.files.pictures import Pictures, cleaned
+from blindmark.study.items import id_for
+from blindmark.text import MARK, PICTURE
 
 _OF_ITEMS = "item pictures"
 
@@ -27,7 +29,17 @@ def add_picture(store: Store, file: bytes) -> str:
         with store.writing():
             store.conn.execute("INSERT OR IGNORE INTO pictures VALUES (?, ?)", (name, data))
             store.see(f"picture {source}", name)
+            if store.seen(f"source of {name}") is None:
+                store.see(f"source of {name}", source)
     return name
+
+
+def item_id(store: Store, wording: str) -> str:
+    """The id of an item that has none, with each picture taken as the file that first brought it.
+
+    Ids seed the random steps, and a stored picture's own hash differs from machine to machine.
+    """
+    return id_for(PICTURE.sub(lambda m: MARK + (store.seen(f"source of {m[1]}") or m[1]), wording))
 
 
 def watch_files(store: Store, paths: Iterable[Path]) -> None:

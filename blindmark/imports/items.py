@@ -1,17 +1,19 @@
 """Finding the item that an imported row is about, or adding the one that it brings."""
 
 from dataclasses import replace
+from functools import partial
 from unicodedata import normalize
 
 from blindmark.db.events import Kind, history
 from blindmark.db.items import Version, add_items, current_items
 from blindmark.db.kept import MESSAGES
+from blindmark.db.pictures import item_id
 from blindmark.db.store import Store
 from blindmark.errors import BadInput
 from blindmark.files.tables.cells import label, mark_key
 from blindmark.files.tables.columns import KEPT, Mapping, Row
 from blindmark.study.bank import check_sealed, checked_in, item_from, tags_in
-from blindmark.study.items import SEALED, UNSCORED, Item, id_for
+from blindmark.study.items import SEALED, UNSCORED, Item
 from blindmark.text import count, fold, markers_in
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
@@ -28,6 +30,7 @@ class Questions:
 
     def __init__(self, store: Store, mapping: Mapping) -> None:
         self._store, self._mapping = store, mapping
+        self._id_for = partial(item_id, store)
         self.by_id = current_items(store)
         self._by_wording: dict[str, list[Version]] = {}
         for version in self.by_id.values():
@@ -54,14 +57,14 @@ class Questions:
                 f'items "{agreeing[0].item.id}" and "{agreeing[1].item.id}" both have its question',
                 fix="Add an item column to say which is meant.",
             )
-        if len(agreeing) == 1 and (not item or agreeing[0].item.id == id_for(question)):
+        if len(agreeing) == 1 and (not item or agreeing[0].item.id == self._id_for(question)):
             return agreeing[0]
         in_bank = [version for version in agreeing if version.origin == "bank"]
         return in_bank[0] if len(in_bank) == 1 else None
 
     def take(self, row: Row, options: list[str]) -> Version:
         given = (
-            row.get("item", "") or _pictured_id(row),
+            row.get("item", "") or self._pictured_id(row),
             row.get("question", ""),
             checked_in(self._mapping, row, options),
             row.get("myth", ""),
@@ -71,6 +74,14 @@ class Questions:
             self._met[given] = self._take(row, label(given[0]), *given[1:4])
         return self._met[given]
 
+    def _pictured_id(self, row: Row) -> str:
+        """One question about three shown pictures is three items."""
+        shown = (
+            cell for name, cell in row.items() if name.startswith(KEPT) and name != KEPT + MESSAGES
+        )
+        pictures = markers_in(shown)
+        return pictures and self._id_for(row.get("question", "").strip() + pictures)
+
     def _take(self, row: Row, item: str, question: str, checked: str, myth: str) -> Version:
         version = self.find(item, question, checked, myth)
         if version is None and not question.strip():
@@ -78,11 +89,12 @@ class Questions:
                 f'the item "{item}" is not in this study' if item else "it has no item or question",
                 fix="Give an id from the items file, or add a question column.",
             )
-        version = self.by_id.get(version.item.id if version else item or id_for(question))
+        version = self.by_id.get(version.item.id if version else item or self._id_for(question))
         if version is None and not item:
             version = self._spelt_otherwise(question, checked)
         if version is None:
             new = item_from(self._mapping, row, item, checked)
+            new = new if item else replace(new, id=self._id_for(new.question))
             [version] = add_items(self._store, [new], "import")
             self.by_id[version.item.id] = version
             self.added += 1
@@ -127,7 +139,7 @@ class Questions:
             )
         else:
             item = replace(item, tags=tuple(dict.fromkeys((*item.tags, *tags))))
-            check_sealed(item, has_own_id=item.id != id_for(item.question))
+            check_sealed(item, has_own_id=item.id != self._id_for(item.question))
             [version] = add_items(self._store, [item], "import")
             self.by_id[item.id] = version
             self.tagged.add(item.id)
@@ -163,15 +175,6 @@ class Questions:
                 "To change an item's key, list it in the items file. "
                 f"To pass over that column, add --col {differences[0]}=",
             )
-
-
-def _pictured_id(row: Row) -> str:
-    """One question about three shown pictures is three items."""
-    shown = (
-        cell for name, cell in row.items() if name.startswith(KEPT) and name != KEPT + MESSAGES
-    )
-    pictures = markers_in(shown)
-    return pictures and id_for(row.get("question", "").strip() + pictures)
 
 
 def _straight(text: str) -> str:

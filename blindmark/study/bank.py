@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
@@ -29,7 +29,12 @@ class Bank:
     picture_files: list[Path]
 
 
-def open_bank(path: Path, study: Study | None = None, keep: Keep = only_hash) -> Bank:
+def open_bank(
+    path: Path,
+    study: Study | None = None,
+    keep: Keep = only_hash,
+    id_of: Callable[[str], str] = id_for,
+) -> Bank:
     """Items keep the `study`'s columns, where the file has them."""
     table = with_whole_questions(read_table(path, expect=ITEMS.headers))
     mapping = map_columns(table, ITEMS)
@@ -54,7 +59,7 @@ def open_bank(path: Path, study: Study | None = None, keep: Keep = only_hash) ->
             item = item_from(mapping, row, own_id, checked)
             item = replace(item, columns=tuple(tidied(mapping.kept_in(row), study).items()))
             if not own_id:
-                item = replace(item, id=id_for(item.question + item.pictures))
+                item = replace(item, id=id_of(item.question + item.pictures))
                 copies[item.id] += 1
                 if copies[item.id] > 1:
                     item = replace(item, id=f"{item.id}-{copies[item.id]}")

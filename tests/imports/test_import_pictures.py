@@ -10,7 +10,7 @@ from unicodedata import normalize
 import pandas as pd
 import pytest
 
-from blindmark.files import limits
+from blindmark.files import limits, pictures
 from blindmark.sheets.sheet import Sheet
 from blindmark.text import MARK, pictures_in
 from tests.conftest import write_csv
@@ -62,6 +62,38 @@ def test_one_question_about_three_pictures_is_three_items(cli, study):
     assert on_sheet(cli) == {"R0": [RED], "R1": [GREEN], "R2": [BLUE], "R3": [RED, RED]}
     assert len(stored("SELECT hash FROM pictures")) == 3
     assert "Added nothing" in cli("import", "responses", "in/rows.csv").out
+
+
+@pytest.mark.parametrize("column", ["question", "image"])
+@pytest.mark.parametrize("listed", [False, True])
+def test_pictures_give_the_same_item_ids_on_any_machine(cli, folder, monkeypatch, column, listed):
+    """Windows' Pillow compresses the same pixels to other bytes, and ids seed random steps."""
+    items = [{"question": "What?"} | {column: address((n, 0, 0))} for n in range(8)]
+    rows = [item | {"response": f"R{n}"} for n, item in enumerate(items)]
+    save, ids, names = pictures._saved, [], set()
+    for level in (0, 9):
+        monkeypatch.setattr(
+            pictures, "_saved", lambda *what, at=level, **_: save(*what, compress_level=at)
+        )
+        (folder / str(level)).mkdir()
+        monkeypatch.chdir(folder / str(level))
+        Path("study.toml").write_text('rubric = "correct"\nshow = ["image"]\n')
+        if listed:
+            write_csv("items.csv", items)
+        cli("import", "responses", write_csv("rows.csv", rows))
+        names |= {*stored("SELECT hash FROM pictures")}
+        ids += stored("SELECT id FROM items"), stored("SELECT item FROM attempts")
+    assert (len(names), len({*ids[0]})) == (16, 8)
+    assert ids == [ids[0]] * 4
+
+
+def test_one_picture_in_two_files_is_one_item(cli, study):
+    write_csv(
+        "items.csv", [{"question": "What?", "image": saved(f"{n}.png", (n, 0, 0))} for n in (1, 2)]
+    )
+    row = {"question": "What?", "image": saved("2.webp", (2, 0, 0)), "response": "R1"}
+    cli("import", "responses", write_csv("rows.csv", [row]))
+    assert stored("SELECT item FROM attempts") == stored("SELECT id FROM items")[1:]
 
 
 def test_a_part_of_a_turn_is_a_picture_in_each_format(cli, folder):

@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from tests.released.kit import RELEASED, lost_paths, recorded, run_json
 from tests.released.studies import made
@@ -31,6 +32,10 @@ def columns(path):
         return set(next(csv.reader(file)))
 
 
+def pixels(folder):
+    return sorted(Image.open(path).tobytes() for path in folder.glob("pictures/*"))
+
+
 def test_it_verifies(export):
     verdict = run_json("verify", export)
     assert verdict["passed"]
@@ -50,7 +55,10 @@ def test_an_altered_mark_is_still_caught(export):
 def test_a_new_export_has_the_same_files_and_columns(export):
     new = made(export.name)[0] / "published"
     files = [path.relative_to(export) for path in export.rglob("*") if path.is_file()]
-    assert [str(file) for file in files if not (new / file).is_file()] == []
+    # A picture is named by its bytes, which depend on the machine's compressor.
+    assert pixels(new) == pixels(export)
+    lost = (file for file in files if file.parts[0] != "pictures" and not (new / file).is_file())
+    assert list(map(str, lost)) == []
     for file in files:
         if file.suffix == ".csv" and file.parts[0] != "tables":  # whose headings are wording
             assert columns(export / file) - columns(new / file) == set(), file
