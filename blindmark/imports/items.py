@@ -89,12 +89,12 @@ class Questions:
                 f'the item "{item}" is not in this study' if item else "it has no item or question",
                 fix="Give an id from the items file, or add a question column.",
             )
-        version = self.by_id.get(version.item.id if version else item or self._id_for(question))
+        id = version.item.id if version else item or self._id_for(question)
+        version = self.by_id.get(id)
         if version is None and not item:
             version = self._spelt_otherwise(question, checked)
         if version is None:
-            new = item_from(self._mapping, row, item, checked)
-            new = new if item else replace(new, id=self._id_for(new.question))
+            new = replace(item_from(self._mapping, row, item, checked), id=id)
             [version] = add_items(self._store, [new], "import")
             self.by_id[version.item.id] = version
             self.added += 1

@@ -94,7 +94,7 @@ def _misspelt(mapping: Mapping) -> Iterator[str]:
 
 
 def item_from(mapping: Mapping, row: Row, own_id: str, checked: str) -> Item:
-    """The item that a row of an items file, or of a responses file, describes."""
+    """The item that a row of an items or responses file describes. Its id may yet be empty."""
     question, myth, leading, source = (
         _tidy(row.get(name, "")) for name in ("question", "myth", "leading", "source")
     )
@@ -102,7 +102,7 @@ def item_from(mapping: Mapping, row: Row, own_id: str, checked: str) -> Item:
         raise BadInput("its question is empty", fix="Write the question, or remove the row.")
     options = options_in(row, mapping.series("option"))
     item = Item(
-        id=own_id or id_for(question),
+        id=own_id,
         question=question,
         checked=checked,
         myth=myth,
