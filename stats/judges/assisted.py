@@ -98,12 +98,12 @@ def standard_error(terms: Floats, questions: Counts, unseen: float = 0) -> float
     return settled(np.sqrt((np.bincount(questions, terms) ** 2).sum() + unseen))
 
 
-def normal_interval(value: float, se: float, ends: Ends, z: float = Z) -> Ends:
+def interval_about(value: float, se: float, ends: Ends, quantile: float = Z) -> Ends:
     """
-    >>> normal_interval(0.95, 0.05, (0, 1))
+    >>> interval_about(0.95, 0.05, (0, 1))
     (0.8520018, 1.0)
     """
-    low, high = np.clip([value - z * se, value + z * se], *ends)
+    low, high = np.clip([value - quantile * se, value + quantile * se], *ends)
     return settled(low), settled(high)
 
 
@@ -164,7 +164,7 @@ def assisted(
     return replace(
         found,
         value=float(np.clip(prediction.value, *ends)),
-        interval=normal_interval(prediction.value, se, ends),
+        interval=interval_about(prediction.value, se, ends),
         se=se,
         weight=prediction.weight,
         worth=round(own.n * ((own.se or 0) / se) ** 2),
@@ -198,6 +198,6 @@ def assisted_gap(
         freedom = min(freedom, len(np.unique(questions[rows][~np.isnan(person[rows])])) - 1)
     se = standard_error(terms, questions, unseen)
     low, high = stretched(measure.ends, person)
-    interval = normal_interval(gap, se, (low - high, high - low), stdtrit(freedom, 0.975))
+    interval = interval_about(gap, se, (low - high, high - low), stdtrit(freedom, 0.975))
     p = settled(2 * stdtr(freedom, -abs(gap) / se))
     return Gap(len(shared), 0, 0, settled(gap), interval, se, p, {})
