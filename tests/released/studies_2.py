@@ -93,18 +93,20 @@ def team():
     yield from published()
 
 
-def start_pairs():
-    start(IMPORTED.format('rubric = "preference"'), 8)
-    seal()
-    rows = answers(8)
-    pairs = [
+def pairs_of(rows):
+    return [
         {"item": a["item"], "model_a": a["model"], "response_a": a["response"]}
         | {"model_b": b["model"], "response_b": b["response"]}
         for a in rows
         for b in rows
         if a["item"] == b["item"] and a["model"] < b["model"]
     ]
-    write_csv("pairs.csv", pairs)
+
+
+def start_pairs():
+    start(IMPORTED.format('rubric = "preference"'), 8)
+    seal()
+    write_csv("pairs.csv", pairs_of(answers(8)))
     return run_json("import", "pairs", "pairs.csv")
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from tests.released.kit import IMPORTED, fill_spreadsheet, run, run_json, serving, start, write_csv
 from tests.released.studies_1 import JUDGE
-from tests.released.studies_2 import answers, published, seal
+from tests.released.studies_2 import answers, pairs_of, published, seal
 
 KINDS = """\
 show = ["image"]
@@ -111,19 +111,11 @@ def kinds():
 def crowd():
     """Each pair has three of 22 readers."""
     start(IMPORTED.format(GRADES), 8)
-    rows = answers(8)
-    pairs = [
-        {"item": a["item"], "model_a": a["model"], "response_a": a["response"]}
-        | {"model_b": b["model"], "response_b": b["response"]}
-        for a in rows
-        for b in rows
-        if a["item"] == b["item"] and a["model"] < b["model"]
-    ]
     votes = [
         pair
         | {"reader": f"w{(3 * n + turn) % 22}", "shorter": "ab"[(n + turn) % 4 == 0]}
         | {"better": lead * (1 + turn % 2) if (n + turn) % 7 else 1}
-        for n, pair in enumerate(pairs)
+        for n, pair in enumerate(pairs_of(answers(8)))
         for lead in [("amber" in pair["response_b"]) - ("amber" in pair["response_a"])]
         for turn in range(3)
     ]
